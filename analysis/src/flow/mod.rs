@@ -1,0 +1,1 @@
+//! Facts about one function's control and data flow.

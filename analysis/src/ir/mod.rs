@@ -1,0 +1,5 @@
+//! The typed IR.
+
+mod handles;
+
+pub use handles::{ArgumentId, BlockId, ConstantId, InstId};
