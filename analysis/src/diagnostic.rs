@@ -1,0 +1,184 @@
+//! Every kind of diagnostic, declared once, and the form in which the layers report one.
+
+use strum::{EnumIter, EnumMessage, EnumString, IntoStaticStr};
+
+use crate::source::{Edit, Span, Symbol};
+
+/// How sure a finding is to be a mistake. The gravest is the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Severity {
+    /// LLVM rejects the file.
+    Error,
+    /// Valid, but almost surely a mistake.
+    Warning,
+    /// Something that an optimiser could use.
+    Hint,
+}
+
+/// The kind of a diagnostic. Each variant's comment is its entry in `docs/diagnostics.md`.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    EnumIter,
+    EnumMessage,
+    EnumString,
+    IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Code {
+    /// The text does not follow LLVM's grammar. One broken line gives one error, and the rest of
+    /// the function is still read.
+    Syntax,
+    /// The file is something else: bitcode, a Lex scanner, or a log of diffs.
+    NotIr,
+    /// The file is larger than 1 GiB, or something in it nests more than 1,000 deep.
+    Limit,
+    /// A value, label, global, type, comdat, attribute group or metadata node is used but never
+    /// defined. Past ten missing module-level names, one error sums them up.
+    UndefinedName,
+    /// A name is defined twice.
+    DuplicateName,
+    /// Numbered values, blocks or globals are not in increasing order. `renumber` repairs it.
+    Numbering,
+    /// A value does not have the type that its use asks for.
+    TypeMismatch,
+    /// A type cannot be built, or cannot stand where it does.
+    InvalidType,
+    /// A constant is malformed or does not fit its type.
+    InvalidConstant,
+    /// An attribute is unknown or malformed, or does not suit its position, type or neighbours.
+    InvalidAttribute,
+    /// The `target datalayout` string is malformed.
+    InvalidDataLayout,
+    /// A use can be reached without passing its definition. The message gives such a path.
+    NotDominated,
+    /// A `fork` or `detach` opens a malformed parallel region.
+    ParallelRegion,
+    /// An older LLVM accepted this form and LLVM 22 does not. The message names the replacement.
+    RemovedSyntax,
+    /// The debug info is malformed. LLVM drops it and keeps the code.
+    InvalidDebugInfo,
+    /// The instruction's behaviour is undefined whenever it is reached.
+    UndefinedBehavior,
+    /// Once entered, the loop is never left. A warning if it computes an exit condition that can
+    /// never hold, otherwise a hint.
+    EndlessLoop,
+    /// The code can never run, or its result is never needed.
+    DeadCode,
+    /// The loop's iterations can run in parallel, or it forks but breaks a rule of parallel loops.
+    ParallelLoop,
+    /// The same instructions stand elsewhere, and outlining them would save space.
+    SimilarRegion,
+}
+
+impl Code {
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+
+    /// The severity that a diagnostic has unless it says otherwise.
+    pub fn severity(self) -> Severity {
+        match self {
+            Code::RemovedSyntax
+            | Code::InvalidDebugInfo
+            | Code::UndefinedBehavior
+            | Code::EndlessLoop => Severity::Warning,
+            Code::DeadCode | Code::ParallelLoop | Code::SimilarRegion => Severity::Hint,
+            _ => Severity::Error,
+        }
+    }
+}
+
+/// A diagnostic about one item. Its spans count from that item's start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub code: Code,
+    pub severity: Severity,
+    pub span: Span,
+    pub message: String,
+    pub related: Vec<(Place, String)>,
+    pub fixes: Vec<Fix>,
+}
+
+/// A place that stays true while other items move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// In the finding's own item.
+    Here(Span),
+    /// The name in a symbol's first definition.
+    Definition(Symbol),
+    /// In the item that defines a symbol.
+    Within(Symbol, Span),
+}
+
+/// A quick fix that edits the finding's own item.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub title: String,
+    pub edits: Vec<Edit>,
+}
+
+impl Finding {
+    pub fn new(code: Code, span: Span, message: impl Into<String>) -> Finding {
+        Finding {
+            code,
+            severity: code.severity(),
+            span,
+            message: message.into(),
+            related: Vec::new(),
+            fixes: Vec::new(),
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn relate(&mut self, place: Place, message: impl Into<String>) -> &mut Finding {
+        self.related.push((place, message.into()));
+        self
+    }
+
+    pub fn fix(&mut self, title: impl Into<String>, edits: Vec<Edit>) -> &mut Finding {
+        self.fixes.push(Fix { title: title.into(), edits });
+        self
+    }
+
+    /// Offers the candidate nearest to the misspelt `word`, which the finding's span covers.
+    pub fn suggest<S: AsRef<str>>(
+        &mut self,
+        word: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> &mut Finding {
+        if let Some(nearest) = nearest(word, candidates) {
+            let nearest = nearest.as_ref();
+            self.message += &format!("; did you mean `{nearest}`?");
+            self.fix(format!("Change to `{nearest}`"), vec![Edit::replace(self.span, nearest)]);
+        }
+        self
+    }
+}
+
+/// The candidate that `word` is most likely a slip for. Ties go to the first in the alphabet.
+pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    const LONGEST_COMPARED: usize = 200;
+    if !(3..=LONGEST_COMPARED).contains(&word.len()) {
+        return None;
+    }
+    let allowed = (word.len() / 3).min(3);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.as_ref().len().abs_diff(word.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(word, candidate.as_ref()), candidate))
+        .filter(|(distance, _)| (1..=allowed).contains(distance))
+        .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,287 @@
+//! The data layout: sizes, alignments and offsets of types.
+
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Type, TypeKind};
+
+#[derive(Clone, Debug)]
+pub struct DataLayout {
+    pub big_endian: bool,
+    pub program_address_space: u32,
+    pub global_address_space: u32,
+    pub alloca_address_space: u32,
+    pub non_integral_address_spaces: Vec<u32>,
+    pointers: Vec<PointerLayout>,
+    /// Each width in bits with its alignment in bytes, sorted by width.
+    integers: Vec<(u32, u64)>,
+    floats: Vec<(u32, u64)>,
+    vectors: Vec<(u32, u64)>,
+    aggregate_align: u64,
+    /// Types share their parts, so without this a size could take exponential time.
+    structs: DashMap<Type, Option<Arc<StructLayout>>, FxBuildHasher>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PointerLayout {
+    pub address_space: u32,
+    pub bits: u32,
+    /// The width in which offsets are computed.
+    pub index_bits: u32,
+    pub align: u64,
+}
+
+#[derive(Debug)]
+pub struct StructLayout {
+    pub size: u64,
+    pub align: u64,
+    pub offsets: Box<[u64]>,
+}
+
+impl Default for DataLayout {
+    fn default() -> Self {
+        DataLayout {
+            big_endian: false,
+            program_address_space: 0,
+            global_address_space: 0,
+            alloca_address_space: 0,
+            non_integral_address_spaces: Vec::new(),
+            pointers: vec![PointerLayout { address_space: 0, bits: 64, index_bits: 64, align: 8 }],
+            integers: vec![(8, 1), (16, 2), (32, 4), (64, 4)],
+            floats: vec![(16, 2), (32, 4), (64, 8), (128, 16)],
+            vectors: vec![(64, 8), (128, 16)],
+            aggregate_align: 1,
+            structs: DashMap::default(),
+        }
+    }
+}
+
+impl DataLayout {
+    /// Reads a layout string. An error names the part that is wrong.
+    pub fn parse(text: &str) -> Result<DataLayout, String> {
+        let mut layout = DataLayout::default();
+        if !text.is_empty() {
+            for part in text.split('-') {
+                layout.apply(part).map_err(|why| format!("in `{part}`, {why}"))?;
+            }
+        }
+        Ok(layout)
+    }
+
+    fn apply(&mut self, part: &str) -> Result<(), String> {
+        if let Some(spaces) = part.strip_prefix("ni:") {
+            for space in spaces.split(':') {
+                match address_space(space)? {
+                    0 => return Err("address space 0 cannot be non-integral".into()),
+                    space => self.non_integral_address_spaces.push(space),
+                }
+            }
+            return Ok(());
+        }
+        let mut characters = part.chars();
+        let letter = characters.next().ok_or("nothing stands between two dashes")?;
+        let rest = characters.as_str();
+        let fields: Vec<&str> = rest.split(':').collect();
+        match (letter, &*fields) {
+            ('e' | 'E', [""]) => self.big_endian = letter == 'E',
+            ('P', [space]) => self.program_address_space = address_space(space)?,
+            ('G', [space]) => self.global_address_space = address_space(space)?,
+            ('A', [space]) => self.alloca_address_space = address_space(space)?,
+            ('S', [bits]) => _ = alignment(bits)?,
+            ('F', [kind]) if kind.starts_with(['i', 'n']) => _ = alignment(&kind[1..])?,
+            ('m', ["", "e" | "l" | "o" | "m" | "x" | "w" | "a"]) | ('s', _) => {}
+            ('n', widths) => widths.iter().try_for_each(|bits| width(bits).map(drop))?,
+            ('a', ["" | "0", "0"] | ["" | "0", "0", "0"]) => self.aggregate_align = 1,
+            ('a', ["" | "0", abi, preferred @ ..]) if preferred.len() <= 1 => {
+                let abi = if *abi == "0" { "8" } else { abi };
+                self.aggregate_align = alignments(abi, preferred.first())?;
+            }
+            ('i' | 'f' | 'v', [bits, abi, preferred @ ..]) if preferred.len() <= 1 => {
+                let entry = (width(bits)?, alignments(abi, preferred.first())?);
+                let table = match letter {
+                    'i' if entry.0 == 8 && entry.1 != 1 => {
+                        return Err("`i8` must be aligned to 8 bits".into());
+                    }
+                    'i' => &mut self.integers,
+                    'f' => &mut self.floats,
+                    _ => &mut self.vectors,
+                };
+                table.retain(|(bits, _)| *bits != entry.0);
+                table.push(entry);
+                table.sort_unstable();
+            }
+            ('p', [space, bits, abi, rest @ ..]) if rest.len() <= 2 => {
+                self.set_pointer(space, width(bits)?, alignments(abi, rest.first())?, rest.get(1))?;
+            }
+            _ => return Err("the letter or the number of fields is wrong".into()),
+        }
+        Ok(())
+    }
+
+    fn set_pointer(
+        &mut self,
+        space: &str,
+        bits: u32,
+        align: u64,
+        index: Option<&&str>,
+    ) -> Result<(), String> {
+        let unnamed = space.split_once('(').map_or(space, |(before, _)| before);
+        let number = unnamed.trim_start_matches(['u', 'e']);
+        let address_space = if number.is_empty() { 0 } else { address_space(number)? };
+        if number != unnamed {
+            if address_space == 0 {
+                return Err("address space 0 cannot be unstable or have external state".into());
+            }
+            self.non_integral_address_spaces.push(address_space);
+        }
+        let index_bits = index.map_or(Ok(bits), |index| width(index))?;
+        if index_bits > bits {
+            return Err("the index is wider than the pointer".into());
+        }
+        let pointer = PointerLayout { address_space, bits, index_bits, align };
+        match self.pointers.iter_mut().find(|known| known.address_space == address_space) {
+            Some(known) => *known = pointer,
+            None => self.pointers.push(pointer),
+        }
+        Ok(())
+    }
+
+    pub fn pointer(&self, address_space: u32) -> PointerLayout {
+        let stated = self.pointers.iter().find(|pointer| pointer.address_space == address_space);
+        *stated.unwrap_or(&self.pointers[0])
+    }
+
+    /// The size in bits. `None` for a type that is unsized, scalable, unknown or absurdly large.
+    pub fn bits(&self, ty: Type) -> Option<u64> {
+        match *ty.kind() {
+            TypeKind::Integer(bits) => Some(bits.into()),
+            TypeKind::Float(kind) => Some(kind.bits().into()),
+            TypeKind::Pointer { address_space } => Some(self.pointer(address_space).bits.into()),
+            TypeKind::Vector { length, scalable: false, element } => {
+                self.bits(element)?.checked_mul(length.into())
+            }
+            TypeKind::Array { length, element } => {
+                self.size(element)?.checked_mul(length)?.checked_mul(8)
+            }
+            TypeKind::Struct { .. } => self.of_struct(ty)?.size.checked_mul(8),
+            _ => None,
+        }
+    }
+
+    /// The bytes that a load or store of the type touches.
+    pub fn store_size(&self, ty: Type) -> Option<u64> {
+        Some(self.bits(ty)?.div_ceil(8))
+    }
+
+    /// The bytes from one array element of the type to the next.
+    pub fn size(&self, ty: Type) -> Option<u64> {
+        match *ty.kind() {
+            TypeKind::Array { length, element } => self.size(element)?.checked_mul(length),
+            _ => self.store_size(ty)?.checked_next_multiple_of(self.align(ty)?),
+        }
+    }
+
+    /// The ABI alignment in bytes.
+    pub fn align(&self, ty: Type) -> Option<u64> {
+        let stated_or_natural = |table: &[(u32, u64)]| {
+            let bits = self.bits(ty)?;
+            let stated = table.iter().find(|(width, _)| u64::from(*width) == bits);
+            Some(stated.map_or(bits.div_ceil(8).next_power_of_two(), |(_, align)| *align))
+        };
+        match *ty.kind() {
+            TypeKind::Integer(bits) => {
+                let wide_enough = self.integers.iter().find(|(width, _)| *width >= bits);
+                wide_enough.or(self.integers.last()).map(|(_, align)| *align)
+            }
+            TypeKind::Float(_) => stated_or_natural(&self.floats),
+            TypeKind::Vector { .. } => stated_or_natural(&self.vectors),
+            TypeKind::Pointer { address_space } => Some(self.pointer(address_space).align),
+            TypeKind::Array { element, .. } => self.align(element),
+            TypeKind::Struct { packed: true, .. } => Some(1),
+            TypeKind::Struct { .. } => Some(self.of_struct(ty)?.align.max(self.aggregate_align)),
+            _ => None,
+        }
+    }
+
+    pub fn of_struct(&self, ty: Type) -> Option<Arc<StructLayout>> {
+        if let Some(known) = self.structs.get(&ty) {
+            return known.clone();
+        }
+        let layout = self.lay_out(ty).map(Arc::new);
+        self.structs.insert(ty, layout.clone());
+        layout
+    }
+
+    fn lay_out(&self, ty: Type) -> Option<StructLayout> {
+        let TypeKind::Struct { packed, fields, .. } = ty.kind() else { return None };
+        let (mut size, mut align) = (0u64, 1);
+        let mut offsets = Vec::with_capacity(fields.len());
+        for &field in fields {
+            let field_align = if *packed { 1 } else { self.align(field)? };
+            align = align.max(field_align);
+            let offset = size.checked_next_multiple_of(field_align)?;
+            offsets.push(offset);
+            size = offset.checked_add(self.size(field)?)?;
+        }
+        Some(StructLayout {
+            size: size.checked_next_multiple_of(align)?,
+            align,
+            offsets: offsets.into(),
+        })
+    }
+}
+
+fn number(text: &str, what: &str, bits: u32) -> Result<u32, String> {
+    let digits = text.bytes().all(|byte| byte.is_ascii_digit());
+    let value = text.parse().ok().filter(|value| digits && *value < 1 << bits);
+    value.ok_or_else(|| format!("{what} must be a number below 2^{bits}"))
+}
+
+fn address_space(text: &str) -> Result<u32, String> {
+    number(text, "an address space", 24)
+}
+
+fn width(text: &str) -> Result<u32, String> {
+    Some(number(text, "a size", 24)?).filter(|bits| *bits > 0).ok_or("a size cannot be 0".into())
+}
+
+/// An alignment in bits, as bytes.
+fn alignment(text: &str) -> Result<u64, String> {
+    match number(text, "an alignment", 16)? {
+        bits if bits >= 8 && bits.is_power_of_two() => Ok(u64::from(bits / 8)),
+        _ => Err("an alignment must be 8 times a power of two".into()),
+    }
+}
+
+/// The ABI alignment, after checking the preferred one against it.
+fn alignments(abi: &str, preferred: Option<&&str>) -> Result<u64, String> {
+    let abi = alignment(abi)?;
+    match preferred.map(|preferred| alignment(preferred)).transpose()? {
+        Some(preferred) if preferred < abi => {
+            Err("the preferred alignment is below the ABI alignment".into())
+        }
+        _ => Ok(abi),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fields_are_padded_to_the_stated_alignments() {
+        let ty = Type::tuple([Type::I8, Type::I64, Type::PTR, Type::integer(65)]);
+        let offsets =
+            |text| DataLayout::parse(text).unwrap().of_struct(ty).unwrap().offsets.clone();
+        assert_eq!(*offsets(""), [0, 4, 16, 24]);
+        assert_eq!(*offsets("e-p:32:32-i64:64-i128:128"), [0, 8, 16, 32]);
+    }
+
+    #[test]
+    fn a_malformed_part_is_named() {
+        let error = DataLayout::parse("e-i64:63").unwrap_err();
+        assert_eq!(error, "in `i64:63`, an alignment must be 8 times a power of two");
+    }
+}

@@ -1,0 +1,420 @@
+//! Opcodes, and the words that modify them.
+
+use bitflags::bitflags;
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Opcode {
+    Ret,
+    Br,
+    Switch,
+    IndirectBr,
+    Invoke,
+    CallBr,
+    Resume,
+    CatchSwitch,
+    CatchRet,
+    CleanupRet,
+    Unreachable,
+    Fork,
+    Halt,
+    Join,
+    Detach,
+    Reattach,
+    Sync,
+
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    Shl,
+    LShr,
+    AShr,
+    And,
+    Or,
+    Xor,
+
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FRem,
+
+    Trunc,
+    ZExt,
+    SExt,
+    FpTrunc,
+    FpExt,
+    FpToUi,
+    FpToSi,
+    UiToFp,
+    SiToFp,
+    PtrToInt,
+    PtrToAddr,
+    IntToPtr,
+    BitCast,
+    AddrSpaceCast,
+
+    FNeg,
+    ICmp,
+    FCmp,
+    Phi,
+    Select,
+    Freeze,
+    Call,
+    #[strum(serialize = "va_arg")]
+    VaArg,
+    LandingPad,
+    CatchPad,
+    CleanupPad,
+    Alloca,
+    Load,
+    Store,
+    Fence,
+    CmpXchg,
+    AtomicRmw,
+    GetElementPtr,
+    ExtractElement,
+    InsertElement,
+    ShuffleVector,
+    ExtractValue,
+    InsertValue,
+
+    /// A line with an error. It may do anything with the values that it names.
+    #[strum(serialize = "<broken>")]
+    Broken,
+}
+
+impl Opcode {
+    pub fn is_terminator(self) -> bool {
+        self <= Opcode::Sync
+    }
+
+    /// A terminator of PIR or Tapir.
+    pub fn is_parallel(self) -> bool {
+        (Opcode::Fork..=Opcode::Sync).contains(&self)
+    }
+
+    pub fn is_integer_binary(self) -> bool {
+        (Opcode::Add..=Opcode::Xor).contains(&self)
+    }
+
+    pub fn is_float_binary(self) -> bool {
+        (Opcode::FAdd..=Opcode::FRem).contains(&self)
+    }
+
+    pub fn is_binary(self) -> bool {
+        self.is_integer_binary() || self.is_float_binary()
+    }
+
+    pub fn is_cast(self) -> bool {
+        (Opcode::Trunc..=Opcode::AddrSpaceCast).contains(&self)
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self, Opcode::Call | Opcode::Invoke | Opcode::CallBr)
+    }
+
+    pub fn is_exception_pad(self) -> bool {
+        use Opcode::*;
+        matches!(self, LandingPad | CatchPad | CleanupPad | CatchSwitch)
+    }
+
+    pub fn is_commutative(self) -> bool {
+        use Opcode::*;
+        matches!(self, Add | Mul | And | Or | Xor | FAdd | FMul)
+    }
+
+    /// The flags that may follow the opcode.
+    pub fn flags(self) -> Flags {
+        use Opcode::*;
+        match self {
+            Add | Sub | Mul | Shl | Trunc => Flags::NUW | Flags::NSW,
+            UDiv | SDiv | LShr | AShr => Flags::EXACT,
+            Or => Flags::DISJOINT,
+            ZExt | UiToFp => Flags::NNEG,
+            ICmp => Flags::SAMESIGN,
+            GetElementPtr => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
+            FAdd | FSub | FMul | FDiv | FRem | FNeg | FCmp => Flags::FAST,
+            FpTrunc | FpExt | Phi | Select | Call => Flags::FAST,
+            Load | Store => Flags::ATOMIC | Flags::VOLATILE,
+            CmpXchg => Flags::WEAK | Flags::VOLATILE,
+            AtomicRmw => Flags::VOLATILE,
+            Alloca => Flags::INALLOCA | Flags::SWIFTERROR,
+            _ => Flags::empty(),
+        }
+    }
+}
+
+bitflags! {
+    /// The one-word modifiers of an instruction, as written: `inbounds` does not set `NUSW`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u32 {
+        const NUW = 1 << 0;
+        const NSW = 1 << 1;
+        const EXACT = 1 << 2;
+        const DISJOINT = 1 << 3;
+        const NNEG = 1 << 4;
+        const SAMESIGN = 1 << 5;
+        const INBOUNDS = 1 << 6;
+        const NUSW = 1 << 7;
+        const REASSOC = 1 << 8;
+        const NNAN = 1 << 9;
+        const NINF = 1 << 10;
+        const NSZ = 1 << 11;
+        const ARCP = 1 << 12;
+        const CONTRACT = 1 << 13;
+        const AFN = 1 << 14;
+        /// Every fast-math flag.
+        const FAST = 0x7f << 8;
+        const ATOMIC = 1 << 15;
+        const WEAK = 1 << 16;
+        const VOLATILE = 1 << 17;
+        const INALLOCA = 1 << 18;
+        const SWIFTERROR = 1 << 19;
+        const TAIL = 1 << 20;
+        const MUSTTAIL = 1 << 21;
+        const NOTAIL = 1 << 22;
+    }
+}
+
+impl Flags {
+    /// The flags whose violation gives poison.
+    pub const POISON_GENERATING: Flags =
+        Flags::from_bits_retain(0xff).union(Flags::NNAN).union(Flags::NINF);
+
+    /// Every flag's word, in the order in which LLVM prints them.
+    pub const WORDS: [(&str, Flags); 24] = [
+        ("tail", Flags::TAIL),
+        ("musttail", Flags::MUSTTAIL),
+        ("notail", Flags::NOTAIL),
+        ("inalloca", Flags::INALLOCA),
+        ("swifterror", Flags::SWIFTERROR),
+        ("atomic", Flags::ATOMIC),
+        ("weak", Flags::WEAK),
+        ("volatile", Flags::VOLATILE),
+        ("inbounds", Flags::INBOUNDS),
+        ("nusw", Flags::NUSW),
+        ("nuw", Flags::NUW),
+        ("nsw", Flags::NSW),
+        ("exact", Flags::EXACT),
+        ("disjoint", Flags::DISJOINT),
+        ("nneg", Flags::NNEG),
+        ("samesign", Flags::SAMESIGN),
+        ("fast", Flags::FAST),
+        ("reassoc", Flags::REASSOC),
+        ("nnan", Flags::NNAN),
+        ("ninf", Flags::NINF),
+        ("nsz", Flags::NSZ),
+        ("arcp", Flags::ARCP),
+        ("contract", Flags::CONTRACT),
+        ("afn", Flags::AFN),
+    ];
+
+    pub fn from_word(word: &str) -> Option<Flags> {
+        Flags::WORDS.iter().find(|(known, _)| *known == word).map(|(_, flag)| *flag)
+    }
+
+    /// The fewest words that spell these flags.
+    pub fn words(self) -> impl Iterator<Item = &'static str> {
+        let mut left = self;
+        Flags::WORDS.into_iter().filter_map(move |(word, flag)| {
+            left.contains(flag).then(|| {
+                left.remove(flag);
+                word
+            })
+        })
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum IntPredicate {
+    Eq,
+    Ne,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+    Slt,
+    Sle,
+    Sgt,
+    Sge,
+}
+
+impl IntPredicate {
+    /// The predicate that holds exactly when this one does not.
+    pub fn inverse(self) -> IntPredicate {
+        use IntPredicate::*;
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            Ult => Uge,
+            Ule => Ugt,
+            Ugt => Ule,
+            Uge => Ult,
+            Slt => Sge,
+            Sle => Sgt,
+            Sgt => Sle,
+            Sge => Slt,
+        }
+    }
+
+    /// The predicate that says the same of the operands in the other order.
+    pub fn swapped(self) -> IntPredicate {
+        use IntPredicate::*;
+        match self {
+            Eq | Ne => self,
+            Ult => Ugt,
+            Ule => Uge,
+            Ugt => Ult,
+            Uge => Ule,
+            Slt => Sgt,
+            Sle => Sge,
+            Sgt => Slt,
+            Sge => Sle,
+        }
+    }
+
+    pub fn is_signed(self) -> bool {
+        self >= IntPredicate::Slt
+    }
+
+    pub fn is_equality(self) -> bool {
+        self <= IntPredicate::Ne
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum FloatPredicate {
+    False,
+    Oeq,
+    Ogt,
+    Oge,
+    Olt,
+    Ole,
+    One,
+    Ord,
+    Uno,
+    Ueq,
+    Ugt,
+    Uge,
+    Ult,
+    Ule,
+    Une,
+    True,
+}
+
+impl FloatPredicate {
+    /// The predicate that says the same of the operands in the other order.
+    pub fn swapped(self) -> FloatPredicate {
+        use FloatPredicate::*;
+        match self {
+            Ogt => Olt,
+            Oge => Ole,
+            Olt => Ogt,
+            Ole => Oge,
+            Ugt => Ult,
+            Uge => Ule,
+            Ult => Ugt,
+            Ule => Uge,
+            _ => self,
+        }
+    }
+}
+
+/// An atomic ordering. The derived order is by strength, except that `Acquire` and `Release`
+/// are really incomparable.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Ordering {
+    Unordered,
+    Monotonic,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum RmwOperation {
+    Xchg,
+    Add,
+    Sub,
+    And,
+    Nand,
+    Or,
+    Xor,
+    Max,
+    Min,
+    Umax,
+    Umin,
+    UincWrap,
+    UdecWrap,
+    UsubCond,
+    UsubSat,
+    Fadd,
+    Fsub,
+    Fmax,
+    Fmin,
+    Fmaximum,
+    Fminimum,
+}
