@@ -1,0 +1,189 @@
+//! LLVM 22's intrinsics, target ones included: their names, signatures and attributes.
+//!
+//! `scripts/generate-intrinsics` writes the three tables. Names are found by binary search in the
+//! text itself, and a row of signatures or attributes is parsed the first time that it is asked for.
+
+mod attributes;
+mod signature;
+mod upgrades;
+
+use std::sync::{LazyLock, OnceLock};
+
+use self::attributes::IntrinsicAttributes;
+use self::signature::Signature;
+pub use self::signature::SignatureMismatch;
+use super::{Attr, Attribute, FunctionType};
+
+const PREFIX: &str = "llvm.";
+const NAMES: &str = include_str!("names.txt");
+
+static SIGNATURES: LazyLock<Rows<Signature>> =
+    LazyLock::new(|| rows(include_str!("signatures.txt")));
+static ATTRIBUTES: LazyLock<Rows<IntrinsicAttributes>> =
+    LazyLock::new(|| rows(include_str!("attributes.txt")));
+
+type Rows<T> = Vec<(&'static str, OnceLock<T>)>;
+
+fn rows<T>(table: &'static str) -> Rows<T> {
+    table.lines().map(|line| (line, OnceLock::new())).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Intrinsic {
+    name: &'static str,
+    signature: u16,
+    attributes: u16,
+}
+
+impl Intrinsic {
+    /// Whether LLVM keeps the name for intrinsics, even if it has none of that name.
+    pub fn is_reserved(name: &str) -> bool {
+        name.starts_with(PREFIX)
+    }
+
+    /// The intrinsic that a name such as `llvm.memcpy.p0.p0.i64` stands for. Like LLVM, this
+    /// ignores the type suffixes.
+    ///
+    /// A file may use an old form with other parameters, such as `llvm.lifetime.start` with a size.
+    /// What is said here of a parameter holds only where `accepts` does.
+    pub fn find(name: &str) -> Option<Intrinsic> {
+        let name = name.strip_prefix(PREFIX)?;
+        let stems = name.rmatch_indices('.').map(|(dot, _)| &name[..dot]);
+        let found = std::iter::once(name).chain(stems).find_map(Intrinsic::named)?;
+        (found.name == name || found.is_overloaded()).then_some(found)
+    }
+
+    /// Every intrinsic, sorted by name.
+    pub fn all() -> impl Iterator<Item = Intrinsic> {
+        NAMES.lines().filter_map(Intrinsic::from_row)
+    }
+
+    fn named(name: &str) -> Option<Intrinsic> {
+        let mut candidates = NAMES;
+        while !candidates.is_empty() {
+            let start = candidates[..candidates.len() / 2].rfind('\n').map_or(0, |end| end + 1);
+            let (row, after) = candidates[start..].split_once('\n')?;
+            candidates = match name.cmp(row.split_once(' ')?.0) {
+                std::cmp::Ordering::Equal => return Intrinsic::from_row(row),
+                std::cmp::Ordering::Less => &candidates[..start],
+                std::cmp::Ordering::Greater => after,
+            };
+        }
+        None
+    }
+
+    fn from_row(row: &'static str) -> Option<Intrinsic> {
+        let mut cells = row.split(' ');
+        let name = cells.next()?;
+        let signature = cells.next()?.parse().ok()?;
+        let attributes = cells.next()?.parse().ok()?;
+        Some(Intrinsic { name, signature, attributes })
+    }
+
+    /// The name without `llvm.` and without type suffixes, such as `memcpy` or `sadd.with.overflow`.
+    pub fn base_name(self) -> &'static str {
+        self.name
+    }
+
+    fn signature(self) -> &'static Signature {
+        let (row, parsed) = &SIGNATURES[usize::from(self.signature)];
+        parsed.get_or_init(|| Signature::parse(row).expect("the generated table is well formed"))
+    }
+
+    fn attributes(self) -> &'static IntrinsicAttributes {
+        let (row, parsed) = &ATTRIBUTES[usize::from(self.attributes)];
+        parsed.get_or_init(|| {
+            IntrinsicAttributes::parse(row).expect("the generated table is well formed")
+        })
+    }
+
+    /// Whether it works on several types, and so has type suffixes.
+    pub fn is_overloaded(self) -> bool {
+        self.signature().is_overloaded()
+    }
+
+    pub fn function_attributes(self) -> &'static [Attribute] {
+        &self.attributes().function
+    }
+
+    pub fn result_attributes(self) -> &'static [Attribute] {
+        &self.attributes().result
+    }
+
+    pub fn parameter_attributes(self, index: usize) -> &'static [Attribute] {
+        self.attributes().parameters.get(index).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the argument must be a literal constant.
+    pub fn is_immarg(self, index: usize) -> bool {
+        self.parameter_attributes(index).iter().any(|found| found.keyword() == Some(Attr::ImmArg))
+    }
+
+    /// The signature for a reader: `T0 @llvm.abs(T0, i1 immarg) where T0 is an integer or …`.
+    pub fn describe(self) -> String {
+        self.signature().describe(self.name, |index| self.is_immarg(index))
+    }
+
+    /// Whether `ty` is one of its types in LLVM 22.
+    pub fn accepts(self, ty: &FunctionType) -> bool {
+        self.mangled_name(ty).is_ok()
+    }
+
+    /// The full name that it has at type `ty`, or why it cannot have that type.
+    pub fn mangled_name(self, ty: &FunctionType) -> Result<String, SignatureMismatch> {
+        let overloads = self.signature().overloads(ty)?;
+        let suffixes = overloads.into_iter().map(|ty| format!(".{}", signature::mangle(ty)));
+        Ok(format!("{PREFIX}{}{}", self.name, suffixes.collect::<String>()))
+    }
+
+    /// Whether a function of this name and type, which is not a current intrinsic, may be an old
+    /// one that LLVM rewrites as it reads the file.
+    pub fn is_upgraded(name: &str, ty: &FunctionType) -> bool {
+        let is_in_table = Intrinsic::find(name).is_some();
+        name.strip_prefix(PREFIX).is_some_and(|name| upgrades::covers(name, ty, is_in_table))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{AttributeSet, Type, TypeKind};
+
+    fn base_name(name: &str) -> Option<&'static str> {
+        Intrinsic::find(name).map(Intrinsic::base_name)
+    }
+
+    #[test]
+    fn every_row_is_found_and_parses() {
+        assert_eq!(Intrinsic::all().count(), NAMES.lines().count());
+        for intrinsic in Intrinsic::all() {
+            assert_eq!(Intrinsic::find(&format!("llvm.{}", intrinsic.name)), Some(intrinsic));
+            intrinsic.function_attributes();
+            assert!(intrinsic.describe().contains(intrinsic.name));
+        }
+    }
+
+    #[test]
+    fn the_longest_stem_wins_and_only_overloads_take_suffixes() {
+        assert_eq!(base_name("llvm.memcpy.p0.p0.i64"), Some("memcpy"));
+        assert_eq!(base_name("llvm.memcpy.inline.p0.p0.i64"), Some("memcpy.inline"));
+        assert_eq!(base_name("llvm.trap.i32"), None);
+        assert_eq!(base_name("llvm.é"), None);
+        assert_eq!(base_name("memcpy"), None);
+    }
+
+    #[test]
+    fn attributes_and_names_follow_the_table() {
+        let memcpy = Intrinsic::find("llvm.memcpy").unwrap();
+        let effects = AttributeSet::from(memcpy.function_attributes()).memory();
+        assert_eq!(effects.to_string(), "memory(argmem: readwrite)");
+        assert!(memcpy.is_immarg(3) && !memcpy.is_immarg(2));
+
+        let vector = Type::new(TypeKind::Vector { length: 4, scalable: true, element: Type::I32 });
+        let parameters = [vector.with_scalar(Type::PTR), vector.with_scalar(Type::I1), vector];
+        let ty = Type::function(vector, parameters, false).as_function().unwrap();
+        let gather = Intrinsic::find("llvm.masked.gather").unwrap();
+        assert_eq!(gather.mangled_name(ty).unwrap(), "llvm.masked.gather.nxv4i32.nxv4p0");
+        assert!(!memcpy.accepts(ty));
+    }
+}
