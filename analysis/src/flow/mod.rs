@@ -1,1 +1,24 @@
 //! Facts about one function's control and data flow.
+
+mod cfg;
+mod dominators;
+mod escapes;
+mod frontiers;
+mod groups;
+mod irreducible;
+mod loops;
+mod post_dominators;
+mod regions;
+mod scc;
+#[cfg(test)]
+mod test_graphs;
+
+pub use cfg::{Cfg, Edge};
+pub use dominators::DominatorTree;
+pub use frontiers::Frontiers;
+pub use groups::Groups;
+pub use irreducible::IrreducibleCycle;
+pub use loops::{LoopForest, LoopId};
+pub use post_dominators::PostDominatorTree;
+pub use regions::Region;
+pub use scc::Components;
