@@ -15,7 +15,7 @@ pub fn graph(block_count: usize, edges: impl IntoIterator<Item = (usize, usize)>
 /// Small graphs with every oddity: unreachable blocks, parallel edges, irreducible and exitless
 /// cycles. As in valid IR, no edge leads to the entry.
 pub fn random_graphs() -> impl Iterator<Item = Cfg> {
-    (0..1000).map(|seed| {
+    (0..testkit::cases(1000)).map(|seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let count = random.usize(2..14);
         let mut edges = Vec::new();

@@ -1,0 +1,77 @@
+//! Random C programs that print a checksum, compiled to IR and cached under `target/csmith`.
+
+use std::time::Duration;
+
+use crate::{Clang, Language, Level, Llvm, Tool};
+
+const HEADERS: &str = "/usr/include/csmith";
+
+/// A seed whose program runs longer than this is passed over.
+const TIME_LIMIT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug)]
+pub struct Csmith {
+    csmith: Tool,
+    clang: Clang,
+    llvm: Llvm,
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub seed: u64,
+    pub ir: String,
+    /// All that the program prints.
+    pub checksum: String,
+}
+
+impl Csmith {
+    pub fn find() -> Option<Csmith> {
+        Some(Csmith { csmith: Tool::find("csmith")?, clang: Clang::find()?, llvm: Llvm::find()? })
+    }
+
+    /// The programs of seeds 1, 2, 3 and so on, without the slow ones. Use `take`.
+    pub fn programs(&self, level: Level) -> impl Iterator<Item = Program> {
+        (1..).filter_map(move |seed| self.program(seed, level))
+    }
+
+    /// `None` for a slow seed.
+    pub fn program(&self, seed: u64, level: Level) -> Option<Program> {
+        let checksum = cached(&format!("{seed}.checksum"), || {
+            let Some(output) = self.llvm.lli(&self.ir(seed, Level::O0), TIME_LIMIT) else {
+                return String::new();
+            };
+            assert_eq!(output.status, Some(0), "csmith seed {seed}: {}", output.stderr);
+            output.stdout
+        });
+        (!checksum.is_empty()).then(|| Program { seed, ir: self.ir(seed, level), checksum })
+    }
+
+    /// Panics unless `ir`, a rewritten form of `program`, prints the same checksum.
+    pub fn assert_same_checksum(&self, program: &Program, ir: &str) {
+        let seed = program.seed;
+        let output = self.llvm.lli(ir, 20 * TIME_LIMIT);
+        let output = output.unwrap_or_else(|| panic!("csmith seed {seed} no longer ends"));
+        assert_eq!(output.stdout, program.checksum, "csmith seed {seed}: {}", output.stderr);
+    }
+
+    fn ir(&self, seed: u64, level: Level) -> String {
+        cached(&format!("{seed}-{level:?}.ll"), || {
+            let source = cached(&format!("{seed}.c"), || {
+                self.csmith.run(&["--seed", &seed.to_string()], "").unwrap().stdout
+            });
+            self.clang.compile(Language::C, &source, level, &["-I", HEADERS])
+        })
+    }
+}
+
+fn cached(name: &str, make: impl FnOnce() -> String) -> String {
+    let folder = crate::cache("csmith");
+    std::fs::read_to_string(folder.join(name)).unwrap_or_else(|_| {
+        let text = make();
+        // Tests run side by side, so the file must appear whole.
+        let draft = tempfile::NamedTempFile::new_in(&folder).unwrap();
+        std::fs::write(&draft, &text).unwrap();
+        draft.persist(folder.join(name)).unwrap();
+        text
+    })
+}
