@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use cranelift_entity::EntityRef;
 
 use super::groups::Groups;
-use crate::ir::BlockId;
+use crate::ir::{BlockId, Body};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Edge {
@@ -24,6 +24,11 @@ pub struct Cfg {
 }
 
 impl Cfg {
+    pub fn new(body: &Body) -> Self {
+        let edges_from = |from| body.successors(from).map(move |to| Edge { from, to });
+        Cfg::from_edges(body.blocks.len(), body.blocks.keys().flat_map(edges_from))
+    }
+
     /// The entry is block 0. Both ends of every edge must be below `block_count`.
     pub fn from_edges(block_count: usize, edges: impl IntoIterator<Item = Edge>) -> Self {
         let edges: Vec<Edge> = edges.into_iter().collect();

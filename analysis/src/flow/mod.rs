@@ -8,6 +8,7 @@ mod groups;
 mod irreducible;
 mod loops;
 mod post_dominators;
+mod range;
 mod regions;
 mod scc;
 #[cfg(test)]
@@ -20,5 +21,6 @@ pub use groups::Groups;
 pub use irreducible::IrreducibleCycle;
 pub use loops::{LoopForest, LoopId};
 pub use post_dominators::PostDominatorTree;
+pub use range::Range;
 pub use regions::Region;
 pub use scc::Components;

@@ -1,0 +1,38 @@
+//! What `icmp` says of two ranges, and what its outcome says of an operand. Both are exact.
+
+use super::Range;
+use super::interval::Interval;
+use crate::ir::IntPredicate;
+
+impl Range {
+    /// The outcome of `self predicate other`, if it is the same for every pair of values.
+    /// An empty operand decides nothing.
+    pub fn compare(&self, predicate: IntPredicate, other: &Range) -> Option<bool> {
+        let may_hold = |p| !Range::satisfying(p, other).complement().contains_range(self);
+        let (may_be_true, may_be_false) = (may_hold(predicate), may_hold(predicate.inverse()));
+        (may_be_true != may_be_false).then_some(may_be_true)
+    }
+
+    /// The values `x` for which `x predicate y` holds with some `y` of `other`.
+    pub fn satisfying(predicate: IntPredicate, other: &Range) -> Range {
+        use IntPredicate::*;
+        let width = other.width;
+        let (parts, limits) = if predicate.is_signed() {
+            (other.signed_parts(), Interval::signed(width))
+        } else {
+            (other.unsigned_parts(), Interval::unsigned(width))
+        };
+        let (Some(first), Some(last)) = (parts.first(), parts.last()) else {
+            return Range::empty(width);
+        };
+        match predicate {
+            Eq => other.clone(),
+            Ne if other.as_constant().is_some() => other.complement(),
+            Ne => Range::full(width),
+            Ult | Slt => Range::between(width, limits.min, &last.max - 1),
+            Ule | Sle => Range::between(width, limits.min, last.max.clone()),
+            Ugt | Sgt => Range::between(width, &first.min + 1, limits.max),
+            Uge | Sge => Range::between(width, first.min.clone(), limits.max),
+        }
+    }
+}
