@@ -7,6 +7,12 @@ pub struct Groups<T> {
     items: Vec<T>,
 }
 
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Groups { starts: Vec::new(), items: Vec::new() }
+    }
+}
+
 impl<T: Copy> Groups<T> {
     /// Sorts `pairs` into `count` groups by counting. Each group keeps the order of its pairs.
     pub fn new(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {
@@ -31,7 +37,7 @@ impl<T: Copy> Groups<T> {
     }
 
     pub fn count(&self) -> usize {
-        self.starts.len() - 1
+        self.starts.len().saturating_sub(1)
     }
 
     pub fn get(&self, key: usize) -> &[T] {

@@ -49,7 +49,7 @@ impl LoopForest {
             loops: PrimaryMap::new(),
             outermost: SmallVec::new(),
             innermost: SecondaryMap::new(),
-            own_blocks: Groups::new(0, std::iter::empty()),
+            own_blocks: Groups::default(),
             exits: Escapes::new(Vec::new()),
             irreducible: Vec::new(),
         };

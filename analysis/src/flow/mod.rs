@@ -6,7 +6,9 @@ mod escapes;
 mod frontiers;
 mod groups;
 mod irreducible;
+mod live;
 mod loops;
+mod parallel;
 mod post_dominators;
 mod range;
 mod regions;
@@ -19,7 +21,11 @@ pub use dominators::DominatorTree;
 pub use frontiers::Frontiers;
 pub use groups::Groups;
 pub use irreducible::IrreducibleCycle;
+pub use live::{LiveRange, LiveSets};
 pub use loops::{LoopForest, LoopId};
+pub use parallel::{
+    Fault, FaultKind, ParallelRegion, ParallelRegionId, ParallelRegions, Task, TaskKind,
+};
 pub use post_dominators::PostDominatorTree;
 pub use range::Range;
 pub use regions::Region;

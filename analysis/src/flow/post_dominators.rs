@@ -115,7 +115,7 @@ fn last_reached(cfg: &Cfg, start: BlockId, budget: &mut usize) -> BlockId {
 
 #[cfg(test)]
 mod tests {
-    use itertools::iproduct;
+    use itertools::{Itertools, iproduct};
 
     use super::*;
     use crate::flow::test_graphs::{random_graphs, reached};
@@ -129,6 +129,37 @@ mod tests {
                 let expected = later == block || !roots.iter().any(|root| without.contains(root));
                 assert_eq!(tree.post_dominates(later, block), expected, "{cfg:?}");
             }
+        }
+    }
+
+    /// A function with this graph, whose block `n` is named `blockn`.
+    fn function(number: usize, cfg: &Cfg) -> String {
+        let blocks = cfg.blocks().map(|block| {
+            let targets = cfg.successors(block).iter().map(|to| format!("label %{to}")).join(", ");
+            format!("{block}: indirectbr ptr %p, [{targets}]\n")
+        });
+        format!("define void @f{number}(ptr %p) {{\n{}}}\n", blocks.collect::<String>())
+    }
+
+    #[test]
+    fn the_tree_is_the_one_that_llvm_builds() {
+        let Some(llvm) = testkit::Llvm::find() else { return };
+        let module: String = random_graphs().enumerate().map(|(n, g)| function(n, &g)).collect();
+        let printed = llvm.print(&module, "postdomtree").unwrap();
+        for (cfg, listing) in random_graphs().zip_eq(printed.split("<<exit node>>").skip(1)) {
+            let tree = PostDominatorTree::new(&cfg);
+            // Rows such as `[2] %block7 {1,2} [1]` come in preorder, and start with their depth.
+            let mut path = vec![None];
+            let mut rows = 0;
+            for (depth, rest) in listing.lines().filter_map(|row| row.split_once("] %block")) {
+                let depth: usize = depth.trim_start_matches([' ', '[']).parse().unwrap();
+                let block = BlockId::new(rest.split(' ').next().unwrap().parse().unwrap());
+                path.truncate(depth - 1);
+                assert_eq!(tree.ipdom(block), path[depth - 2], "{}", function(0, &cfg));
+                path.push(Some(block));
+                rows += 1;
+            }
+            assert_eq!(rows, cfg.block_count());
         }
     }
 }
