@@ -118,7 +118,7 @@ mod tests {
     use itertools::{Itertools, iproduct};
 
     use super::*;
-    use crate::flow::test_graphs::{random_graphs, reached};
+    use crate::flow::test_graphs::{graph, random_graphs, reached};
 
     #[test]
     fn a_post_dominator_is_a_block_that_no_path_to_a_root_avoids() {
@@ -130,6 +130,16 @@ mod tests {
                 assert_eq!(tree.post_dominates(later, block), expected, "{cfg:?}");
             }
         }
+    }
+
+    #[test]
+    fn every_closed_cycle_gets_a_root_when_the_search_runs_out() {
+        // Each of the first blocks leads to a self-loop of its own, and into one long cycle.
+        let n = 30_000;
+        let edges = (0..n).flat_map(|b| {
+            [(b, n + b), (n + b, n + b), (b, 2 * n), (2 * n + b, 2 * n + (b + 1) % n)]
+        });
+        assert_eq!(roots(&graph(3 * n, edges)).len(), n + 1);
     }
 
     /// A function with this graph, whose block `n` is named `blockn`.

@@ -6,6 +6,8 @@
 //! its fork. Tapir's sync regions need not nest; where two continuations overlap, the later one
 //! counts as wholly inside the earlier.
 
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::ops::Range;

@@ -8,7 +8,7 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::{Fault, FaultKind, ParallelRegion, ParallelRegionId, Task, TaskKind};
 use crate::flow::{Cfg, DominatorTree};
-use crate::ir::{BlockId, Body, Detail, Instruction, Opcode};
+use crate::ir::{BlockId, Body, Constant, Detail, Instruction, Opcode, Value};
 
 #[derive(Default)]
 pub(super) struct Found {
@@ -112,8 +112,12 @@ impl Walk<'_> {
                 TaskKind::Continuation => self.visit_pir_continuation(task, block),
             };
             if let Err(kind) = outcome {
-                // A fault in an inner region would show again in each region around it.
-                if self.found.faults.last().is_none_or(|last| last.block != block) {
+                // One mistake can show in both tasks of a region, and in each region around it.
+                let is_repeat = self.found.faults.last().is_some_and(|last| {
+                    let is_same_region = last.task.is_some_and(|other| other.region == task.region);
+                    last.block == block || is_same_region && last.kind == kind
+                });
+                if !is_repeat {
                     self.found.faults.push(Fault { kind, block, task: Some(task) });
                 }
                 break;
@@ -151,7 +155,8 @@ impl Walk<'_> {
             _ => return self.go_on(task, block, last),
         };
         let is_rethrow = last.opcode == Opcode::Invoke;
-        if named_region != sync_region {
+        let is_undefined = [named_region, sync_region].contains(&Some(Value::Unknown));
+        if named_region != sync_region && !is_undefined {
             Err(FaultKind::WrongSyncRegion)
         } else if !is_rethrow && last.successors().next() != Some(continuation) {
             Err(FaultKind::WrongContinuation)
@@ -240,7 +245,7 @@ impl Walk<'_> {
     }
 
     fn is_rethrow(&self, invoke: &Instruction) -> bool {
-        let callee = self.body.callee(invoke);
+        let callee = self.body.constant(invoke.operand(0)).and_then(Constant::as_global);
         callee.is_some_and(|name| name.as_str().starts_with("llvm.detached.rethrow"))
     }
 }
