@@ -4,3 +4,4 @@ mod diagnostic;
 mod flow;
 mod ir;
 mod source;
+mod syntax;

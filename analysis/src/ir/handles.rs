@@ -1,4 +1,4 @@
-//! Dense `u32` handles into one function. Each kind counts from zero in text order.
+//! Dense `u32` handles. Each kind counts from zero in text order.
 
 use cranelift_entity::entity_impl;
 
@@ -21,3 +21,8 @@ entity_impl!(ArgumentId, "argument");
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConstantId(u32);
 entity_impl!(ConstantId, "constant");
+
+/// An item of a module. Unlike the other handles it means nothing in another snapshot.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ItemId(u32);
+entity_impl!(ItemId, "item");

@@ -267,3 +267,16 @@ impl Instruction {
         if self.name_span.is_empty() { self.opcode_span } else { self.name_span }
     }
 }
+
+/// The result type of a `getelementptr` whose base and indices have these types.
+pub fn gep_type(mut operands: impl Iterator<Item = Type> + Clone) -> Type {
+    let Some(pointer) = operands.clone().next().map(Type::scalar).filter(|base| base.is_pointer()) else {
+        return Type::UNKNOWN;
+    };
+    operands.find(|ty| ty.is_vector()).map_or(pointer, |vector| vector.with_scalar(pointer))
+}
+
+/// The result type of a `shufflevector`.
+pub fn shuffle_type(vector: Type, mask: Type) -> Type {
+    if vector.is_vector() && mask.is_vector() { mask.with_scalar(vector.scalar()) } else { Type::UNKNOWN }
+}

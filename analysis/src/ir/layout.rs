@@ -15,6 +15,7 @@ pub struct DataLayout {
     pub alloca_address_space: u32,
     pub non_integral_address_spaces: Vec<u32>,
     pointers: Vec<PointerLayout>,
+    address_space_names: Vec<(Box<str>, u32)>,
     /// Each width in bits with its alignment in bytes, sorted by width.
     integers: Vec<(u32, u64)>,
     floats: Vec<(u32, u64)>,
@@ -49,6 +50,7 @@ impl Default for DataLayout {
             alloca_address_space: 0,
             non_integral_address_spaces: Vec::new(),
             pointers: vec![PointerLayout { address_space: 0, bits: 64, index_bits: 64, align: 8 }],
+            address_space_names: Vec::new(),
             integers: vec![(8, 1), (16, 2), (32, 4), (64, 4)],
             floats: vec![(16, 2), (32, 4), (64, 8), (128, 16)],
             vectors: vec![(64, 8), (128, 16)],
@@ -127,9 +129,12 @@ impl DataLayout {
         align: u64,
         index: Option<&&str>,
     ) -> Result<(), String> {
-        let unnamed = space.split_once('(').map_or(space, |(before, _)| before);
+        let (unnamed, name) = space.split_once('(').unwrap_or((space, ""));
         let number = unnamed.trim_start_matches(['u', 'e']);
         let address_space = if number.is_empty() { 0 } else { address_space(number)? };
+        if let Some(name) = name.strip_suffix(')') {
+            self.address_space_names.push((name.into(), address_space));
+        }
         if number != unnamed {
             if address_space == 0 {
                 return Err("address space 0 cannot be unstable or have external state".into());
@@ -146,6 +151,16 @@ impl DataLayout {
             None => self.pointers.push(pointer),
         }
         Ok(())
+    }
+
+    /// The number of `addrspace("name")`.
+    pub fn named_address_space(&self, name: &str) -> Option<u32> {
+        match name {
+            "A" => Some(self.alloca_address_space),
+            "G" => Some(self.global_address_space),
+            "P" => Some(self.program_address_space),
+            _ => self.address_space_names.iter().find(|(known, _)| **known == *name).map(|entry| entry.1),
+        }
     }
 
     pub fn pointer(&self, address_space: u32) -> PointerLayout {

@@ -124,6 +124,13 @@ pub enum Symbol {
     Summary(u32),
 }
 
+impl Symbol {
+    /// The comdat that a `$name` token names. Comdats have no numbers, so `$1` is `$"1"`.
+    pub fn comdat(token: &str) -> Symbol {
+        Symbol::Comdat(Name::new(&canonical(unquote(&token[1..]))))
+    }
+}
+
 impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,0 +1,238 @@
+//! One module: its items, lowered on demand, and the names that tie them together.
+//!
+//! A module is an immutable snapshot that is cheap to clone. Nothing is parsed until it is asked
+//! for, so navigation can answer before the bulk of a file has been read.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use cranelift_entity::EntityRef;
+use rayon::prelude::*;
+
+use super::lower::lower;
+use super::symbols::Symbols;
+use super::{
+    Attribute, AttributeKind, AttributeSet, Body, DataLayout, Entity, Environment, Field, Function,
+    Global, Instruction, Intrinsic, ItemId, Lowered, Metadata, Node, Site, Variable,
+};
+use crate::source::{Item, ItemKind, Name, Revision, Source, Span, Symbol};
+use crate::syntax::StatementMemo;
+
+#[derive(Clone)]
+pub struct Module {
+    pub(super) source: Arc<Source>,
+    /// Its part of the source's items.
+    pub(super) range: Range<usize>,
+    pub(super) slots: Arc<[Slot]>,
+    pub(super) symbols: Arc<Symbols>,
+    pub(super) environment: Arc<OnceLock<Environment>>,
+    pub(super) interface: Revision,
+}
+
+#[derive(Clone)]
+pub(super) struct Slot {
+    pub lowered: Arc<OnceLock<Lowered>>,
+    pub stamp: Revision,
+    /// Only the item that was last edited has one.
+    pub memo: Option<Arc<StatementMemo>>,
+}
+
+impl Slot {
+    pub fn new(memo: Option<Arc<StatementMemo>>) -> Slot {
+        Slot { lowered: Arc::default(), stamp: Revision::fresh(), memo }
+    }
+}
+
+impl Module {
+    /// The modules of a file. There is one, unless it is a pass log or a `split-file` test.
+    pub fn all(source: &Arc<Source>) -> Vec<Module> {
+        Module::ranges(source).map(|range| Module::new(source, range)).collect()
+    }
+
+    pub(super) fn ranges(source: &Source) -> impl Iterator<Item = Range<usize>> {
+        let mut start = 0;
+        source.items().chunk_by(|_, next| !next.kind.opens_module()).map(move |items| {
+            start += items.len();
+            start - items.len()..start
+        })
+    }
+
+    pub(super) fn new(source: &Arc<Source>, range: Range<usize>) -> Module {
+        Module {
+            source: source.clone(),
+            slots: range.clone().map(|_| Slot::new(None)).collect(),
+            symbols: Arc::new(Symbols::new(&source.items()[range.clone()])),
+            environment: Arc::default(),
+            interface: Revision::fresh(),
+            range,
+        }
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub fn items(&self) -> impl DoubleEndedIterator<Item = ItemId> + ExactSizeIterator + use<> {
+        (0..self.slots.len()).map(ItemId::new)
+    }
+
+    pub fn par_items(&self) -> impl IndexedParallelIterator<Item = ItemId> + use<> {
+        (0..self.slots.len()).into_par_iter().map(ItemId::new)
+    }
+
+    pub fn items_of(&self, kind: ItemKind) -> impl Iterator<Item = ItemId> {
+        self.items().filter(move |&id| self.item(id).kind == kind)
+    }
+
+    pub fn item(&self, id: ItemId) -> &Item {
+        &self.source.items()[self.range.start + id.index()]
+    }
+
+    /// The item's bytes in the file.
+    pub fn range_of(&self, id: ItemId) -> Range<usize> {
+        self.source.range(self.range.start + id.index())
+    }
+
+    /// The item at an offset in the file, if it belongs to this module.
+    pub fn item_at(&self, offset: usize) -> Option<ItemId> {
+        let index = self.source.item_at(offset);
+        self.range.contains(&index).then(|| ItemId::new(index - self.range.start))
+    }
+
+    pub fn text(&self, id: ItemId) -> Cow<'_, str> {
+        self.source.slice(self.range_of(id))
+    }
+
+    pub fn snippet(&self, id: ItemId, span: Span) -> Cow<'_, str> {
+        self.source.slice(span.in_file(self.range_of(id).start))
+    }
+
+    /// Whether it is a dump in a pass log, where missing definitions are no error.
+    pub fn is_dump(&self) -> bool {
+        self.item(ItemId::new(0)).kind == ItemKind::Dump
+    }
+
+    /// Changes when the item does, or the interface of anything that it names.
+    pub fn stamp(&self, id: ItemId) -> Revision {
+        self.slots[id.index()].stamp
+    }
+
+    /// Changes with every edit outside function bodies and comments, and with no other.
+    pub fn interface(&self) -> Revision {
+        self.interface
+    }
+
+    pub fn environment(&self) -> &Environment {
+        self.environment.get_or_init(|| {
+            let items = self.items().filter(|&id| matches!(self.item(id).kind, ItemKind::Type | ItemKind::Target));
+            Environment::new(items.map(|id| (self.item(id), self.text(id))))
+        })
+    }
+
+    pub fn layout(&self) -> &DataLayout {
+        &self.environment().layout
+    }
+
+    /// Whether `layout` is the one that LLVM would use. Without a layout string, a triple implies
+    /// one that is not known here, and a dump may have lost both.
+    pub fn has_exact_layout(&self) -> bool {
+        let environment = self.environment();
+        environment.layout_text.is_some() || environment.triple.is_none() && !self.is_dump()
+    }
+
+    pub fn lowered(&self, id: ItemId) -> &Lowered {
+        let slot = &self.slots[id.index()];
+        slot.lowered.get_or_init(|| lower(self.item(id), &self.text(id), self.environment(), slot.memo.as_deref()))
+    }
+
+    pub fn entity(&self, id: ItemId) -> &Entity {
+        &self.lowered(id).entity
+    }
+
+    /// A symbol's first definition. This needs no parsing.
+    pub fn find(&self, symbol: Symbol) -> Option<Site> {
+        self.symbols.find(symbol)
+    }
+
+    /// The definitions of symbols that were defined before.
+    pub fn repeated_definitions(&self) -> &[Site] {
+        &self.symbols.repeated
+    }
+
+    pub fn definition(&self, symbol: Symbol) -> Option<&Entity> {
+        Some(self.entity(self.find(symbol)?.item))
+    }
+
+    pub fn global(&self, name: Name) -> Option<&Global> {
+        self.definition(Symbol::Global(name))?.global()
+    }
+
+    pub fn function(&self, name: Name) -> Option<&Function> {
+        self.definition(Symbol::Global(name))?.function()
+    }
+
+    pub fn variable(&self, name: Name) -> Option<&Variable> {
+        match self.definition(Symbol::Global(name))? {
+            Entity::Variable(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
+    /// The node `!number`, unless it is missing or broken.
+    pub fn metadata(&self, number: u32) -> Option<&Node> {
+        let site = self.find(Symbol::Metadata(number))?;
+        match self.entity(site.item) {
+            Entity::Metadata(nodes) => nodes.get(site.index as usize)?.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The node that some metadata is, or refers to.
+    pub fn node<'a>(&'a self, metadata: &'a Metadata) -> Option<&'a Node> {
+        match metadata {
+            Metadata::Reference(number) => self.metadata(*number),
+            Metadata::Node(node) => Some(node),
+            _ => None,
+        }
+    }
+
+    /// The items that define a symbol. Named metadata and attribute groups may have several.
+    pub fn definitions(&self, symbol: Symbol) -> impl Iterator<Item = &Entity> {
+        let again = self.symbols.repeated.iter().filter(move |site| self.item(site.item).symbol() == Some(symbol));
+        self.find(symbol).into_iter().chain(again.copied()).map(|site| self.entity(site.item))
+    }
+
+    /// The operands of `!name`.
+    pub fn named_metadata(&self, name: &str) -> impl Iterator<Item = &Field> {
+        self.definitions(Symbol::NamedMetadata(Name::new(name))).flat_map(|entity| match entity {
+            Entity::NamedMetadata { operands, .. } => &**operands,
+            _ => &[],
+        })
+    }
+
+    /// A list of attributes together with the groups that it names.
+    pub fn attributes<'a>(&'a self, list: &'a [Attribute]) -> AttributeSet<'a> {
+        let mut set = AttributeSet::from(list);
+        for attribute in list {
+            let AttributeKind::Group(number) = attribute.kind else { continue };
+            let mut is_missing = true;
+            for entity in self.definitions(Symbol::AttributeGroup(number)) {
+                if let Entity::AttributeGroup { attributes, .. } = entity {
+                    set.add(attributes);
+                    is_missing = false;
+                }
+            }
+            if is_missing {
+                set.add_missing_group();
+            }
+        }
+        set
+    }
+
+    /// The function that a call names, if the call has that function's type.
+    pub fn callee(&self, body: &Body, call: &Instruction) -> Option<&Function> {
+        let callee = self.function(body.callee(call)?)?;
+        (callee.global.value_type == call.call()?.ty).then_some(callee)
+    }
+}

@@ -1,0 +1,189 @@
+//! Derives the modules of an edited file from those before the edit, keeping all that still holds.
+//!
+//! An item keeps its IR unless its text or a type that it names changed. It keeps its stamp, and
+//! with that whatever the layers above cached, unless the interface of something it names changed.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use cranelift_entity::EntityRef;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::module::Slot;
+use super::symbols::Symbols;
+use super::{ItemId, Lowered, Module};
+use crate::source::{Item, ItemKind, Revision, Source, Symbol};
+
+/// Globals can name each other in chains. Past this length, everything is looked at again.
+const LONGEST_CHAIN: usize = 4;
+
+/// How the items of two versions of a module line up: all but a stretch in the middle are shared.
+struct Difference<'a> {
+    prefix: usize,
+    removed: &'a [Arc<Item>],
+    added: &'a [Arc<Item>],
+}
+
+impl<'a> Difference<'a> {
+    fn new(old: &'a [Arc<Item>], new: &'a [Arc<Item>]) -> Difference<'a> {
+        let same = |(a, b): &(&Arc<Item>, &Arc<Item>)| a.revision == b.revision;
+        let prefix = old.iter().zip(new).take_while(same).count();
+        let (old, new) = (&old[prefix..], &new[prefix..]);
+        let suffix = old.iter().rev().zip(new.iter().rev()).take_while(same).count();
+        Difference { prefix, removed: &old[..old.len() - suffix], added: &new[..new.len() - suffix] }
+    }
+
+    /// The changed items of both versions, less those whose interface is in the other too.
+    fn changed_interfaces(&self) -> Vec<&'a Item> {
+        let same = |(a, b): &(&Arc<Item>, &Arc<Item>)| (a.kind, a.interface) == (b.kind, b.interface);
+        let prefix = self.removed.iter().zip(self.added).take_while(same).count();
+        let (old, new) = (&self.removed[prefix..], &self.added[prefix..]);
+        let suffix = old.iter().rev().zip(new.iter().rev()).take_while(same).count();
+        old[..old.len() - suffix].iter().chain(&new[..new.len() - suffix]).map(|item| &**item).collect()
+    }
+}
+
+impl Module {
+    /// The modules of `source`, each with the index of the one in `previous` that it descends from.
+    pub fn update_all(previous: &[Module], source: &Arc<Source>) -> Vec<(Module, Option<usize>)> {
+        let ranges: Vec<Range<usize>> = Module::ranges(source).collect();
+        let header = |module: &Module| module.item(ItemId::new(0)).revision;
+        let by_header: FxHashMap<Revision, usize> =
+            previous.iter().enumerate().map(|(index, module)| (header(module), index)).collect();
+        let same_count = ranges.len() == previous.len();
+        let update = |(index, range): (usize, Range<usize>)| {
+            let known = by_header.get(&source.items()[range.start].revision).copied();
+            match known.or(same_count.then_some(index)) {
+                Some(origin) => (previous[origin].update(source, range), Some(origin)),
+                None => (Module::new(source, range), None),
+            }
+        };
+        ranges.into_iter().enumerate().map(update).collect()
+    }
+
+    fn update(&self, source: &Arc<Source>, range: Range<usize>) -> Module {
+        let items = &source.items()[range.clone()];
+        let difference = Difference::new(&self.source.items()[self.range.clone()], items);
+        let mut module = Module { source: source.clone(), range, ..self.clone() };
+        if difference.removed.is_empty() && difference.added.is_empty() {
+            return module;
+        }
+        let mut slots = self.carry_slots(&difference);
+        let changed = difference.changed_interfaces();
+        if !changed.is_empty() {
+            module.symbols = Arc::new(Symbols::new(items));
+            module.interface = Revision::fresh();
+        }
+        if changed.iter().any(|item| matches!(item.kind, ItemKind::Type | ItemKind::Target)) {
+            module.environment = Arc::default();
+            module.slots = slots.clone().into();
+            self.drop_stale_ir(&module, &mut slots);
+        }
+        restamp(&mut slots, items, &difference, &changed);
+        module.slots = slots.into();
+        module
+    }
+
+    fn carry_slots(&self, difference: &Difference<'_>) -> Vec<Slot> {
+        let kept = |slot: &Slot| Slot { memo: None, ..slot.clone() };
+        let (before, rest) = self.slots.split_at(difference.prefix);
+        let (replaced, after) = rest.split_at(difference.removed.len());
+        // Many new items are a paste or a reload, which the fast path serves better.
+        let is_typing = difference.added.len() <= 2;
+        let mut memo = replaced.iter().find_map(|slot| slot.memo.clone());
+        let added = difference.added.iter().map(|item| {
+            let has_memo = is_typing && item.kind == ItemKind::Function;
+            Slot::new(has_memo.then(|| memo.take().unwrap_or_default()))
+        });
+        before.iter().map(kept).chain(added).chain(after.iter().map(kept)).collect()
+    }
+
+    /// Forgets the IR that was lowered with a type or layout that `new` no longer has.
+    fn drop_stale_ir(&self, new: &Module, slots: &mut [Slot]) {
+        let (old_environment, new_environment) = (self.environment(), new.environment());
+        let same_layout = old_environment.layout_text == new_environment.layout_text;
+        let is_current = |lowered: &Lowered| {
+            lowered.references.iter().all(|reference| match reference.symbol {
+                Symbol::Type(name) => old_environment.named_type(name) == new_environment.named_type(name),
+                _ => true,
+            })
+        };
+        for (id, slot) in new.items().zip(slots) {
+            let is_type = new.item(id).kind == ItemKind::Type;
+            if is_type || !same_layout || !slot.lowered.get().is_some_and(is_current) {
+                slot.lowered = Arc::default();
+            }
+        }
+    }
+}
+
+/// Gives a new stamp to each item that may read something that changed.
+fn restamp(slots: &mut [Slot], items: &[Arc<Item>], difference: &Difference<'_>, changed: &[&Item]) {
+    let edited: FxHashSet<Symbol> =
+        difference.removed.iter().chain(difference.added).filter_map(|item| item.symbol()).collect();
+    for slot in slots.iter_mut() {
+        let owners = slot.lowered.get().map_or(&[][..], |lowered| &lowered.block_owners);
+        if owners.iter().any(|owner| edited.contains(&Symbol::Global(*owner))) {
+            slot.stamp = Revision::fresh();
+        }
+    }
+
+    // Metadata, attribute groups and types are reached through other items, so anything may read them.
+    let is_named_directly = |item: &&Item| {
+        use ItemKind::*;
+        matches!(item.kind, Function | Declaration | Variable | Comdat | LooseBlocks | Other)
+    };
+    let mut symbols: FxHashSet<Symbol> = changed.iter().filter_map(|item| item.symbol()).collect();
+    if changed.iter().all(is_named_directly) {
+        let mut seen = symbols.clone();
+        for _ in 0..LONGEST_CHAIN {
+            if symbols.is_empty() {
+                return;
+            }
+            let mut reached = FxHashSet::default();
+            for (slot, item) in slots.iter_mut().zip(items) {
+                let names_one = |lowered: &Lowered| lowered.references.iter().any(|used| symbols.contains(&used.symbol));
+                if slot.lowered.get().is_none_or(names_one) {
+                    slot.stamp = Revision::fresh();
+                    reached.extend(item.symbol().filter(|symbol| item.kind == ItemKind::Variable && seen.insert(*symbol)));
+                }
+            }
+            symbols = reached;
+        }
+    }
+    slots.iter_mut().for_each(|slot| slot.stamp = Revision::fresh());
+}
+
+/// One lazily computed result for each item of a module, kept for as long as the item's stamp.
+pub struct ItemCache<T> {
+    entries: Vec<(Revision, Arc<OnceLock<T>>)>,
+}
+
+impl<T> Default for ItemCache<T> {
+    fn default() -> Self {
+        ItemCache { entries: Vec::new() }
+    }
+}
+
+impl<T> ItemCache<T> {
+    /// The cache for `module`, holding what is still true of this one's results.
+    pub fn carry_to(&self, module: &Module) -> ItemCache<T> {
+        let count = module.items().len();
+        let entries = module.items().map(|id| {
+            let stamp = module.stamp(id);
+            let from_end = (self.entries.len() + id.index()).checked_sub(count);
+            let mut candidates = [Some(id.index()), from_end].into_iter().filter_map(|index| self.entries.get(index?));
+            candidates.find(|(known, _)| *known == stamp).cloned().unwrap_or_else(|| (stamp, Arc::default()))
+        });
+        ItemCache { entries: entries.collect() }
+    }
+
+    /// `compute` must not wait on the thread pool: a stolen job could ask for the same entry.
+    pub fn get_or_compute(&self, id: ItemId, compute: impl FnOnce() -> T) -> &T {
+        self.entries[id.index()].1.get_or_init(compute)
+    }
+
+    pub fn get(&self, id: ItemId) -> Option<&T> {
+        self.entries[id.index()].1.get()
+    }
+}

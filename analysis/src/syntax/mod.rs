@@ -1,0 +1,133 @@
+//! Parses one item into a flat list of statements, with at most one error for each.
+//!
+//! The tree-sitter grammar is the one definition of the syntax. Its trees are large, so each is
+//! copied into a compact array and dropped at once. An item that parses is parsed in one go.
+//! Otherwise it is cut into statements that are parsed alone, which keeps an error on its line.
+
+mod explain;
+mod memo;
+mod parser;
+mod recover;
+
+use strum::EnumString;
+
+pub use memo::StatementMemo;
+
+use crate::diagnostic::Finding;
+use crate::source::Span;
+
+/// The named nodes of the grammar that lowering reads. Every keyword is a `Word`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    // Statements.
+    FunctionHeader,
+    FunctionDeclaration,
+    /// The `}` that closes a body.
+    FunctionEnd,
+    Label,
+    Instruction,
+    DebugRecord,
+    UseListOrder,
+    GlobalVariable,
+    Alias,
+    TypeDefinition,
+    ComdatDefinition,
+    AttributeGroup,
+    MetadataDefinition,
+    NamedMetadata,
+    ModuleProperty,
+    SummaryEntry,
+    /// A statement with an error. It has no children.
+    Broken,
+
+    // Nodes with children.
+    Parameters,
+    Parameter,
+    Arguments,
+    Bundle,
+    SyncScope,
+    ThreadLocal,
+    Comdat,
+    Attribute,
+    StringAttribute,
+    AddressSpace,
+    PointerType,
+    ArrayType,
+    VectorType,
+    StructType,
+    FunctionType,
+    TargetType,
+    Aggregate,
+    ConstantExpression,
+    SpecialConstant,
+    InlineAsm,
+    MetadataTuple,
+    MetadataNode,
+    Flags,
+    OperandList,
+    SummaryList,
+
+    // Tokens.
+    Opcode,
+    PrimitiveType,
+    Literal,
+    Ordering,
+    Integer,
+    Float,
+    String,
+    ByteString,
+    LocalName,
+    TypeName,
+    GlobalName,
+    ComdatName,
+    GroupId,
+    RecordKind,
+    SummaryId,
+    MetadataId,
+    MetadataName,
+    MetadataString,
+    FieldName,
+    Ellipsis,
+    Word,
+}
+
+/// A node in a preorder array, which leaves out punctuation and comments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub kind: Kind,
+    pub span: Span,
+    /// How many of the nodes that follow are inside it.
+    pub descendants: u32,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Syntax {
+    /// The statements one after another, each followed by its descendants.
+    pub nodes: Vec<Node>,
+    pub errors: Vec<Finding>,
+}
+
+/// A larger item is parsed statement by statement, because a tree takes some forty times its text.
+const LARGEST_WHOLE_PARSE: usize = 1 << 20;
+
+/// Parses an item's text. An item that is being edited comes with the memo of its last parse.
+pub fn parse(text: &str, memo: Option<&StatementMemo>) -> Syntax {
+    let mut nodes = Vec::new();
+    if memo.is_none() && text.len() <= LARGEST_WHOLE_PARSE && parser::parse(text, 0, &mut nodes) {
+        return Syntax { nodes, errors: Vec::new() };
+    }
+    recover::parse_statements(text, memo)
+}
+
+impl Syntax {
+    /// Each statement's node, followed by its descendants.
+    pub fn statements(&self) -> impl Iterator<Item = &[Node]> + Clone {
+        let mut rest = &*self.nodes;
+        std::iter::from_fn(move || {
+            let statement;
+            (statement, rest) = rest.split_at(rest.first()?.descendants as usize + 1);
+            Some(statement)
+        })
+    }
+}

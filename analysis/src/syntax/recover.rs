@@ -1,0 +1,139 @@
+//! Parses an item statement by statement, so that one broken line gives one error.
+//!
+//! The cuts between statements are a guess from tokens. The grammar has the last word: a piece
+//! that is only unfinished is joined to the next if that completes it, and a piece that is good
+//! up to some line is cut there.
+
+use super::memo::Session;
+use super::parser::{self, FirstError};
+use super::{Kind, Node, StatementMemo, Syntax, explain};
+use crate::diagnostic::{Code, Finding};
+use crate::source::{MAX_NESTING, Span, Token, TokenKind, Tokens};
+
+/// How many pieces one statement may be spread over.
+const LONGEST_JOIN: usize = 16;
+
+pub fn parse_statements(text: &str, memo: Option<&StatementMemo>) -> Syntax {
+    let mut recovery = Recovery { text, session: Session::new(memo), syntax: Syntax::default() };
+    let mut pieces = cut(text);
+    let mut next = 0;
+    while let Some(&piece) = pieces.get(next) {
+        next += 1;
+        if recovery.accept(piece) {
+            continue;
+        }
+        let Some(error) = recovery.first_error(piece) else {
+            let message = format!("this nests more than {MAX_NESTING} deep");
+            recovery.reject(piece, Finding::new(Code::Limit, Span::empty_at(piece.start), message));
+            continue;
+        };
+        if recovery.is_unfinished(piece, &error)
+            && let Some(joined) = recovery.join(piece, &pieces[next..])
+        {
+            next += joined;
+        } else if let Some(rest) = recovery.accept_first_lines(piece, &error) {
+            next -= 1;
+            pieces[next] = rest;
+        } else {
+            recovery.reject(piece, explain::explain(text, piece, &error));
+        }
+    }
+    recovery.syntax
+}
+
+/// Cuts a text before each token that surely, or very likely, starts a statement.
+fn cut(text: &str) -> Vec<Span> {
+    let mut pieces: Vec<Span> = Vec::new();
+    let mut tokens = Tokens::new(text).code().peekable();
+    let mut previous: Option<Token<'_>> = None;
+    let (mut depth, mut after_label) = (0, false);
+    while let Some(token) = tokens.next() {
+        let next = tokens.peek();
+        let in_header = text[pieces.last().map_or(0, |piece| piece.start as usize)..]
+            .starts_with("define");
+        let after_brace = in_header && depth == 1 && previous.is_some_and(|token| token.is(b'{'));
+        let is_label = token.kind == TokenKind::Label
+            && (depth == 0 && !text.starts_with('^')
+                || after_brace
+                || token.starts_line && next.is_none_or(|next| next.starts_line));
+        let starts_statement = match token.kind {
+            TokenKind::Local | TokenKind::Metadata => next.is_some_and(|next| next.is(b'=')),
+            TokenKind::Hash => token.text.starts_with("#dbg_"),
+            TokenKind::Punctuation(b'}') => token.starts_line && next.is_none() || depth == 0,
+            TokenKind::Word if token.starts_line || after_brace => {
+                token.opens_instruction() || token.text.starts_with("uselistorder")
+            }
+            _ => is_label,
+        };
+        match pieces.last_mut() {
+            Some(piece) if !starts_statement && !after_label => piece.end = token.span.end,
+            _ => {
+                pieces.push(token.span);
+                depth = 0;
+            }
+        }
+        depth = (depth + token.nesting()).max(0);
+        (previous, after_label) = (Some(token), is_label);
+    }
+    pieces
+}
+
+struct Recovery<'a> {
+    text: &'a str,
+    session: Session<'a>,
+    syntax: Syntax,
+}
+
+impl Recovery<'_> {
+    fn accept(&mut self, piece: Span) -> bool {
+        self.session.parse(&self.text[piece.range()], piece.start as usize, &mut self.syntax.nodes)
+    }
+
+    fn reject(&mut self, piece: Span, error: Finding) {
+        self.syntax.nodes.push(Node { kind: Kind::Broken, span: piece, descendants: 0 });
+        self.syntax.errors.push(error);
+    }
+
+    /// The piece's first error, with its offset counted from the item's start.
+    fn first_error(&self, piece: Span) -> Option<FirstError> {
+        let mut error = parser::first_error(&self.text[piece.range()])?;
+        error.offset += piece.start as usize;
+        Some(error)
+    }
+
+    fn is_unfinished(&self, piece: Span, error: &FirstError) -> bool {
+        error.offset >= piece.end as usize
+    }
+
+    /// Accepts the piece together with some that follow, and says with how many.
+    fn join(&mut self, piece: Span, following: &[Span]) -> Option<usize> {
+        for (index, next) in following.iter().take(LONGEST_JOIN).enumerate() {
+            let joined = piece.cover(*next);
+            if self.accept(joined) {
+                return Some(index + 1);
+            }
+            self.first_error(joined).filter(|error| self.is_unfinished(joined, error))?;
+        }
+        None
+    }
+
+    /// Accepts the lines before the error if they are complete, and returns what is left.
+    ///
+    /// The error may show a line late: a misspelt opcode reads as an attribute of the call above.
+    fn accept_first_lines(&mut self, piece: Span, error: &FirstError) -> Option<Span> {
+        let mut cuts = Vec::new();
+        let mut previous_end = None;
+        for token in Tokens::starting_at(&self.text[..piece.end as usize], piece.start as usize).code() {
+            if let Some(end) = previous_end.filter(|_| token.starts_line) {
+                cuts.push((end, token.span.start));
+            }
+            if token.span.end as usize > error.offset {
+                break;
+            }
+            previous_end = Some(token.span.end);
+        }
+        let mut nearest = cuts.into_iter().rev().take(2);
+        let (_, start) = nearest.find(|&(end, _)| self.accept(Span { start: piece.start, end }))?;
+        Some(Span { start, end: piece.end })
+    }
+}
