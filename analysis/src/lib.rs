@@ -1,7 +1,14 @@
 //! Everything that ll-analyzer knows about textual LLVM IR, with no I/O and no editor protocol.
 
+mod cancel;
 mod diagnostic;
 mod flow;
+mod ide;
 mod ir;
 mod source;
 mod syntax;
+mod verify;
+
+pub use cancel::{Cancel, Cancelled};
+pub use diagnostic::{Code, Severity};
+pub use ide::*;

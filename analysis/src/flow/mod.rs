@@ -3,6 +3,7 @@
 mod cfg;
 mod dominators;
 mod escapes;
+mod facts;
 mod frontiers;
 mod groups;
 mod irreducible;
@@ -18,6 +19,7 @@ mod test_graphs;
 
 pub use cfg::{Cfg, Edge};
 pub use dominators::DominatorTree;
+pub use facts::Flow;
 pub use frontiers::Frontiers;
 pub use groups::Groups;
 pub use irreducible::IrreducibleCycle;

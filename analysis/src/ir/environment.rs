@@ -65,7 +65,8 @@ impl Environment {
     /// Lowers each type after those that it holds, by a depth-first walk.
     fn resolve(&mut self, names: &[Name], definitions: &FxHashMap<Name, TypeDefinition<'_>>) {
         let mut entered = FxHashSet::default();
-        let mut pending: Vec<(Name, bool)> = names.iter().rev().map(|name| (*name, false)).collect();
+        let mut pending: Vec<(Name, bool)> =
+            names.iter().rev().map(|name| (*name, false)).collect();
         while let Some((name, parts_are_done)) = pending.pop() {
             let Some(definition) = definitions.get(&name) else { continue };
             if parts_are_done {

@@ -270,7 +270,8 @@ impl Instruction {
 
 /// The result type of a `getelementptr` whose base and indices have these types.
 pub fn gep_type(mut operands: impl Iterator<Item = Type> + Clone) -> Type {
-    let Some(pointer) = operands.clone().next().map(Type::scalar).filter(|base| base.is_pointer()) else {
+    let Some(pointer) = operands.clone().next().map(Type::scalar).filter(|base| base.is_pointer())
+    else {
         return Type::UNKNOWN;
     };
     operands.find(|ty| ty.is_vector()).map_or(pointer, |vector| vector.with_scalar(pointer))
@@ -278,5 +279,9 @@ pub fn gep_type(mut operands: impl Iterator<Item = Type> + Clone) -> Type {
 
 /// The result type of a `shufflevector`.
 pub fn shuffle_type(vector: Type, mask: Type) -> Type {
-    if vector.is_vector() && mask.is_vector() { mask.with_scalar(vector.scalar()) } else { Type::UNKNOWN }
+    if vector.is_vector() && mask.is_vector() {
+        mask.with_scalar(vector.scalar())
+    } else {
+        Type::UNKNOWN
+    }
 }

@@ -159,7 +159,11 @@ impl DataLayout {
             "A" => Some(self.alloca_address_space),
             "G" => Some(self.global_address_space),
             "P" => Some(self.program_address_space),
-            _ => self.address_space_names.iter().find(|(known, _)| **known == *name).map(|entry| entry.1),
+            _ => self
+                .address_space_names
+                .iter()
+                .find(|(known, _)| **known == *name)
+                .map(|entry| entry.1),
         }
     }
 

@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use super::lower::lower;
 use super::symbols::Symbols;
 use super::{
-    Attribute, AttributeKind, AttributeSet, Body, DataLayout, Entity, Environment, Field, Function,
-    Global, Instruction, Intrinsic, ItemId, Lowered, Metadata, Node, Site, Variable,
+    Attribute, AttributeKind, AttributeSet, DataLayout, Entity, Environment, Field, Function,
+    Global, ItemId, Lowered, Metadata, Node, Site, Variable,
 };
 use crate::source::{Item, ItemKind, Name, Revision, Source, Span, Symbol};
 use crate::syntax::StatementMemo;
@@ -125,7 +125,9 @@ impl Module {
 
     pub fn environment(&self) -> &Environment {
         self.environment.get_or_init(|| {
-            let items = self.items().filter(|&id| matches!(self.item(id).kind, ItemKind::Type | ItemKind::Target));
+            let items = self
+                .items()
+                .filter(|&id| matches!(self.item(id).kind, ItemKind::Type | ItemKind::Target));
             Environment::new(items.map(|id| (self.item(id), self.text(id))))
         })
     }
@@ -143,7 +145,9 @@ impl Module {
 
     pub fn lowered(&self, id: ItemId) -> &Lowered {
         let slot = &self.slots[id.index()];
-        slot.lowered.get_or_init(|| lower(self.item(id), &self.text(id), self.environment(), slot.memo.as_deref()))
+        slot.lowered.get_or_init(|| {
+            lower(self.item(id), &self.text(id), self.environment(), slot.memo.as_deref())
+        })
     }
 
     pub fn entity(&self, id: ItemId) -> &Entity {
@@ -199,7 +203,11 @@ impl Module {
 
     /// The items that define a symbol. Named metadata and attribute groups may have several.
     pub fn definitions(&self, symbol: Symbol) -> impl Iterator<Item = &Entity> {
-        let again = self.symbols.repeated.iter().filter(move |site| self.item(site.item).symbol() == Some(symbol));
+        let again = self
+            .symbols
+            .repeated
+            .iter()
+            .filter(move |site| self.item(site.item).symbol() == Some(symbol));
         self.find(symbol).into_iter().chain(again.copied()).map(|site| self.entity(site.item))
     }
 
@@ -228,11 +236,5 @@ impl Module {
             }
         }
         set
-    }
-
-    /// The function that a call names, if the call has that function's type.
-    pub fn callee(&self, body: &Body, call: &Instruction) -> Option<&Function> {
-        let callee = self.function(body.callee(call)?)?;
-        (callee.global.value_type == call.call()?.ty).then_some(callee)
     }
 }

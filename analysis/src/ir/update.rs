@@ -30,16 +30,25 @@ impl<'a> Difference<'a> {
         let prefix = old.iter().zip(new).take_while(same).count();
         let (old, new) = (&old[prefix..], &new[prefix..]);
         let suffix = old.iter().rev().zip(new.iter().rev()).take_while(same).count();
-        Difference { prefix, removed: &old[..old.len() - suffix], added: &new[..new.len() - suffix] }
+        Difference {
+            prefix,
+            removed: &old[..old.len() - suffix],
+            added: &new[..new.len() - suffix],
+        }
     }
 
     /// The changed items of both versions, less those whose interface is in the other too.
     fn changed_interfaces(&self) -> Vec<&'a Item> {
-        let same = |(a, b): &(&Arc<Item>, &Arc<Item>)| (a.kind, a.interface) == (b.kind, b.interface);
+        let same =
+            |(a, b): &(&Arc<Item>, &Arc<Item>)| (a.kind, a.interface) == (b.kind, b.interface);
         let prefix = self.removed.iter().zip(self.added).take_while(same).count();
         let (old, new) = (&self.removed[prefix..], &self.added[prefix..]);
         let suffix = old.iter().rev().zip(new.iter().rev()).take_while(same).count();
-        old[..old.len() - suffix].iter().chain(&new[..new.len() - suffix]).map(|item| &**item).collect()
+        old[..old.len() - suffix]
+            .iter()
+            .chain(&new[..new.len() - suffix])
+            .map(|item| &**item)
+            .collect()
     }
 }
 
@@ -104,7 +113,9 @@ impl Module {
         let same_layout = old_environment.layout_text == new_environment.layout_text;
         let is_current = |lowered: &Lowered| {
             lowered.references.iter().all(|reference| match reference.symbol {
-                Symbol::Type(name) => old_environment.named_type(name) == new_environment.named_type(name),
+                Symbol::Type(name) => {
+                    old_environment.named_type(name) == new_environment.named_type(name)
+                }
                 _ => true,
             })
         };
@@ -118,9 +129,18 @@ impl Module {
 }
 
 /// Gives a new stamp to each item that may read something that changed.
-fn restamp(slots: &mut [Slot], items: &[Arc<Item>], difference: &Difference<'_>, changed: &[&Item]) {
-    let edited: FxHashSet<Symbol> =
-        difference.removed.iter().chain(difference.added).filter_map(|item| item.symbol()).collect();
+fn restamp(
+    slots: &mut [Slot],
+    items: &[Arc<Item>],
+    difference: &Difference<'_>,
+    changed: &[&Item],
+) {
+    let edited: FxHashSet<Symbol> = difference
+        .removed
+        .iter()
+        .chain(difference.added)
+        .filter_map(|item| item.symbol())
+        .collect();
     for slot in slots.iter_mut() {
         let owners = slot.lowered.get().map_or(&[][..], |lowered| &lowered.block_owners);
         if owners.iter().any(|owner| edited.contains(&Symbol::Global(*owner))) {
@@ -142,10 +162,16 @@ fn restamp(slots: &mut [Slot], items: &[Arc<Item>], difference: &Difference<'_>,
             }
             let mut reached = FxHashSet::default();
             for (slot, item) in slots.iter_mut().zip(items) {
-                let names_one = |lowered: &Lowered| lowered.references.iter().any(|used| symbols.contains(&used.symbol));
+                let names_one = |lowered: &Lowered| {
+                    lowered.references.iter().any(|used| symbols.contains(&used.symbol))
+                };
                 if slot.lowered.get().is_none_or(names_one) {
                     slot.stamp = Revision::fresh();
-                    reached.extend(item.symbol().filter(|symbol| item.kind == ItemKind::Variable && seen.insert(*symbol)));
+                    reached.extend(
+                        item.symbol().filter(|symbol| {
+                            item.kind == ItemKind::Variable && seen.insert(*symbol)
+                        }),
+                    );
                 }
             }
             symbols = reached;
@@ -172,8 +198,13 @@ impl<T> ItemCache<T> {
         let entries = module.items().map(|id| {
             let stamp = module.stamp(id);
             let from_end = (self.entries.len() + id.index()).checked_sub(count);
-            let mut candidates = [Some(id.index()), from_end].into_iter().filter_map(|index| self.entries.get(index?));
-            candidates.find(|(known, _)| *known == stamp).cloned().unwrap_or_else(|| (stamp, Arc::default()))
+            let mut candidates = [Some(id.index()), from_end]
+                .into_iter()
+                .filter_map(|index| self.entries.get(index?));
+            candidates
+                .find(|(known, _)| *known == stamp)
+                .cloned()
+                .unwrap_or_else(|| (stamp, Arc::default()))
         });
         ItemCache { entries: entries.collect() }
     }

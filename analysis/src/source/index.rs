@@ -140,7 +140,13 @@ impl Source {
     const GLOBAL_MARKS: Marks = Marks::SPLIT_FILE.union(Marks::STRAY_COMMENT);
 
     /// Replaces some items by those that `heads` start, keeping the ones that are unchanged.
-    fn splice(&self, text: Rope, replaced: Range<usize>, heads: &[Head], change: &Change) -> Source {
+    fn splice(
+        &self,
+        text: Rope,
+        replaced: Range<usize>,
+        heads: &[Head],
+        change: &Change,
+    ) -> Source {
         let old_index = |start: u32| {
             let old = change.origin(start as usize)?;
             let index = self.item_at(old);

@@ -14,7 +14,10 @@ const ORDERINGS: [&str; 6] = ["unordered", "monotonic", "acquire", "release", "a
 
 /// What LLVM's printer writes for a part that a front end left out.
 const PRINTER_MARKERS: [(&str, &str); 3] = [
-    ("<badref>", "a value or block that was never inserted into a function, or was removed from it"),
+    (
+        "<badref>",
+        "a value or block that was never inserted into a function, or was removed from it",
+    ),
     ("<null operand!>", "an operand that is a null pointer: the front end never set it"),
     ("<temporary!>", "a temporary metadata node that was never replaced"),
 ];
@@ -85,7 +88,8 @@ fn misread_word<'a>(
 ) -> Option<Finding> {
     let word = fitting.last().filter(|token| token.kind == TokenKind::Word)?;
     let is_keyword = word.opens_instruction() || expected.words().any(|known| known == word.text);
-    if is_keyword || !expected.has("word") || found.is_some_and(|next| next.kind == TokenKind::Word) {
+    if is_keyword || !expected.has("word") || found.is_some_and(|next| next.kind == TokenKind::Word)
+    {
         return None;
     }
     let message = format!("expected {}, found `{}`", expected.describe(), shorten(word.text));
@@ -100,7 +104,10 @@ fn shorten(text: &str) -> String {
     if shown.len() < text.len() {
         shown.push('…');
     }
-    shown.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+    shown
+        .chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
+        .collect()
 }
 
 struct Expected<'a> {
@@ -115,11 +122,16 @@ impl Expected<'_> {
 
     /// The words that could stand here.
     fn words(&self) -> impl Iterator<Item = &'static str> {
-        let class = |symbol, words: &'static [&'static str]| if self.has(symbol) { words } else { &[] };
+        let class =
+            |symbol, words: &'static [&'static str]| if self.has(symbol) { words } else { &[] };
         let opcodes = Opcode::iter().filter(|_| self.has("opcode")).map(<&str>::from);
         let integers = class("primitive_type", &["i16", "i32", "i64"]);
-        let classes =
-            [class("primitive_type", &TYPE_WORDS), class("literal", &LITERALS), class("ordering", &ORDERINGS), integers];
+        let classes = [
+            class("primitive_type", &TYPE_WORDS),
+            class("literal", &LITERALS),
+            class("ordering", &ORDERINGS),
+            integers,
+        ];
         let keywords = self.symbols.iter().copied().filter(|symbol| KEYWORDS.contains(symbol));
         classes.into_iter().flatten().copied().chain(opcodes).chain(keywords)
     }
@@ -141,16 +153,30 @@ impl Expected<'_> {
         let mut phrases: Vec<String> = Vec::new();
         phrases.extend(whole.iter().find(|(_, fits)| *fits).map(|(phrase, _)| phrase.to_string()));
         if phrases.is_empty() && !is_complete {
-            phrases.extend(TOKEN_PHRASES.iter().filter(|(symbol, _)| self.has(symbol)).map(|(_, phrase)| phrase.to_string()));
+            phrases.extend(
+                TOKEN_PHRASES
+                    .iter()
+                    .filter(|(symbol, _)| self.has(symbol))
+                    .map(|(_, phrase)| phrase.to_string()),
+            );
             let keywords = KEYWORDS.iter().filter(|word| self.has(word) && !self.has("word"));
-            phrases.extend(keywords.filter(|word| **word != "addrspace").map(|word| format!("`{word}`")));
+            phrases.extend(
+                keywords.filter(|word| **word != "addrspace").map(|word| format!("`{word}`")),
+            );
         }
         // After a type, `(` and `*` could go on with the type, which is rarely what is missing.
-        let opens_list = |mark: &str| matches!(mark, "(" | "[" | "{") && (self.has("*") && mark == "(" || !whole.iter().all(|(_, fits)| !fits));
-        let marks = ["=", ",", "(", "[", "{", ")", "]", "}", ">"].into_iter().filter(|mark| self.has(mark) && !opens_list(mark));
+        let opens_list = |mark: &str| {
+            matches!(mark, "(" | "[" | "{")
+                && (self.has("*") && mark == "(" || !whole.iter().all(|(_, fits)| !fits))
+        };
+        let marks = ["=", ",", "(", "[", "{", ")", "]", "}", ">"]
+            .into_iter()
+            .filter(|mark| self.has(mark) && !opens_list(mark));
         let after_whole = |mark: &&str| !is_complete || *mark == ",";
         let wants_only_value = phrases.first().is_some_and(|phrase| phrase == "a value");
-        phrases.extend(marks.filter(after_whole).filter(|_| !wants_only_value).map(|mark| format!("`{mark}`")));
+        phrases.extend(
+            marks.filter(after_whole).filter(|_| !wants_only_value).map(|mark| format!("`{mark}`")),
+        );
         if is_complete && self.before.is_some() {
             phrases.push("the end of the line".to_owned());
         }
@@ -177,8 +203,37 @@ const TOKEN_PHRASES: [(&str, &str); 10] = [
 
 /// The grammar's keywords that are worth naming in a message or offering for a slip.
 const KEYWORDS: [&str; 33] = [
-    "define", "declare", "attributes", "global", "constant", "external", "alias", "type", "opaque",
-    "comdat", "section", "personality", "datalayout", "triple", "distinct", "addrspace", "align",
-    "void", "ptr", "label", "metadata", "x", "to", "unwind", "within", "from", "caller", "cleanup",
-    "catch", "filter", "tail", "syncscope", "blockaddress",
+    "define",
+    "declare",
+    "attributes",
+    "global",
+    "constant",
+    "external",
+    "alias",
+    "type",
+    "opaque",
+    "comdat",
+    "section",
+    "personality",
+    "datalayout",
+    "triple",
+    "distinct",
+    "addrspace",
+    "align",
+    "void",
+    "ptr",
+    "label",
+    "metadata",
+    "x",
+    "to",
+    "unwind",
+    "within",
+    "from",
+    "caller",
+    "cleanup",
+    "catch",
+    "filter",
+    "tail",
+    "syncscope",
+    "blockaddress",
 ];

@@ -49,8 +49,8 @@ fn cut(text: &str) -> Vec<Span> {
     let (mut depth, mut after_label) = (0, false);
     while let Some(token) = tokens.next() {
         let next = tokens.peek();
-        let in_header = text[pieces.last().map_or(0, |piece| piece.start as usize)..]
-            .starts_with("define");
+        let in_header =
+            text[pieces.last().map_or(0, |piece| piece.start as usize)..].starts_with("define");
         let after_brace = in_header && depth == 1 && previous.is_some_and(|token| token.is(b'{'));
         let is_label = token.kind == TokenKind::Label
             && (depth == 0 && !text.starts_with('^')
@@ -123,7 +123,9 @@ impl Recovery<'_> {
     fn accept_first_lines(&mut self, piece: Span, error: &FirstError) -> Option<Span> {
         let mut cuts = Vec::new();
         let mut previous_end = None;
-        for token in Tokens::starting_at(&self.text[..piece.end as usize], piece.start as usize).code() {
+        for token in
+            Tokens::starting_at(&self.text[..piece.end as usize], piece.start as usize).code()
+        {
             if let Some(end) = previous_end.filter(|_| token.starts_line) {
                 cuts.push((end, token.span.start));
             }

@@ -120,11 +120,14 @@ impl Lowerer<'_> {
         Some(match takes {
             Takes::None => AttributeValue::None,
             Takes::Alignment => AttributeValue::Integer(self.alignment()?),
-            Takes::Bytes => AttributeValue::Integer(self.integer(code, "size").filter(|bytes| *bytes > 0)?),
+            Takes::Bytes => {
+                AttributeValue::Integer(self.integer(code, "size").filter(|bytes| *bytes > 0)?)
+            }
             Takes::Type => AttributeValue::Type(self.at_type().then(|| self.ty())?),
             Takes::Pair => {
                 let first = self.integer(code, "number here")?;
-                let second = if self.at_end() { None } else { Some(self.integer(code, "number here")?) };
+                let second =
+                    if self.at_end() { None } else { Some(self.integer(code, "number here")?) };
                 AttributeValue::Pair(first, second)
             }
             Takes::Range => AttributeValue::Range(Box::new(self.range_attribute()?)),
@@ -135,12 +138,14 @@ impl Lowerer<'_> {
             }
             Takes::Memory => AttributeValue::Memory(self.memory_effects()?),
             Takes::Captures => AttributeValue::Captures(self.captures()?),
-            Takes::FpClasses if self.at(Kind::Integer) => {
-                AttributeValue::Integer(self.integer(code, "mask").filter(|mask| (1..=0x3ff).contains(mask))?)
-            }
+            Takes::FpClasses if self.at(Kind::Integer) => AttributeValue::Integer(
+                self.integer(code, "mask").filter(|mask| (1..=0x3ff).contains(mask))?,
+            ),
             Takes::FpClasses => {
                 let classes = self.list(|this| this.table_word(&FLOAT_CLASSES));
-                AttributeValue::Integer(classes.into_iter().try_fold(0, |mask, class| Some(mask | class?))?)
+                AttributeValue::Integer(
+                    classes.into_iter().try_fold(0, |mask, class| Some(mask | class?))?,
+                )
             }
             Takes::AllocKind => {
                 let kinds = self.at(Kind::String).then(|| self.atom().value)?;
@@ -180,7 +185,8 @@ impl Lowerer<'_> {
         let mut effects = MemoryEffects::NONE;
         let mut has_location = false;
         while !self.at_end() {
-            let location = self.eat_field_name().map(str::parse::<MemoryLocation>).transpose().ok()?;
+            let location =
+                self.eat_field_name().map(str::parse::<MemoryLocation>).transpose().ok()?;
             let access = ModRef::from_word(self.bump_text())?;
             effects = match location {
                 Some(location) => effects.with(location, access),
@@ -219,7 +225,8 @@ impl Lowerer<'_> {
         if self.eat_word("riscv_vls_cc").is_some() {
             return CallingConvention(CallingConvention::RISCV_VLS_32.0 + 2);
         }
-        let word = self.nodes.get(1).filter(|_| self.at(Kind::Attribute)).map(|word| self.text_of(*word));
+        let word =
+            self.nodes.get(1).filter(|_| self.at(Kind::Attribute)).map(|word| self.text_of(*word));
         if !matches!(word, Some("cc" | "riscv_vls_cc")) {
             return CallingConvention::C;
         }
@@ -231,7 +238,11 @@ impl Lowerer<'_> {
                 return CallingConvention(number);
             }
             if !number.is_power_of_two() || !(32..=65536).contains(&number) {
-                this.report(Code::Syntax, span, "`riscv_vls_cc` takes a power of two from 32 to 65536");
+                this.report(
+                    Code::Syntax,
+                    span,
+                    "`riscv_vls_cc` takes a power of two from 32 to 65536",
+                );
             }
             CallingConvention(CallingConvention::RISCV_VLS_32.0 + number.max(32).ilog2() - 5)
         })
@@ -249,13 +260,25 @@ impl Lowerer<'_> {
         let attributes = || Attr::iter().map(<&str>::from);
         let before = self.text[..node.span.start as usize].trim_end_matches([' ', '\t']);
         if others().chain(attributes()).any(|known| known == word) || word == "cc" {
-            self.report(Code::Syntax, node.span, format!("`{word}` cannot stand here, or not in this order"));
+            self.report(
+                Code::Syntax,
+                node.span,
+                format!("`{word}` cannot stand here, or not in this order"),
+            );
         } else if before.ends_with(['\n', '\r']) {
-            self.report(Code::Syntax, node.span, format!("`{word}` is not an instruction, and starts no definition"))
-                .suggest(word, Opcode::iter().map(<&str>::from));
+            self.report(
+                Code::Syntax,
+                node.span,
+                format!("`{word}` is not an instruction, and starts no definition"),
+            )
+            .suggest(word, Opcode::iter().map(<&str>::from));
         } else {
-            self.report(Code::InvalidAttribute, node.span, format!("`{word}` is not an attribute or keyword"))
-                .suggest(word, attributes().chain(others()));
+            self.report(
+                Code::InvalidAttribute,
+                node.span,
+                format!("`{word}` is not an attribute or keyword"),
+            )
+            .suggest(word, attributes().chain(others()));
         }
     }
 }
@@ -267,7 +290,9 @@ fn describe(takes: Takes) -> &'static str {
         Takes::Bytes => "a number of bytes above zero",
         Takes::Type => "a type",
         Takes::Pair => "one integer or two",
-        Takes::Range => "an integer type and two different bounds that fit it, as in `range(i8 0, 10)`",
+        Takes::Range => {
+            "an integer type and two different bounds that fit it, as in `range(i8 0, 10)`"
+        }
         Takes::Ranges => "pairs of offsets, as in `initializes((0, 4), (8, 12))`",
         Takes::Memory => {
             "a default of `none`, `read`, `write` or `readwrite`, then exceptions such as `argmem: read`"

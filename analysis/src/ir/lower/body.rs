@@ -7,8 +7,8 @@ use strum::IntoEnumIterator;
 use super::Lowerer;
 use crate::diagnostic::Code;
 use crate::ir::{
-    Argument, ArgumentId, Block, BlockId, Body, DebugRecord, Entity, InstId, Instruction, Label, Located, Opcode,
-    Operand, RecordKind, Type, UseListOrder, Value,
+    Argument, ArgumentId, Block, BlockId, Body, DebugRecord, Entity, InstId, Instruction, Label,
+    Located, Opcode, Operand, RecordKind, Type, UseListOrder, Value,
 };
 use crate::source::{Edit, Name, Span, Token, TokenKind, Tokens};
 use crate::syntax::{Kind, Node};
@@ -43,7 +43,10 @@ impl<'a> Lowerer<'a> {
             self.scope().body.arguments.push(Argument { name, ty: parameter.ty, name_span });
         }
         let inside = self.inside_braces(head, rest);
-        function.span = rest.iter().take(inside.len() + 1).fold(head.span, |span, last| span.cover(last[0].span));
+        function.span = rest
+            .iter()
+            .take(inside.len() + 1)
+            .fold(head.span, |span, last| span.cover(last[0].span));
         function.body = Some(self.body(inside, head.span));
         Entity::Function(Box::new(function))
     }
@@ -51,18 +54,27 @@ impl<'a> Lowerer<'a> {
     /// The statements up to the closing brace.
     fn inside_braces<'s>(&mut self, head: Node, statements: &'s [&'a [Node]]) -> &'s [&'a [Node]] {
         let kind = |statement: &&[Node]| statement[0].kind;
-        let is_code = |statement: &&[Node]| !matches!(kind(statement), Kind::FunctionEnd | Kind::Broken);
+        let is_code =
+            |statement: &&[Node]| !matches!(kind(statement), Kind::FunctionEnd | Kind::Broken);
         let is_end = |statement: &&[Node]| kind(statement) == Kind::FunctionEnd;
         let code_end = statements.iter().rposition(is_code).map_or(0, |last| last + 1);
         let early_end = statements[..code_end].iter().find(|statement| is_end(statement));
         if let Some(early) = early_end {
-            self.report(Code::Syntax, early[0].span, "this `}` ends the function, but its code goes on");
+            self.report(
+                Code::Syntax,
+                early[0].span,
+                "this `}` ends the function, but its code goes on",
+            );
         }
         if let Some(offset) = statements[code_end..].iter().position(is_end) {
             let (inside, after) = statements.split_at(code_end + offset);
             self.report_strays(&after[1..]);
             if inside.is_empty() {
-                self.report(Code::Syntax, after[0][0].span, "a function needs at least one block; to only declare it, write `declare`");
+                self.report(
+                    Code::Syntax,
+                    after[0][0].span,
+                    "a function needs at least one block; to only declare it, write `declare`",
+                );
             }
             return inside;
         }
@@ -122,7 +134,8 @@ impl<'a> Lowerer<'a> {
                 count += 1;
                 let is_named = glance.has_result || glance.name.is_some();
                 let name = is_named.then(|| self.define(glance.name, id.into()));
-                let name_span = glance.name.map_or(Span::empty_at(head.span.start), |name| name.span);
+                let name_span =
+                    glance.name.map_or(Span::empty_at(head.span.start), |name| name.span);
                 let owner = &mut self.scope().body.blocks[block];
                 owner.instructions.push(id);
                 owner.span.end = head.span.end;
@@ -169,17 +182,29 @@ impl<'a> Lowerer<'a> {
     }
 
     fn push_block(&mut self, name: Name, name_span: Span, span: Span) -> BlockId {
-        self.scope().body.blocks.push(Block { name, name_span, span, instructions: Vec::new(), is_defined: true })
+        self.scope().body.blocks.push(Block {
+            name,
+            name_span,
+            span,
+            instructions: Vec::new(),
+            is_defined: true,
+        })
     }
 
     fn tokens_of(&self, statement: Node) -> impl Iterator<Item = Token<'a>> + use<'a> {
-        Tokens::starting_at(&self.text[..statement.span.end as usize], statement.span.start as usize).code()
+        Tokens::starting_at(
+            &self.text[..statement.span.end as usize],
+            statement.span.start as usize,
+        )
+        .code()
     }
 
     fn glance(&mut self, head: Node) -> Option<Glance> {
         match head.kind {
             Kind::Instruction => {}
-            Kind::Broken if !self.text_of(head).starts_with('#') => return Some(self.glance_at_broken(head)),
+            Kind::Broken if !self.text_of(head).starts_with('#') => {
+                return Some(self.glance_at_broken(head));
+            }
             _ => return None,
         }
         let name = self.at(Kind::LocalName).then(|| self.name());
@@ -211,14 +236,22 @@ impl<'a> Lowerer<'a> {
         let tokens: Vec<Token<'_>> = self.tokens_of(head).take(3).collect();
         let (name, rest) = match &*tokens {
             [name, rest @ ..] if name.kind == TokenKind::Local => {
-                let rest = if rest.first().is_some_and(|next| next.is(b'=')) { &rest[1..] } else { rest };
+                let rest =
+                    if rest.first().is_some_and(|next| next.is(b'=')) { &rest[1..] } else { rest };
                 (Some(Located { value: name.name(), span: name.span }), rest)
             }
             all => (None, all),
         };
         // `%x` alone may be anything that is half typed, even a second mention of `%x`.
-        let name = name.filter(|name| tokens.len() > 1 && self.scope.as_ref().is_none_or(|scope| scope.find(name.value).is_none()));
-        Glance { name, opcode: rest.first().and_then(|word| word.text.parse().ok()), has_result: false }
+        let name = name.filter(|name| {
+            tokens.len() > 1
+                && self.scope.as_ref().is_none_or(|scope| scope.find(name.value).is_none())
+        });
+        Glance {
+            name,
+            opcode: rest.first().and_then(|word| word.text.parse().ok()),
+            has_result: false,
+        }
     }
 
     fn push_instruction(&mut self, head: Node, placement: Placement) {
@@ -227,13 +260,17 @@ impl<'a> Lowerer<'a> {
             _ => self.broken_instruction(head, &placement),
         };
         if instruction.ty == Type::VOID && placement.name.is_some() {
-            let after_name = self.tokens_of(head).nth(2).map_or(head.span.start, |token| token.span.start);
+            let after_name =
+                self.tokens_of(head).nth(2).map_or(head.span.start, |token| token.span.start);
             let up_to_opcode = Span { start: head.span.start, end: after_name };
-            let message = format!("this `{}` gives no value, so it cannot be named", instruction.opcode);
-            self.report(Code::TypeMismatch, placement.name_span, message).fix("Remove the name", vec![Edit::delete(up_to_opcode)]);
+            let message =
+                format!("this `{}` gives no value, so it cannot be named", instruction.opcode);
+            self.report(Code::TypeMismatch, placement.name_span, message)
+                .fix("Remove the name", vec![Edit::delete(up_to_opcode)]);
             instruction.ty = Type::UNKNOWN;
         }
-        (instruction.span, instruction.name, instruction.name_span) = (head.span, placement.name, placement.name_span);
+        (instruction.span, instruction.name, instruction.name_span) =
+            (head.span, placement.name, placement.name_span);
         self.scope().body.instructions.push(instruction);
     }
 
@@ -251,7 +288,12 @@ impl<'a> Lowerer<'a> {
             }
             match self.scope().find(token.name()) {
                 Some(Value::Block(block)) => labels.push(Label { block, span }),
-                Some(value) => operands.push(Operand { value, ty: Type::UNKNOWN, span, type_span: Span::default() }),
+                Some(value) => operands.push(Operand {
+                    value,
+                    ty: Type::UNKNOWN,
+                    span,
+                    type_span: Span::default(),
+                }),
                 None => {}
             }
         }
@@ -268,11 +310,17 @@ impl<'a> Lowerer<'a> {
         let operands = self.fields();
         let Ok(kind) = text.parse::<RecordKind>() else {
             let known = RecordKind::iter().map(|kind| kind.to_string());
-            self.report(Code::Syntax, word.span, format!("`{text}` is not a debug record")).suggest(text, known);
+            self.report(Code::Syntax, word.span, format!("`{text}` is not a debug record"))
+                .suggest(text, known);
             return;
         };
         let body = &mut self.scope().body;
-        body.records.push(DebugRecord { kind, before: body.instructions.next_key(), operands, span });
+        body.records.push(DebugRecord {
+            kind,
+            before: body.instructions.next_key(),
+            operands,
+            span,
+        });
     }
 
     fn use_list_order(&mut self, span: Span) {

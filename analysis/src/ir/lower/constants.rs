@@ -6,8 +6,8 @@ use dashu_int::{IBig, UBig};
 use super::{Lowerer, Reference};
 use crate::diagnostic::Code;
 use crate::ir::{
-    Constant, ConstantKind, Expression, Flags, FloatKind, InlineAsm, Located, Opcode, Type, TypeKind,
-    gep_type, shuffle_type, signed,
+    Constant, ConstantKind, Expression, Flags, FloatKind, InlineAsm, Located, Opcode, Type,
+    TypeKind, gep_type, shuffle_type, signed,
 };
 use crate::source::{Edit, Name, Span, Symbol, unescape, unquote};
 use crate::syntax::{Kind, Node};
@@ -59,7 +59,8 @@ impl Lowerer<'_> {
                 self.invalid(node.span, message)
             }
             _ => {
-                let message = format!("a constant cannot use the local value `{}`", self.bump_text());
+                let message =
+                    format!("a constant cannot use the local value `{}`", self.bump_text());
                 self.invalid(node.span, message)
             }
         };
@@ -78,7 +79,11 @@ impl Lowerer<'_> {
         }
         let written = &self.text[span.range()];
         let shown = if written.len() <= 24 { format!("`{written}`") } else { "this".to_owned() };
-        let finding = self.report(Code::TypeMismatch, span, format!("{shown} is {what}, but `{ty}` is expected"));
+        let finding = self.report(
+            Code::TypeMismatch,
+            span,
+            format!("{shown} is {what}, but `{ty}` is expected"),
+        );
         let repaired = match (written, ty.kind()) {
             (_, TypeKind::Float(_)) if written.parse::<i64>().is_ok() => format!("{written}.0"),
             ("0", TypeKind::Pointer { .. }) => "null".to_owned(),
@@ -118,7 +123,8 @@ impl Lowerer<'_> {
                 let finding = self.report(Code::InvalidConstant, node.span, message);
                 if let (FloatKind::Float, Ok(nearest)) = (kind, text.parse::<f32>()) {
                     let exact = format!("0x{:016X}", f64::from(nearest).to_bits());
-                    finding.fix(format!("Round to `{exact}`"), vec![Edit::replace(node.span, exact)]);
+                    finding
+                        .fix(format!("Round to `{exact}`"), vec![Edit::replace(node.span, exact)]);
                 }
                 None
             }
@@ -176,16 +182,23 @@ impl Lowerer<'_> {
     fn aggregate(&mut self, node: Node, ty: Type) -> Option<ConstantKind> {
         let members = self.list(|this| (this.peek().span, this.typed_constant().value));
         let text = self.text_of(node);
-        let is_packed = text.strip_prefix('<').is_some_and(|rest| rest.trim_start().starts_with('{'));
+        let is_packed =
+            text.strip_prefix('<').is_some_and(|rest| rest.trim_start().starts_with('{'));
         let (what, length) = match (text.as_bytes()[0], ty.kind()) {
             (b'[', TypeKind::Array { length, .. }) => ("an array", Some(*length)),
             (b'[', _) => ("an array", None),
-            (b'{', TypeKind::Struct { packed: false, fields, .. }) => ("a struct", Some(fields.len() as u64)),
+            (b'{', TypeKind::Struct { packed: false, fields, .. }) => {
+                ("a struct", Some(fields.len() as u64))
+            }
             (b'{', TypeKind::Opaque(_)) if members.is_empty() => ("a struct", Some(0)),
             (b'{', _) => ("a struct", None),
-            (_, TypeKind::Struct { packed: true, fields, .. }) if is_packed => ("a packed struct", Some(fields.len() as u64)),
+            (_, TypeKind::Struct { packed: true, fields, .. }) if is_packed => {
+                ("a packed struct", Some(fields.len() as u64))
+            }
             _ if is_packed => ("a packed struct", None),
-            (_, TypeKind::Vector { length, scalable: false, .. }) => ("a vector", Some(u64::from(*length))),
+            (_, TypeKind::Vector { length, scalable: false, .. }) => {
+                ("a vector", Some(u64::from(*length)))
+            }
             _ => ("a fixed-length vector", None),
         };
         let Some(length) = length else { return self.misfit(node.span, what, ty) };
@@ -197,9 +210,12 @@ impl Lowerer<'_> {
         for (index, (type_span, member)) in members.iter().enumerate() {
             let expected = ty.member(index as u64).unwrap_or(ty.scalar());
             if member.ty.differs_from(expected) {
-                let message = format!("member {index} of `{ty}` is `{expected}`, not `{}`", member.ty);
-                self.report(Code::TypeMismatch, *type_span, message)
-                    .fix(format!("Change to `{expected}`"), vec![Edit::replace(*type_span, expected.to_string())]);
+                let message =
+                    format!("member {index} of `{ty}` is `{expected}`, not `{}`", member.ty);
+                self.report(Code::TypeMismatch, *type_span, message).fix(
+                    format!("Change to `{expected}`"),
+                    vec![Edit::replace(*type_span, expected.to_string())],
+                );
                 return None;
             }
         }
@@ -264,7 +280,10 @@ impl Lowerer<'_> {
             _ => None,
         };
         let Some(ty) = ty else {
-            self.invalid(opcode_span, format!("there is no `{opcode}` constant expression with these operands"));
+            self.invalid(
+                opcode_span,
+                format!("there is no `{opcode}` constant expression with these operands"),
+            );
             return Constant::new(Type::UNKNOWN, ConstantKind::Unknown);
         };
         let expression = Expression { opcode, flags, element, in_range, operands: operands.into() };
@@ -287,7 +306,10 @@ impl Lowerer<'_> {
                         let fits = self.expect_type(span, ty.with_scalar(element.ty), ty);
                         return fits.then(|| ConstantKind::Splat(Box::new(element)));
                     }
-                    _ => return self.invalid(span, format!("`{word}` has the wrong number of operands")),
+                    _ => {
+                        return self
+                            .invalid(span, format!("`{word}` has the wrong number of operands"));
+                    }
                 }
             }
         };
@@ -305,14 +327,16 @@ impl Lowerer<'_> {
         self.inside(|this| {
             const WORDS: [&str; 4] = ["sideeffect", "alignstack", "inteldialect", "unwind"];
             this.bump();
-            let [side_effect, align_stack, intel_dialect, unwind] = WORDS.map(|word| this.eat_word(word).is_some());
+            let [side_effect, align_stack, intel_dialect, unwind] =
+                WORDS.map(|word| this.eat_word(word).is_some());
             while let Some(word) = this.eat(Kind::Word) {
                 let text = this.text_of(word);
                 let message = format!("`asm` takes `{}`, in that order", WORDS.join("`, `"));
                 this.report(Code::Syntax, word.span, message).suggest(text, WORDS);
             }
             let (text, constraints) = (this.string().value, this.string().value);
-            let asm = InlineAsm { side_effect, align_stack, intel_dialect, unwind, text, constraints };
+            let asm =
+                InlineAsm { side_effect, align_stack, intel_dialect, unwind, text, constraints };
             Constant::new(ty, ConstantKind::InlineAsm(Box::new(asm)))
         })
     }

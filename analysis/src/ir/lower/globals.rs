@@ -5,14 +5,15 @@ use strum::IntoEnumIterator;
 use super::Lowerer;
 use crate::diagnostic::Code;
 use crate::ir::{
-    Alias, Attr, AttributeKind, AttributeValue, ComdatSelection, Constant, DataLayout, Entity, Function,
-    Global, Linkage, Located, Parameter, Qualifier, Type, UseListOrder, Variable,
+    Alias, Attr, AttributeKind, AttributeValue, ComdatSelection, Constant, DataLayout, Entity,
+    Function, Global, Linkage, Located, Parameter, Qualifier, Type, UseListOrder, Variable,
 };
 use crate::source::{Name, Span, Symbol};
 use crate::syntax::{Kind, Node};
 
 /// The clauses after a function's attributes, in their order.
-const FUNCTION_CLAUSES: [&str; 6] = ["section", "partition", "gc", "prefix", "prologue", "personality"];
+const FUNCTION_CLAUSES: [&str; 6] =
+    ["section", "partition", "gc", "prefix", "prologue", "personality"];
 
 const SANITIZER_WORDS: [&str; 4] =
     ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag", "sanitize_address_dyninit"];
@@ -60,7 +61,9 @@ impl<'a> Lowerer<'a> {
         let mut global = self.global();
         (global.name, global.name_span) = (name.value, name.span);
         if self.at(Kind::ThreadLocal) {
-            global.qualifiers.push(Located { value: Qualifier::ThreadLocal, span: self.peek().span });
+            global
+                .qualifiers
+                .push(Located { value: Qualifier::ThreadLocal, span: self.peek().span });
             self.inside(Self::thread_local_model);
         }
         self.qualifier(&mut global, &[Qualifier::UnnamedAddr, Qualifier::LocalUnnamedAddr]);
@@ -82,7 +85,8 @@ impl<'a> Lowerer<'a> {
         self.bump();
         if let Some(model) = self.peek_word().filter(|word| !THREAD_LOCAL_MODELS.contains(word)) {
             let message = format!("`{model}` is not a thread-local model");
-            self.report(Code::Syntax, self.peek().span, message).suggest(model, THREAD_LOCAL_MODELS);
+            self.report(Code::Syntax, self.peek().span, message)
+                .suggest(model, THREAD_LOCAL_MODELS);
         }
     }
 
@@ -102,7 +106,8 @@ impl<'a> Lowerer<'a> {
         let initializer = (!is_declaration).then(|| self.located_constant(global.value_type));
         let (mut code_model, mut attributes) = (None, Vec::new());
         while !self.at_end() {
-            let follows_comma = self.text[..self.peek().span.start as usize].trim_end().ends_with(',');
+            let follows_comma =
+                self.text[..self.peek().span.start as usize].trim_end().ends_with(',');
             if self.eat_word("code_model").is_some() {
                 code_model = Some(self.atom());
             } else if self.clause(&mut global) {
@@ -151,7 +156,13 @@ impl<'a> Lowerer<'a> {
                 self.refer(symbol, span);
                 global.comdat = Some(Located { value, span });
             }
-            _ => _ = self.report(Code::Syntax, span, "a numbered global must name its comdat, as in `comdat($c)`"),
+            _ => {
+                _ = self.report(
+                    Code::Syntax,
+                    span,
+                    "a numbered global must name its comdat, as in `comdat($c)`",
+                )
+            }
         }
     }
 
@@ -159,7 +170,9 @@ impl<'a> Lowerer<'a> {
         let (mut global, kind) = self.named_global();
         let is_ifunc = kind == "ifunc";
         let target = match self.peek() {
-            Node { kind: Kind::ConstantExpression, span, .. } => Located { value: self.constant_expression(), span },
+            Node { kind: Kind::ConstantExpression, span, .. } => {
+                Located { value: self.constant_expression(), span }
+            }
             _ => self.typed_constant(),
         };
         global.address_space = target.value.ty.address_space().unwrap_or(0);
@@ -180,10 +193,12 @@ impl<'a> Lowerer<'a> {
         let (parameters, names, variadic) = self.inside(Self::parameters);
         let types: Vec<Type> = parameters.iter().map(|parameter| parameter.ty).collect();
         (global.name, global.name_span) = (name.value, name.span);
-        (global.value_type, global.type_span) = (Type::function(result.value, types, variadic), result.span);
+        (global.value_type, global.type_span) =
+            (Type::function(result.value, types, variadic), result.span);
         global.attachments = attachments;
 
-        let header_end = self.nodes.iter().map(|node| node.span.end).max().unwrap_or(parameters_span.end);
+        let header_end =
+            self.nodes.iter().map(|node| node.span.end).max().unwrap_or(parameters_span.end);
         let mut function = Function {
             global,
             convention,
@@ -237,8 +252,10 @@ impl<'a> Lowerer<'a> {
         });
         function.attributes = attributes.into();
         let read = before[..before.len() - self.nodes.len()].iter().map(|node| node.span);
-        let before_align = read.filter(|span| global.align.is_none_or(|align| span.end <= align.span.start));
-        function.attributes_end = before_align.map(|span| span.end).max().unwrap_or(function.attributes_end);
+        let before_align =
+            read.filter(|span| global.align.is_none_or(|align| span.end <= align.span.start));
+        function.attributes_end =
+            before_align.map(|span| span.end).max().unwrap_or(function.attributes_end);
     }
 
     fn function_clauses(&mut self, function: &mut Function) {
@@ -258,7 +275,9 @@ impl<'a> Lowerer<'a> {
         if !self.at_end() && !self.at(Kind::MetadataName) {
             let node = self.peek();
             match self.peek_word().filter(|word| FUNCTION_CLAUSES.contains(word)) {
-                Some(word) => _ = self.report(Code::Syntax, node.span, format!("`{word}` is out of order")),
+                Some(word) => {
+                    _ = self.report(Code::Syntax, node.span, format!("`{word}` is out of order"))
+                }
                 None => self.misplaced(node),
             }
             while !self.at_end() && !self.at(Kind::MetadataName) {

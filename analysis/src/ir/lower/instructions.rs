@@ -32,13 +32,19 @@ impl Lowerer<'_> {
         let tail = self.eat(Kind::Word).and_then(|word| Flags::from_word(self.text_of(word)));
         let node = self.bump();
         let opcode = self.text_of(node).parse().unwrap_or(Opcode::Broken);
-        let mut draft = Draft { instruction: Instruction::new(opcode, block), operands: Vec::new(), labels: Vec::new() };
+        let mut draft = Draft {
+            instruction: Instruction::new(opcode, block),
+            operands: Vec::new(),
+            labels: Vec::new(),
+        };
         draft.instruction.opcode_span = node.span;
         draft.instruction.flags = tail.unwrap_or_default();
         draft.instruction.ty = match opcode {
             _ if opcode.is_call() => self.call(&mut draft),
             Opcode::Alloca => self.alloca(&mut draft),
-            Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => self.access(&mut draft),
+            Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => {
+                self.access(&mut draft)
+            }
             Opcode::LandingPad => self.landing_pad(&mut draft),
             Opcode::CatchPad | Opcode::CleanupPad => self.funclet_pad(&mut draft),
             _ if opcode.is_terminator() && opcode != Opcode::Resume => self.terminator(&mut draft),
@@ -52,11 +58,17 @@ impl Lowerer<'_> {
 
     fn eat_flags(&mut self, opcode: Opcode, allowed: Flags) -> Flags {
         let mut flags = Flags::empty();
-        while let Some(flag) = self.peek_word().and_then(Flags::from_word).filter(|flag| allowed.contains(*flag)) {
+        while let Some(flag) =
+            self.peek_word().and_then(Flags::from_word).filter(|flag| allowed.contains(*flag))
+        {
             let word = self.bump();
             let may_repeat = Flags::FAST.contains(flag) || opcode == Opcode::GetElementPtr;
             if flags.contains(flag) && !may_repeat {
-                self.report(Code::Syntax, word.span, format!("`{}` is written twice", self.text_of(word)));
+                self.report(
+                    Code::Syntax,
+                    word.span,
+                    format!("`{}` is written twice", self.text_of(word)),
+                );
             } else if flags.intersects(Flags::VOLATILE | Flags::SWIFTERROR) {
                 let message = format!("`{}` has to come first", self.text_of(word));
                 self.report(Code::Syntax, word.span, message);
@@ -69,7 +81,8 @@ impl Lowerer<'_> {
     /// Reads all words up to a type, as flags.
     pub(super) fn flags(&mut self, opcode: Opcode, allowed: Flags) -> Flags {
         let mut flags = self.eat_flags(opcode, allowed);
-        while let Some(word) = self.peek_word().filter(|word| !self.at_type() && *word != "inrange") {
+        while let Some(word) = self.peek_word().filter(|word| !self.at_type() && *word != "inrange")
+        {
             let span = self.bump().span;
             let candidates = Flags::WORDS.into_iter().filter(|(_, flag)| allowed.contains(*flag));
             self.report(Code::Syntax, span, format!("`{word}` is not a flag of `{opcode}`"))
@@ -92,13 +105,18 @@ impl Lowerer<'_> {
         } else if let Some(word) = self.peek_word().filter(|_| !self.at_type()) {
             let span = self.peek().span;
             let words: Vec<&str> = T::iter().map(Into::into).collect();
-            let message = format!("`{word}` is not {what} of `{opcode}`, which has {}", words.join(", "));
+            let message =
+                format!("`{word}` is not {what} of `{opcode}`, which has {}", words.join(", "));
             self.report(Code::Syntax, span, message).suggest(word, words);
             while self.at(Kind::Word) && !self.at_type() {
                 self.bump();
             }
         } else {
-            self.report(Code::Syntax, draft.instruction.opcode_span, format!("`{opcode}` needs {what}"));
+            self.report(
+                Code::Syntax,
+                draft.instruction.opcode_span,
+                format!("`{opcode}` needs {what}"),
+            );
         }
         found
     }
@@ -206,16 +224,23 @@ impl Lowerer<'_> {
             }));
         }
         let ordering_span = self.peek().span;
-        let mut ordering = || self.eat(Kind::Ordering).and_then(|word| self.text_of(word).parse().ok());
+        let mut ordering =
+            || self.eat(Kind::Ordering).and_then(|word| self.text_of(word).parse().ok());
         (access.ordering, access.failure) = (ordering(), ordering());
         if matches!(opcode, Opcode::Load | Opcode::Store) {
             match (draft.instruction.flags.contains(Flags::ATOMIC), access.ordering) {
                 (true, None) => {
-                    let message = format!("an atomic `{opcode}` needs an ordering, such as `seq_cst`, after its address");
+                    let message = format!(
+                        "an atomic `{opcode}` needs an ordering, such as `seq_cst`, after its address"
+                    );
                     self.report(Code::Syntax, draft.instruction.opcode_span, message);
                 }
                 (false, Some(_)) => {
-                    self.report(Code::Syntax, ordering_span, format!("only `{opcode} atomic` has an ordering"));
+                    self.report(
+                        Code::Syntax,
+                        ordering_span,
+                        format!("only `{opcode} atomic` has an ordering"),
+                    );
                 }
                 _ => {}
             }
@@ -253,7 +278,11 @@ impl Lowerer<'_> {
         while self.at_type() {
             let (operand, attributes) = self.argument();
             if let Some(attribute) = attributes.first() {
-                self.report(Code::InvalidAttribute, attribute.span, "only a call's own arguments can have attributes");
+                self.report(
+                    Code::InvalidAttribute,
+                    attribute.span,
+                    "only a call's own arguments can have attributes",
+                );
             }
             draft.operands.push(operand);
         }
@@ -263,8 +292,11 @@ impl Lowerer<'_> {
     fn terminator(&mut self, draft: &mut Draft) -> Type {
         let mut unwinds_to_caller = false;
         while !self.at_end() && !self.at(Kind::MetadataName) {
-            let is_label = self.peek_word() == Some("label") && draft.instruction.opcode != Opcode::Ret;
-            if is_label && self.nodes.get(1).is_some_and(|next| next.kind == Kind::LocalName) || self.at(Kind::LocalName) {
+            let is_label =
+                self.peek_word() == Some("label") && draft.instruction.opcode != Opcode::Ret;
+            if is_label && self.nodes.get(1).is_some_and(|next| next.kind == Kind::LocalName)
+                || self.at(Kind::LocalName)
+            {
                 draft.labels.push(self.label());
             } else if let Some(span) = self.eat_word("void") {
                 draft.instruction.type_span = span;
@@ -302,7 +334,8 @@ impl Lowerer<'_> {
         draft.instruction.flags |= self.eat_flags(opcode, opcode.flags());
         let convention = self.calling_convention();
         let result_attributes = self.attributes(&[]);
-        let address_space = self.eat_address_space().unwrap_or(self.environment.layout.program_address_space);
+        let address_space =
+            self.eat_address_space().unwrap_or(self.environment.layout.program_address_space);
         while !self.at_type() && !self.at_end() {
             let node = self.bump();
             self.misplaced(node);
@@ -322,7 +355,11 @@ impl Lowerer<'_> {
         });
         let ty = match written.as_function() {
             Some(_) => written,
-            None => Type::function(written, draft.operands[1..].iter().map(|operand| operand.ty).collect::<Vec<_>>(), false),
+            None => Type::function(
+                written,
+                draft.operands[1..].iter().map(|operand| operand.ty).collect::<Vec<_>>(),
+                false,
+            ),
         };
         let attributes = self.attributes(&["to"]);
         let bundles = self.bundles(draft);

@@ -8,7 +8,11 @@ use crate::source::{Atom, Item, Span, Symbol, canonical};
 use crate::syntax::{self, Kind};
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn metadata_run(&mut self, item: &Item, statements: &[&'a [syntax::Node]]) -> Entity {
+    pub(super) fn metadata_run(
+        &mut self,
+        item: &Item,
+        statements: &[&'a [syntax::Node]],
+    ) -> Entity {
         let mut nodes: Box<[Option<Node>]> = item.definitions.iter().map(|_| None).collect();
         let mut follows_definition = false;
         for statement in statements {
@@ -23,7 +27,9 @@ impl<'a> Lowerer<'a> {
             let name = self.number().span;
             let distinct = self.eat_word("distinct").is_some();
             let node = self.metadata_node(distinct);
-            if let Ok(index) = item.definitions.binary_search_by_key(&name.start, |found| found.span.start) {
+            if let Ok(index) =
+                item.definitions.binary_search_by_key(&name.start, |found| found.span.start)
+            {
                 nodes[index] = Some(node);
             }
         }
@@ -62,9 +68,9 @@ impl<'a> Lowerer<'a> {
     pub(super) fn fields(&mut self) -> Box<[Field]> {
         self.list(|this| {
             let start = this.peek().span.start;
-            let name = this.eat(Kind::FieldName).map(|name| {
-                Atom::new(this.text_of(name).trim_end_matches([':', ' ', '\t']))
-            });
+            let name = this
+                .eat(Kind::FieldName)
+                .map(|name| Atom::new(this.text_of(name).trim_end_matches([':', ' ', '\t'])));
             let span = this.metadata_span();
             Field { name, start, value: this.metadata(), span }
         })
@@ -86,7 +92,9 @@ impl<'a> Lowerer<'a> {
                 self.refer(Symbol::Metadata(number), node.span);
                 Metadata::Reference(number)
             }
-            Kind::MetadataTuple | Kind::MetadataNode => Metadata::Node(Box::new(self.metadata_node(false))),
+            Kind::MetadataTuple | Kind::MetadataNode => {
+                Metadata::Node(Box::new(self.metadata_node(false)))
+            }
             Kind::MetadataString => Metadata::String(self.string().value),
             Kind::String => Metadata::Text(self.string().value),
             Kind::Flags => Metadata::Flags(self.inside(Self::fields)),
@@ -94,7 +102,9 @@ impl<'a> Lowerer<'a> {
             Kind::Integer => {
                 let value = integer_literal(self.bump_text());
                 let unsigned = u64::try_from(&value).map(Metadata::Unsigned);
-                unsigned.or_else(|_| i64::try_from(&value).map(Metadata::Signed)).unwrap_or(Metadata::Huge)
+                unsigned
+                    .or_else(|_| i64::try_from(&value).map(Metadata::Signed))
+                    .unwrap_or(Metadata::Huge)
             }
             _ if self.at_type() => self.value_as_metadata(),
             _ => match self.bump_text() {
@@ -113,7 +123,10 @@ impl<'a> Lowerer<'a> {
             return Metadata::Local(Box::new(self.operand(ty)));
         }
         let local = self.bump();
-        let message = format!("`{}` is local to a function, so this node cannot name it", self.text_of(local));
+        let message = format!(
+            "`{}` is local to a function, so this node cannot name it",
+            self.text_of(local)
+        );
         self.report(Code::InvalidConstant, local.span, message);
         Metadata::Null
     }

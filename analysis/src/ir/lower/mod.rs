@@ -18,7 +18,9 @@ use std::str::FromStr;
 
 use super::{Entity, Environment, Located, Type};
 use crate::diagnostic::{Code, Finding};
-use crate::source::{Atom, Item, ItemKind, MAX_NESTING, Marks, Name, Span, Symbol, canonical, unquote};
+use crate::source::{
+    Atom, Item, ItemKind, MAX_NESTING, Marks, Name, Span, Symbol, canonical, unquote,
+};
 use crate::syntax::{self, Kind, Node, StatementMemo, Syntax};
 use scope::Scope;
 
@@ -64,7 +66,11 @@ pub fn lower(
 }
 
 /// The type that a type definition's statement defines.
-pub(super) fn lower_type_definition(text: &str, statement: &[Node], environment: &Environment) -> Type {
+pub(super) fn lower_type_definition(
+    text: &str,
+    statement: &[Node],
+    environment: &Environment,
+) -> Type {
     let mut lowerer = Lowerer::new(text, environment);
     lowerer.nodes = &statement[1..];
     lowerer.type_definition().1
@@ -177,7 +183,8 @@ impl<'a> Lowerer<'a> {
 
     /// The next node, or a `Broken` one past the end.
     fn peek(&self) -> Node {
-        const END: Node = Node { kind: Kind::Broken, span: Span { start: 0, end: 0 }, descendants: 0 };
+        const END: Node =
+            Node { kind: Kind::Broken, span: Span { start: 0, end: 0 }, descendants: 0 };
         self.nodes.first().copied().unwrap_or(END)
     }
 
@@ -276,7 +283,8 @@ impl<'a> Lowerer<'a> {
     /// Reads an integer that must fit `T`. If it does not, that is reported.
     fn integer<T: TryFrom<dashu_int::IBig>>(&mut self, code: Code, what: &str) -> Option<T> {
         let node = self.bump();
-        let value = (node.kind == Kind::Integer).then(|| constants::integer_literal(self.text_of(node)));
+        let value =
+            (node.kind == Kind::Integer).then(|| constants::integer_literal(self.text_of(node)));
         let fitting = value.and_then(|value| T::try_from(value).ok());
         if fitting.is_none() {
             let message = format!("`{}` is not a possible {what}", self.text_of(node));
@@ -290,7 +298,9 @@ impl<'a> Lowerer<'a> {
         let span = self.peek().span;
         let bytes: u64 = self.integer(Code::Syntax, "alignment")?;
         let message = match bytes {
-            _ if !bytes.is_power_of_two() => format!("an alignment is a power of two, and {bytes} is not"),
+            _ if !bytes.is_power_of_two() => {
+                format!("an alignment is a power of two, and {bytes} is not")
+            }
             0..=0x1_0000_0000 => return Some(bytes),
             _ => "the largest alignment is 2^32".to_owned(),
         };

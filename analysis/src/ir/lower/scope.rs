@@ -57,8 +57,12 @@ impl Lowerer<'_> {
         }
         if let Some(earlier) = earlier {
             if written.is_some() {
-                self.report(Code::DuplicateName, span, format!("`%{name}` is defined twice in this function"))
-                    .relate(Place::Here(earlier), "the first definition");
+                self.report(
+                    Code::DuplicateName,
+                    span,
+                    format!("`%{name}` is defined twice in this function"),
+                )
+                .relate(Place::Here(earlier), "the first definition");
             }
             return name;
         }
@@ -82,13 +86,22 @@ impl Lowerer<'_> {
             matches!(known, Name::Text(_)) && matches!(value, Value::Block(_)) == wants_block
         };
         let candidates: Vec<String> = match scope.undefined.len() {
-            ..=MOST_SUGGESTIONS => scope.names.iter().filter(is_candidate).map(|(known, _)| format!("%{known}")).collect(),
+            ..=MOST_SUGGESTIONS => scope
+                .names
+                .iter()
+                .filter(is_candidate)
+                .map(|(known, _)| format!("%{known}"))
+                .collect(),
             _ => Vec::new(),
         };
         let spelling = format!("%{}", name.value);
         let what = if wants_block { "block" } else { "value" };
-        self.report(Code::UndefinedName, name.span, format!("this function has no {what} `{spelling}`"))
-            .suggest(&spelling, candidates);
+        self.report(
+            Code::UndefinedName,
+            name.span,
+            format!("this function has no {what} `{spelling}`"),
+        )
+        .suggest(&spelling, candidates);
     }
 
     pub(super) fn typed_operand(&mut self) -> Operand {
@@ -147,7 +160,13 @@ impl Lowerer<'_> {
         *stand_ins.entry(name.value).or_insert_with(|| {
             let id = BlockId::new(body.blocks.len());
             let span = name.span;
-            body.blocks.push(Block { name: name.value, name_span: span, span, instructions: Vec::new(), is_defined: false });
+            body.blocks.push(Block {
+                name: name.value,
+                name_span: span,
+                span,
+                instructions: Vec::new(),
+                is_defined: false,
+            });
             id
         })
     }

@@ -153,7 +153,8 @@ impl Lowerer<'_> {
 
     fn struct_type(&mut self, name: Option<Name>) -> Type {
         let packed = self.text_of(self.peek()).starts_with('<');
-        let fields = self.inside(|this| this.list(|this| this.element_type("a struct", is_member_type)));
+        let fields =
+            self.inside(|this| this.list(|this| this.element_type("a struct", is_member_type)));
         Type::new(TypeKind::Struct { name, packed, fields: fields.into() })
     }
 
@@ -178,7 +179,8 @@ impl Lowerer<'_> {
 
     pub(super) fn result_type(&mut self) -> Located<Type> {
         let span = self.peek().span;
-        let fits = |ty: Type| ty != Type::LABEL && ty != Type::METADATA && ty.as_function().is_none();
+        let fits =
+            |ty: Type| ty != Type::LABEL && ty != Type::METADATA && ty.as_function().is_none();
         Located { value: self.element_type("a function's result", fits), span }
     }
 
@@ -210,7 +212,8 @@ impl Lowerer<'_> {
         let Located { value: name, span } = self.name();
         self.bump();
         if self.environment.is_recursive(name) {
-            let message = format!("`%{name}` holds itself, so it has no size; hold a `ptr` instead");
+            let message =
+                format!("`%{name}` holds itself, so it has no size; hold a `ptr` instead");
             self.report(Code::InvalidType, span, message);
         }
         let ty = match self.peek().kind {
@@ -223,5 +226,6 @@ impl Lowerer<'_> {
 }
 
 fn is_member_type(ty: Type) -> bool {
-    !matches!(ty, Type::VOID | Type::LABEL | Type::METADATA | Type::TOKEN) && ty.as_function().is_none()
+    !matches!(ty, Type::VOID | Type::LABEL | Type::METADATA | Type::TOKEN)
+        && ty.as_function().is_none()
 }

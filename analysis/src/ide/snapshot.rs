@@ -1,0 +1,76 @@
+//! One version of one file, with everything that has been worked out about it so far.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ropey::Rope;
+
+use crate::ir::{ItemId, Module};
+use crate::source::Source;
+use crate::verify::Verified;
+
+/// An immutable version of a file. Cloning is cheap, and clones share their results.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(super) source: Arc<Source>,
+    pub(super) units: Arc<[Unit]>,
+}
+
+/// One module of the file, with the layers that are built on it.
+pub(super) struct Unit {
+    pub verified: Verified,
+}
+
+impl Unit {
+    fn new(module: Module, previous: Option<&Unit>) -> Unit {
+        Unit { verified: Verified::new(module, previous.map(|unit| &unit.verified)) }
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.verified.module
+    }
+}
+
+impl Snapshot {
+    /// Finds the items of `text`. Nothing is parsed until a query needs it.
+    pub fn new(text: &str) -> Snapshot {
+        let source = Arc::new(Source::new(text));
+        let units =
+            Module::all(&source).into_iter().map(|module| Unit::new(module, None)).collect();
+        Snapshot { source, units }
+    }
+
+    /// The snapshot with a range of bytes replaced. It keeps each result that the edit cannot affect.
+    ///
+    /// A range that is out of bounds or splits a character is moved to the nearest one that is not.
+    #[must_use]
+    pub fn edit(&self, range: Range<usize>, replacement: &str) -> Snapshot {
+        let text = self.text();
+        let boundary =
+            |offset: usize| text.char_to_byte(text.byte_to_char(offset.min(text.len_bytes())));
+        let start = boundary(range.start);
+        let source = Arc::new(self.source.edit(start..boundary(range.end).max(start), replacement));
+        let previous: Vec<Module> = self.units.iter().map(|unit| unit.module().clone()).collect();
+        let units = Module::update_all(&previous, &source)
+            .into_iter()
+            .map(|(module, origin)| Unit::new(module, origin.map(|index| &self.units[index])))
+            .collect();
+        Snapshot { source, units }
+    }
+
+    pub fn text(&self) -> &Rope {
+        self.source.text()
+    }
+
+    /// The item at an offset, and the offset within it.
+    pub(super) fn locate(&self, offset: usize) -> Option<(&Unit, ItemId, u32)> {
+        let start = |unit: &Unit| {
+            unit.module().items().next().map_or(0, |id| unit.module().range_of(id).start)
+        };
+        let unit =
+            &self.units[self.units.partition_point(|unit| start(unit) <= offset).checked_sub(1)?];
+        let item = unit.module().item_at(offset)?;
+        let range = unit.module().range_of(item);
+        Some((unit, item, (offset.min(range.end) - range.start) as u32))
+    }
+}

@@ -1,0 +1,105 @@
+//! What makes a module invalid: the checks of LLVM 22's parser and verifier, by family.
+//!
+//! Every error is collected. An item's findings are cached under its stamp, so a check may read
+//! its own item, the interface of what that names, and all metadata and attribute groups, but
+//! never another function's body.
+
+mod names;
+
+use rayon::prelude::*;
+
+use crate::cancel::{Cancel, Cancelled};
+use crate::diagnostic::{Code, Finding};
+use crate::flow::Flow;
+use crate::ir::{Body, ItemCache, ItemId, Module, Reference};
+use crate::source::Span;
+
+/// The checks that run on every item.
+const ITEM_CHECKS: &[fn(&mut Context<'_>)] = &[names::check_references];
+
+/// The checks of the whole module. They run after every edit, so they must be quick.
+const MODULE_CHECKS: &[fn(&Verified, &mut Vec<(ItemId, Finding)>)] =
+    &[names::check_missing, names::check_repeated];
+
+/// A module with its flow facts and the verdict on each item, all computed on demand.
+pub struct Verified {
+    pub module: Module,
+    flows: ItemCache<Flow>,
+    reports: ItemCache<Report>,
+}
+
+#[derive(Default)]
+struct Report {
+    findings: Vec<Finding>,
+    /// The first use of each module-level name that nothing defines.
+    missing: Vec<Reference>,
+}
+
+/// What a check of one item works with.
+struct Context<'a> {
+    verified: &'a Verified,
+    module: &'a Module,
+    item: ItemId,
+    report: Report,
+}
+
+impl<'a> Context<'a> {
+    fn report(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Finding {
+        let findings = &mut self.report.findings;
+        let index = findings.len();
+        findings.push(Finding::new(code, span, message));
+        &mut findings[index]
+    }
+}
+
+impl Verified {
+    /// `previous` is the module's last version, whose results are kept where they still hold.
+    pub fn new(module: Module, previous: Option<&Verified>) -> Verified {
+        Verified {
+            flows: previous.map_or(&ItemCache::default(), |old| &old.flows).carry_to(&module),
+            reports: previous.map_or(&ItemCache::default(), |old| &old.reports).carry_to(&module),
+            module,
+        }
+    }
+
+    /// An item's body with its flow facts.
+    pub fn flow(&self, id: ItemId) -> Option<(&Body, &Flow)> {
+        let body = self.module.entity(id).body()?;
+        Some((body, self.flows.get_or_compute(id, || Flow::new(body))))
+    }
+
+    fn report(&self, item: ItemId) -> &Report {
+        self.reports.get_or_compute(item, || {
+            let mut context =
+                Context { verified: self, module: &self.module, item, report: Report::default() };
+            ITEM_CHECKS.iter().for_each(|check| check(&mut context));
+            context.report
+        })
+    }
+
+    /// What is wrong with one item, apart from the module-level names that it misses.
+    pub fn findings_of(&self, id: ItemId) -> impl Iterator<Item = &Finding> {
+        self.module.lowered(id).findings.iter().chain(&self.report(id).findings)
+    }
+
+    /// Whether the item uses a module-level name that nothing defines.
+    pub fn misses_names(&self, id: ItemId) -> bool {
+        !self.report(id).missing.is_empty()
+    }
+
+    /// Everything that is wrong with the module. Items that were not yet checked are, in parallel.
+    pub fn findings(&self, cancel: &Cancel) -> Result<Vec<(ItemId, Finding)>, Cancelled> {
+        let unchecked: Vec<ItemId> =
+            self.module.items().filter(|&id| self.reports.get(id).is_none()).collect();
+        // Lowering everything first keeps threads from waiting on an item that another is parsing.
+        unchecked
+            .par_iter()
+            .try_for_each(|&id| cancel.check().map(|()| _ = self.module.lowered(id)))?;
+        unchecked.par_iter().try_for_each(|&id| cancel.check().map(|()| _ = self.report(id)))?;
+
+        let of_item = |id| self.findings_of(id).map(move |finding| (id, finding.clone()));
+        let mut findings: Vec<_> = self.module.items().flat_map(of_item).collect();
+        MODULE_CHECKS.iter().for_each(|check| check(self, &mut findings));
+        Ok(findings)
+    }
+}
