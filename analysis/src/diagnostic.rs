@@ -58,6 +58,35 @@ pub enum Code {
     InvalidAttribute,
     /// The `target datalayout` string is malformed.
     InvalidDataLayout,
+    /// An instruction's operands break a rule other than that of their types: a struct index out of
+    /// range, a repeated `switch` case, a branch to the entry block.
+    InvalidInstruction,
+    /// A block does not end with a terminator. Blocks never fall through.
+    MissingTerminator,
+    /// A `phi` is not at the top of its block, or does not have one entry for each incoming edge.
+    InvalidPhi,
+    /// An atomic instruction has an ordering, size or alignment that it cannot have.
+    InvalidAtomic,
+    /// A call has the wrong number of arguments, or breaks a rule of `musttail`, of its calling
+    /// convention or of an operand bundle.
+    InvalidCall,
+    /// An intrinsic is called with the wrong signature or arguments, or is defined or has its
+    /// address taken. Old forms that LLVM upgrades are accepted.
+    InvalidIntrinsic,
+    /// The constraints of inline assembly are malformed or do not match the call.
+    InvalidInlineAsm,
+    /// An exception pad is misplaced, wrongly nested, or entered by the wrong kind of edge.
+    InvalidExceptionHandling,
+    /// A convergence token is made or used where it cannot be.
+    InvalidConvergence,
+    /// A function, variable, alias or ifunc has a linkage, visibility, comdat, convention or target
+    /// that does not suit it.
+    InvalidGlobal,
+    /// A metadata node, attachment or module flag is malformed. So is debug info that LLVM cannot
+    /// drop, because other metadata refers to it.
+    InvalidMetadata,
+    /// A `uselistorder` line is not a permutation of its value's uses.
+    InvalidUseListOrder,
     /// A use can be reached without passing its definition. The message gives such a path.
     NotDominated,
     /// A `fork` or `detach` opens a malformed parallel region.
@@ -66,6 +95,17 @@ pub enum Code {
     RemovedSyntax,
     /// The debug info is malformed. LLVM drops it and keeps the code.
     InvalidDebugInfo,
+    /// A call's type or calling convention is not its callee's. LLVM accepts that, but the
+    /// arguments may be passed wrongly, and optimisation may delete the call.
+    CallMismatch,
+    /// A load or store reaches outside the `alloca` or global that its address lies in.
+    OutOfBounds,
+    /// A `load` reads an `alloca` that nothing has written.
+    UninitializedLoad,
+    /// An `alloca` in a loop takes more stack on every trip. It belongs in the entry block.
+    AllocaInLoop,
+    /// Instructions follow a terminator with no label, so they form a block that never runs.
+    AfterTerminator,
     /// The instruction's behaviour is undefined whenever it is reached.
     UndefinedBehavior,
     /// Once entered, the loop is never left. A warning if it computes an exit condition that can
@@ -89,6 +129,11 @@ impl Code {
         match self {
             Code::RemovedSyntax
             | Code::InvalidDebugInfo
+            | Code::CallMismatch
+            | Code::OutOfBounds
+            | Code::UninitializedLoad
+            | Code::AllocaInLoop
+            | Code::AfterTerminator
             | Code::UndefinedBehavior
             | Code::EndlessLoop => Severity::Warning,
             Code::DeadCode | Code::ParallelLoop | Code::SimilarRegion => Severity::Hint,

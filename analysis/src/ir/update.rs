@@ -209,6 +209,14 @@ impl<T> ItemCache<T> {
         ItemCache { entries: entries.collect() }
     }
 
+    /// Forgets the results that `is_stale` picks.
+    pub fn without(mut self, is_stale: impl Fn(&T) -> bool) -> ItemCache<T> {
+        let stale =
+            self.entries.iter_mut().filter(|(_, result)| result.get().is_some_and(&is_stale));
+        stale.for_each(|(_, result)| *result = Arc::default());
+        self
+    }
+
     /// `compute` must not wait on the thread pool: a stolen job could ask for the same entry.
     pub fn get_or_compute(&self, id: ItemId, compute: impl FnOnce() -> T) -> &T {
         self.entries[id.index()].1.get_or_init(compute)

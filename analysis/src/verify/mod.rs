@@ -4,28 +4,68 @@
 //! its own item, the interface of what that names, and all metadata and attribute groups, but
 //! never another function's body.
 
+mod agreement;
+mod atomics;
+mod attachments;
+mod attributes;
+mod blocks;
+mod bundles;
+mod calls;
+mod casts;
+mod constants;
+mod context;
+mod convergence;
+mod debug;
+mod dominance;
+mod exceptions;
+mod funclets;
+mod function;
+mod function_attributes;
+mod globals;
+mod indexing;
+mod inline_asm;
+mod instructions;
+mod intrinsics;
+mod items;
+mod named_metadata;
 mod names;
+mod operands;
+mod profiles;
+mod rule;
+mod scopes;
+mod signatures;
+mod suspicions;
+mod tail_calls;
+mod tbaa;
+mod tuples;
+mod types;
+mod use_lists;
+
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use self::context::Context;
+use self::debug::reach::Reachability;
 use crate::cancel::{Cancel, Cancelled};
-use crate::diagnostic::{Code, Finding};
+use crate::diagnostic::Finding;
 use crate::flow::Flow;
 use crate::ir::{Body, ItemCache, ItemId, Module, Reference};
-use crate::source::Span;
 
 /// The checks that run on every item.
-const ITEM_CHECKS: &[fn(&mut Context<'_>)] = &[names::check_references];
+const ITEM_CHECKS: &[fn(&mut Context<'_>)] =
+    &[names::check_references, items::check, agreement::collect];
 
 /// The checks of the whole module. They run after every edit, so they must be quick.
 const MODULE_CHECKS: &[fn(&Verified, &mut Vec<(ItemId, Finding)>)] =
-    &[names::check_missing, names::check_repeated];
+    &[names::check_missing, names::check_repeated, agreement::check];
 
 /// A module with its flow facts and the verdict on each item, all computed on demand.
 pub struct Verified {
     pub module: Module,
     flows: ItemCache<Flow>,
     reports: ItemCache<Report>,
+    reachability: OnceLock<Reachability>,
 }
 
 #[derive(Default)]
@@ -33,23 +73,9 @@ struct Report {
     findings: Vec<Finding>,
     /// The first use of each module-level name that nothing defines.
     missing: Vec<Reference>,
-}
-
-/// What a check of one item works with.
-struct Context<'a> {
-    verified: &'a Verified,
-    module: &'a Module,
-    item: ItemId,
-    report: Report,
-}
-
-impl<'a> Context<'a> {
-    fn report(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Finding {
-        let findings = &mut self.report.findings;
-        let index = findings.len();
-        findings.push(Finding::new(code, span, message));
-        &mut findings[index]
-    }
+    claims: Option<agreement::Claims>,
+    /// Whether it rests on more than the stamp covers, so that no edit may keep it.
+    is_fleeting: bool,
 }
 
 impl Verified {
@@ -57,7 +83,11 @@ impl Verified {
     pub fn new(module: Module, previous: Option<&Verified>) -> Verified {
         Verified {
             flows: previous.map_or(&ItemCache::default(), |old| &old.flows).carry_to(&module),
-            reports: previous.map_or(&ItemCache::default(), |old| &old.reports).carry_to(&module),
+            reports: previous
+                .map_or(&ItemCache::default(), |old| &old.reports)
+                .carry_to(&module)
+                .without(|report| report.is_fleeting),
+            reachability: OnceLock::new(),
             module,
         }
     }
@@ -70,10 +100,9 @@ impl Verified {
 
     fn report(&self, item: ItemId) -> &Report {
         self.reports.get_or_compute(item, || {
-            let mut context =
-                Context { verified: self, module: &self.module, item, report: Report::default() };
+            let mut context = Context::new(self, item);
             ITEM_CHECKS.iter().for_each(|check| check(&mut context));
-            context.report
+            context.finish()
         })
     }
 

@@ -12,7 +12,7 @@ use std::sync::{LazyLock, OnceLock};
 use self::attributes::IntrinsicAttributes;
 use self::signature::Signature;
 pub use self::signature::SignatureMismatch;
-use super::{Attr, Attribute, FunctionType};
+use super::{Attr, Attribute, FunctionType, Type};
 
 const PREFIX: &str = "llvm.";
 const NAMES: &str = include_str!("names.txt");
@@ -126,12 +126,17 @@ impl Intrinsic {
 
     /// Whether `ty` is one of its types in LLVM 22.
     pub fn accepts(self, ty: &FunctionType) -> bool {
-        self.mangled_name(ty).is_ok()
+        self.match_type(ty).is_ok()
+    }
+
+    /// The types that `ty` gives its overloads, or why it cannot have that type.
+    pub fn match_type(self, ty: &FunctionType) -> Result<Vec<Type>, SignatureMismatch> {
+        self.signature().overloads(ty)
     }
 
     /// The full name that it has at type `ty`, or why it cannot have that type.
     pub fn mangled_name(self, ty: &FunctionType) -> Result<String, SignatureMismatch> {
-        let overloads = self.signature().overloads(ty)?;
+        let overloads = self.match_type(ty)?;
         let suffixes = overloads.into_iter().map(|ty| format!(".{}", signature::mangle(ty)));
         Ok(format!("{PREFIX}{}{}", self.name, suffixes.collect::<String>()))
     }
@@ -147,7 +152,7 @@ impl Intrinsic {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{AttributeSet, Type, TypeKind};
+    use crate::ir::{AttributeSet, TypeKind};
 
     fn base_name(name: &str) -> Option<&'static str> {
         Intrinsic::find(name).map(Intrinsic::base_name)

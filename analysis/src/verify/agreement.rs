@@ -1,0 +1,96 @@
+//! What functions must agree on although none of them names the other.
+//!
+//! Each function leaves a few facts in its cached report, and only those are compared after an edit.
+
+use rustc_hash::FxHashMap;
+
+use super::{Context, Verified};
+use crate::diagnostic::{Code, Finding, Place};
+use crate::ir::{CallingConvention, ItemId, Metadata};
+use crate::source::{Name, Span, Symbol};
+
+/// What one function claims for itself.
+pub(super) struct Claims {
+    name: Name,
+    subprogram: Option<(u32, Span)>,
+    first_record: Option<Span>,
+    first_debug_call: Option<Span>,
+    /// The convention of a declaration of `llvm.experimental.deoptimize`.
+    deoptimizes: Option<(CallingConvention, Span)>,
+}
+
+pub(super) fn collect(context: &mut Context<'_>) {
+    let Some(function) = context.module.entity(context.item).function() else { return };
+    let (name, body) = (function.global.name, function.body.as_ref());
+    let attachment =
+        function.global.attachment("dbg").filter(|_| body.is_some() && context.keeps_debug_info());
+    let first_debug_call = body.filter(|body| !body.metadata.is_empty()).and_then(|body| {
+        let is_debug = |name: Name| {
+            matches!(name.as_str(), "llvm.dbg.declare" | "llvm.dbg.value" | "llvm.dbg.assign")
+        };
+        body.instructions
+            .values()
+            .find(|call| body.callee(call).is_some_and(is_debug))
+            .map(|call| call.operands[0].span)
+    });
+    context.report.claims = Some(Claims {
+        name,
+        subprogram: attachment.and_then(|own| {
+            if let Metadata::Reference(number) = own.value {
+                Some((number, own.span))
+            } else {
+                None
+            }
+        }),
+        first_record: body.and_then(|body| body.records.first()).map(|record| record.span),
+        first_debug_call,
+        deoptimizes: name
+            .as_str()
+            .starts_with("llvm.experimental.deoptimize")
+            .then_some((function.convention, function.global.name_span)),
+    });
+}
+
+pub(super) fn check(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>) {
+    let mut owners = FxHashMap::default();
+    let (mut record, mut debug_call, mut convention) = (None, None, None);
+    for id in verified.module.items() {
+        let Some(claims) = &verified.report(id).claims else { continue };
+        record = record.or(claims.first_record.map(|span| (id, span, claims.name)));
+        debug_call = debug_call.or(claims.first_debug_call.map(|span| (id, span, claims.name)));
+        if let Some((number, span)) = claims.subprogram
+            && let owner = *owners.entry(number).or_insert(claims.name)
+            && owner != claims.name
+        {
+            let message = format!(
+                "`!{number}` already describes `@{owner}`, and each function needs a subprogram of its own"
+            );
+            findings.push((id, Finding::new(Code::InvalidDebugInfo, span, message)));
+        }
+        if let Some((own, span)) = claims.deoptimizes
+            && let first = *convention.get_or_insert(own)
+            && first != own
+        {
+            let message = format!(
+                "all declarations of `llvm.experimental.deoptimize` share one convention, here `{first}`"
+            );
+            findings.push((id, Finding::new(Code::InvalidIntrinsic, span, message)));
+        }
+    }
+    if let (Some(record), Some(call)) = (record, debug_call) {
+        let (first, (id, span, _)) =
+            if (record.0, record.1) < (call.0, call.1) { (record, call) } else { (call, record) };
+        let mut finding = Finding::new(
+            Code::InvalidMetadata,
+            span,
+            "a module uses either `#dbg_` records or calls of `llvm.dbg` intrinsics, not both",
+        );
+        let place = if first.0 == id {
+            Place::Here(first.1)
+        } else {
+            Place::Within(Symbol::Global(first.2), first.1)
+        };
+        finding.relate(place, "the other form is used here");
+        findings.push((id, finding));
+    }
+}

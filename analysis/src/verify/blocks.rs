@@ -1,0 +1,214 @@
+//! The shape of a block: phis first, a terminator last, and one phi entry for each incoming edge.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::function::FunctionContext;
+use super::rule::{Check, count, ensure, fail, fault};
+use crate::diagnostic::{Code, Finding, Place};
+use crate::ir::{BlockId, Instruction, Opcode, Value};
+use crate::source::{Edit, Span};
+
+pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
+    for (id, block) in fx.body.blocks.iter().filter(|(_, block)| block.is_defined) {
+        let checks = [ends_in_terminator(fx, id), phis_come_first(fx, id)];
+        findings.extend(checks.into_iter().filter_map(Result::err).map(|finding| *finding));
+        if fx.has_whole_graph() && !block.instructions.is_empty() {
+            findings.extend(entries(fx, id));
+        }
+    }
+}
+
+fn ends_in_terminator(fx: &FunctionContext, id: BlockId) -> Check {
+    let block = &fx.body[id];
+    let name = block.name;
+    let advice = "a block ends with a terminator such as `br`, `ret` or `unreachable`, and never falls through";
+    let Some(last) = fx.body.last(id).map(|last| &fx.body[last]) else {
+        fail!(MissingTerminator, block.name_span, "`%{name}` is empty: {advice}");
+    };
+    if last.opcode.is_terminator() || last.opcode == Opcode::Broken {
+        return Ok(());
+    }
+    let message = match fx.follows_terminator(id) {
+        true => "this stands after a terminator, so it starts a new block, which has no terminator"
+            .to_owned(),
+        false => format!("`%{name}` ends here with `{}`: {advice}", last.opcode),
+    };
+    let mut finding = fault(Code::MissingTerminator, last.opcode_span, message);
+    let next =
+        fx.body.blocks.get(BlockId::from_u32(id.as_u32() + 1)).filter(|next| next.is_defined);
+    let terminator =
+        next.map_or("unreachable".to_owned(), |next| format!("br label %{}", next.name));
+    finding.fix(
+        format!("Add `{terminator}`"),
+        vec![Edit::insert(fx.cx.line_end(last.span.end), format!("\n  {terminator}"))],
+    );
+    Err(finding)
+}
+
+fn phis_come_first(fx: &FunctionContext, id: BlockId) -> Check {
+    let instructions = fx.body.instructions_of(id).map(|(_, instruction)| instruction);
+    let mut rest =
+        instructions.skip_while(|first| matches!(first.opcode, Opcode::Phi | Opcode::Broken));
+    let Some(other) = rest.next() else { return Ok(()) };
+    let Some(late) = rest.find(|instruction| instruction.opcode == Opcode::Phi) else {
+        return Ok(());
+    };
+    let message = format!(
+        "a `phi` must stand at the top of its block, but this one follows `{}`",
+        other.opcode
+    );
+    let mut finding = fault(Code::InvalidPhi, late.opcode_span, message);
+    finding.relate(Place::Here(other.opcode_span), "the first instruction that is not a `phi`");
+    Err(finding)
+}
+
+/// The entry block runs first and only once.
+pub(super) fn avoids_entry(fx: &FunctionContext, instruction: &Instruction) -> Check {
+    let labels = if instruction.opcode == Opcode::Phi { &[] } else { &*instruction.labels };
+    for label in labels {
+        ensure!(
+            label.block != BlockId::ENTRY,
+            InvalidInstruction,
+            label.span,
+            "nothing may branch to the entry block `%{}`; put a new entry block before it",
+            fx.body[BlockId::ENTRY].name
+        );
+    }
+    Ok(())
+}
+
+/// Checks the phis of one block. When several are wrong in the same way an edge has changed, so
+/// they share one error, whose fix mends them all.
+fn entries(fx: &FunctionContext, block: BlockId) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = Vec::new();
+    let mut edges = None;
+    let mut by_message: FxHashMap<String, usize> = FxHashMap::default();
+    for (_, phi) in fx.body.phis(block) {
+        let edges =
+            edges.get_or_insert_with(|| fx.cfg().predecessors(block).iter().copied().counts());
+        let Err(finding) = entries_match(fx, phi, edges) else { continue };
+        let index = *by_message.entry(finding.message.clone()).or_insert(findings.len());
+        let Some(first) = findings.get_mut(index) else {
+            findings.push(*finding);
+            continue;
+        };
+        first.relate(Place::Here(finding.span), "this `phi` has the same fault");
+        first
+            .fixes
+            .iter_mut()
+            .zip(finding.fixes)
+            .for_each(|(fix, more)| fix.edits.extend(more.edits));
+    }
+    findings
+}
+
+type EdgeCounts = std::collections::HashMap<BlockId, usize>;
+
+fn entries_match(fx: &FunctionContext, phi: &Instruction, edges: &EdgeCounts) -> Check {
+    let name = |block: BlockId| fx.body[block].name;
+    let mut seen: FxHashMap<BlockId, (usize, Value)> = FxHashMap::default();
+    let mut surplus = None;
+    for (index, (value, from)) in phi.incoming().enumerate() {
+        let (times, first) = seen.entry(from).or_insert((0, value));
+        *times += 1;
+        if *times > edges.get(&from).copied().unwrap_or(0) {
+            surplus = surplus.or(Some((index, from)));
+        } else if *first != value && !fx.may_be_equal(*first, value) {
+            fail!(
+                InvalidPhi,
+                phi.operands[index].span,
+                "all entries for `%{}` must give the same value",
+                name(from)
+            );
+        }
+    }
+    let listed = |from: &BlockId| seen.get(from).map_or(0, |(times, _)| *times);
+    let missing: Vec<BlockId> = edges
+        .iter()
+        .flat_map(|(from, times)| (listed(from)..*times).map(|_| *from))
+        .sorted()
+        .collect();
+    if let Some((index, from)) = surplus {
+        return Err(surplus_entry(
+            fx,
+            phi,
+            index,
+            edges.get(&from).copied(),
+            missing.first().copied(),
+        ));
+    }
+    let Some(&from) = missing.first() else { return Ok(()) };
+    let message = match edges[&from] {
+        1 => format!(
+            "this `phi` has no entry for `%{}`, which branches to `%{}`",
+            name(from),
+            name(phi.block)
+        ),
+        times => format!(
+            "`%{}` has {times} edges to `%{}`, and a `phi` needs an entry for each",
+            name(from),
+            name(phi.block)
+        ),
+    };
+    let mut finding = fault(Code::InvalidPhi, phi.opcode_span, message);
+    if let Some(branch) = fx.body.terminator(from) {
+        finding.relate(Place::Here(branch.opcode_span), "the branch");
+    }
+    let entry = |from: &BlockId| {
+        let value = seen.get(from).map_or("poison".to_owned(), |(_, value)| fx.body.spell(*value));
+        format!("[ {value}, %{} ]", name(*from))
+    };
+    let (offset, lead) = match phi.labels.len().checked_sub(1) {
+        Some(last) => (entry_span(fx, phi, last).end, ", "),
+        None => (phi.type_span.end, " "),
+    };
+    let text = format!("{lead}{}", missing.iter().map(entry).join(", "));
+    finding.fix(format!("Add an entry for `%{}`", name(from)), vec![Edit::insert(offset, text)]);
+    Err(finding)
+}
+
+fn surplus_entry(
+    fx: &FunctionContext,
+    phi: &Instruction,
+    index: usize,
+    edges: Option<usize>,
+    missing: Option<BlockId>,
+) -> Box<Finding> {
+    let label = phi.labels[index];
+    let (from, here) = (fx.body[label.block].name, fx.body[phi.block].name);
+    let message = match edges {
+        None => format!(
+            "`%{from}` does not branch to `%{here}`, so a `phi` there can have no entry for it"
+        ),
+        Some(edges) => format!(
+            "`%{from}` has only {} to `%{here}`, so this entry is one too many",
+            count(edges, "edge")
+        ),
+    };
+    let mut finding = fault(Code::InvalidPhi, label.span, message);
+    if let Some(missing) = missing.map(|block| fx.body[block].name) {
+        finding.message += &format!("; `%{missing}` lacks one");
+        finding.fix(
+            format!("Change to `%{missing}`"),
+            vec![Edit::replace(label.span, format!("%{missing}"))],
+        );
+        return finding;
+    }
+    let mut span = entry_span(fx, phi, index);
+    match index.checked_sub(1) {
+        Some(before) => span.start = entry_span(fx, phi, before).end,
+        None if phi.labels.len() > 1 => span.end = entry_span(fx, phi, 1).start,
+        None => {}
+    }
+    finding.fix(format!("Drop the entry for `%{from}`"), vec![Edit::delete(span)]);
+    finding
+}
+
+/// An entry with its brackets.
+fn entry_span(fx: &FunctionContext, phi: &Instruction, index: usize) -> Span {
+    let (text, inner) =
+        (fx.cx.text(), phi.operands[index].span.cover(phi.labels[index].span).range());
+    let open = text[..inner.start].rfind('[').unwrap_or(inner.start);
+    Span::new(open, inner.end + text[inner.end..].find(']').map_or(0, |close| close + 1))
+}

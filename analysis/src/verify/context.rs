@@ -1,0 +1,158 @@
+//! What a check may read beyond its own item.
+//!
+//! An item's stamp covers everything here, except what goes through `whole_module`: an item that
+//! asks for that is checked again after every edit.
+
+use std::borrow::Cow;
+use std::cell::{Cell, OnceCell, RefCell};
+
+use rustc_hash::FxHashMap;
+
+use super::debug::reach::{Reach, Reachability};
+use super::{Report, Verified};
+use crate::diagnostic::{Code, Finding};
+use crate::ir::{
+    Attribute, AttributeSet, BlockId, Body, DataLayout, Entity, Field, ItemId, Metadata, Module,
+    Node,
+};
+use crate::source::{Name, Span, Symbol};
+
+/// What a check of one item works with.
+pub(super) struct Context<'m> {
+    pub verified: &'m Verified,
+    pub module: &'m Module,
+    pub item: ItemId,
+    pub report: Report,
+    reads_whole_module: Cell<bool>,
+    text: OnceCell<Cow<'m, str>>,
+    keeps_debug_info: OnceCell<bool>,
+    blocks: RefCell<FxHashMap<Name, FxHashMap<Name, BlockId>>>,
+}
+
+impl<'m> Context<'m> {
+    pub fn new(verified: &'m Verified, item: ItemId) -> Context<'m> {
+        Context {
+            verified,
+            module: &verified.module,
+            item,
+            report: Report::default(),
+            reads_whole_module: Cell::default(),
+            text: OnceCell::new(),
+            keeps_debug_info: OnceCell::new(),
+            blocks: RefCell::default(),
+        }
+    }
+
+    pub fn finish(self) -> Report {
+        Report { is_fleeting: self.reads_whole_module.get(), ..self.report }
+    }
+
+    pub fn report(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Finding {
+        let findings = &mut self.report.findings;
+        let index = findings.len();
+        findings.push(Finding::new(code, span, message));
+        &mut findings[index]
+    }
+
+    pub fn whole_module(&self) -> &'m Module {
+        self.reads_whole_module.set(true);
+        self.module
+    }
+
+    /// A global that the item names. Of a function, only the header may be read.
+    pub fn global(&self, name: Name) -> Option<&'m Entity> {
+        self.module.definition(Symbol::Global(name))
+    }
+
+    /// Any global, with its body.
+    pub fn any_global(&self, name: Name) -> Option<&'m Entity> {
+        self.whole_module().definition(Symbol::Global(name))
+    }
+
+    /// A block that the item names in a `blockaddress`.
+    pub fn block_named(&self, function: Name, body: &Body, block: Name) -> Option<BlockId> {
+        let defined = || {
+            body.blocks
+                .iter()
+                .filter(|(_, block)| block.is_defined)
+                .map(|(id, block)| (block.name, id))
+                .collect()
+        };
+        self.blocks.borrow_mut().entry(function).or_insert_with(defined).get(&block).copied()
+    }
+
+    pub fn group(&self, number: u32) -> impl Iterator<Item = &'m Attribute> + use<'m> {
+        self.module.definitions(Symbol::AttributeGroup(number)).flat_map(|entity| match entity {
+            Entity::AttributeGroup { attributes, .. } => &**attributes,
+            _ => &[],
+        })
+    }
+
+    pub fn attributes(&self, list: &'m [Attribute]) -> AttributeSet<'m> {
+        self.module.attributes(list)
+    }
+
+    pub fn node(&self, metadata: &'m Metadata) -> Option<&'m Node> {
+        self.module.node(metadata)
+    }
+
+    pub fn named_metadata(&self, name: &'static str) -> impl Iterator<Item = &'m Field> + use<'m> {
+        self.module.named_metadata(name)
+    }
+
+    pub fn layout(&self) -> &'m DataLayout {
+        self.module.layout()
+    }
+
+    pub fn triple(&self) -> &'m str {
+        self.module.environment().triple.as_deref().unwrap_or_default()
+    }
+
+    /// Whether the module has the flag without which LLVM drops its debug info unread.
+    pub fn keeps_debug_info(&self) -> bool {
+        *self.keeps_debug_info.get_or_init(|| {
+            self.named_metadata("llvm.module.flags").filter_map(|flag| self.node(&flag.value)).any(|flag| {
+                matches!(&*flag.fields, [_, name, version]
+                    if name.value.as_str() == Some("Debug Info Version") && version.value.as_u64() == Some(3))
+            })
+        })
+    }
+
+    /// How the node `!number` is reached, if it is.
+    pub fn reach(&self, number: u32) -> Option<Reach> {
+        let module = self.whole_module();
+        self.verified.reachability.get_or_init(|| Reachability::new(module)).of(number)
+    }
+
+    /// Whether parsing or lowering has already found fault with something in the span.
+    pub fn is_faulty(&self, span: Span) -> bool {
+        let findings = &self.module.lowered(self.item).findings;
+        let first = findings.partition_point(|finding| finding.span.start < span.start);
+        findings.get(first).is_some_and(|finding| finding.span.start <= span.end)
+    }
+
+    /// The item's text, for the edits of quick fixes.
+    pub fn text(&self) -> &str {
+        self.text.get_or_init(|| self.module.text(self.item))
+    }
+
+    /// Where a global is first named inside a span, or else the span.
+    pub fn name_within(&self, span: Span, name: Name) -> Span {
+        let references = self.module.lowered(self.item).references.iter();
+        let mut inside = references
+            .filter(|used| used.symbol == Symbol::Global(name) && span.contains(used.span));
+        inside.next().map_or(span, |used| used.span)
+    }
+
+    /// A word with the blank before it.
+    pub fn with_space(&self, span: Span) -> Span {
+        let before = self.text()[..span.start as usize].trim_end_matches([' ', '\t']);
+        Span::new(before.len(), span.end as usize)
+    }
+
+    /// The end of the line, if only a comment stands between `offset` and there. Otherwise `offset`.
+    pub fn line_end(&self, offset: u32) -> u32 {
+        let rest = self.text()[offset as usize..].lines().next().unwrap_or_default();
+        if rest.trim_start().starts_with(';') { offset + rest.len() as u32 } else { offset }
+    }
+}

@@ -1,0 +1,114 @@
+//! Every path from the entry to a use must pass the value's definition.
+//!
+//! A phi uses its value at the end of the incoming block, and an `invoke` defines its result on
+//! its normal edge. Uses in unreachable blocks are exempt.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::function::FunctionContext;
+use crate::diagnostic::{Code, Finding, Place};
+use crate::ir::{BlockId, InstId, Opcode, Operand};
+
+/// Finding a path walks the graph, so only this many errors in a function get one.
+const PATHS_SHOWN: usize = 50;
+
+struct Use<'m> {
+    user: InstId,
+    operand: &'m Operand,
+    /// The block in which the value is needed.
+    block: BlockId,
+    definition: InstId,
+}
+
+pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
+    let mut reported = FxHashSet::default();
+    for (user, instruction) in
+        fx.body.instructions.iter().filter(|(_, user)| user.opcode != Opcode::Broken)
+    {
+        for (index, operand) in instruction.operands.iter().enumerate() {
+            let Some(definition) = operand.value.as_instruction() else { continue };
+            let incoming =
+                instruction.labels.get(index).filter(|_| instruction.opcode == Opcode::Phi);
+            let block = incoming.map_or(instruction.block, |label| label.block);
+            let used = Use { user, operand, block, definition };
+            if !is_dominated(fx, &used) && reported.insert((definition, block)) {
+                findings.push(describe(fx, &used, reported.len() <= PATHS_SHOWN));
+            }
+        }
+    }
+}
+
+fn is_dominated(fx: &FunctionContext, used: &Use) -> bool {
+    let (user, definition) = (&fx.body[used.user], &fx.body[used.definition]);
+    let is_phi = user.opcode == Opcode::Phi;
+    let is_earlier = definition.block == used.block && (is_phi || used.definition < used.user);
+    if definition.opcode == Opcode::Broken || (is_earlier && definition.opcode != Opcode::Invoke) {
+        return true;
+    }
+    if !fx.cfg().is_reachable(used.block) {
+        return true;
+    }
+    // An edge that an error hides can only add paths, so a use that can be reached without its
+    // definition stays so. But it may be the only way to the definition.
+    if !fx.cfg().is_reachable(definition.block) && !fx.has_whole_graph() {
+        return true;
+    }
+    let dominates = match (definition.opcode, &*definition.labels) {
+        (Opcode::Invoke, [normal, unwind]) => {
+            let is_on_edge = is_phi && used.block == definition.block && user.block == normal.block;
+            let is_beyond = || {
+                fx.dominators().edge_dominates(fx.cfg(), definition.block, normal.block, used.block)
+            };
+            normal.block == unwind.block || is_on_edge || is_beyond()
+        }
+        _ => fx.dominators().properly_dominates(definition.block, used.block),
+    };
+    // A phi's entry for a block that does not lead to it has its own error.
+    dominates || (is_phi && !fx.cfg().successors(used.block).contains(&user.block))
+}
+
+fn describe(fx: &FunctionContext, used: &Use, shows_path: bool) -> Finding {
+    let (name, definition) = (fx.body.spell(used.operand.value), &fx.body[used.definition]);
+    let home = fx.body[definition.block].name;
+    let path = shows_path.then(|| fx.cfg().path_avoiding(used.block, definition.block)).flatten();
+    let message = match path {
+        _ if used.user == used.definition && definition.opcode != Opcode::Phi => {
+            format!("`{name}` is used in its own definition; only a `phi` may do that")
+        }
+        _ if definition.block == used.block && definition.opcode != Opcode::Invoke => {
+            format!("`{name}` is used before its definition, later in `%{home}`")
+        }
+        _ if !fx.cfg().is_reachable(definition.block) => {
+            format!(
+                "`{name}` is defined in `%{home}`, which is never reached, so it does not dominate this use"
+            )
+        }
+        Some(path) => format!(
+            "`{name}` does not dominate this use: the path {} avoids its definition in `%{home}`",
+            spell_path(fx, &path)
+        ),
+        None if definition.opcode == Opcode::Invoke => {
+            format!(
+                "`{name}` does not dominate this use, which can be reached when its `invoke` has not returned normally"
+            )
+        }
+        None => format!(
+            "`{name}` does not dominate this use: a path avoids its definition in `%{home}`"
+        ),
+    };
+    let mut finding = Finding::new(Code::NotDominated, used.operand.span, message);
+    finding.relate(Place::Here(definition.anchor()), format!("`{name}` is defined here"));
+    finding
+}
+
+fn spell_path(fx: &FunctionContext, path: &[BlockId]) -> String {
+    const ENDS: usize = 4;
+    let spell = |blocks: &[BlockId]| {
+        blocks.iter().map(|block| format!("`%{}`", fx.body[*block].name)).join(" → ")
+    };
+    match path.len() > 2 * ENDS + 1 {
+        true => format!("{} → … → {}", spell(&path[..ENDS]), spell(&path[path.len() - ENDS..])),
+        false => spell(path),
+    }
+}
