@@ -164,6 +164,16 @@ impl Module {
         &self.symbols.repeated
     }
 
+    /// The numbered globals that are out of order, each with the least number that it could have.
+    pub fn misnumbered_globals(&self) -> &[(Site, u32)] {
+        &self.symbols.misnumbered
+    }
+
+    /// The `target` and `source_filename` lines that do not stand at the top.
+    pub fn late_targets(&self) -> &[ItemId] {
+        &self.symbols.late_targets
+    }
+
     pub fn definition(&self, symbol: Symbol) -> Option<&Entity> {
         Some(self.entity(self.find(symbol)?.item))
     }

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::ItemId;
-use crate::source::{Item, Symbol};
+use crate::source::{Item, ItemKind, Name, Symbol};
 
 /// A definition: an item, and which of that item's definitions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,16 +22,25 @@ pub struct Symbols {
     others: FxHashMap<Symbol, Site>,
     /// Every definition of a symbol but its first.
     pub repeated: Vec<Site>,
+    /// The numbered globals that are out of order, each with the least number that it could have.
+    pub misnumbered: Vec<(Site, u32)>,
+    /// The `target` lines that follow other items.
+    pub late_targets: Vec<ItemId>,
 }
 
 impl Symbols {
     pub fn new(items: &[Arc<Item>]) -> Symbols {
         let count: usize = items.iter().map(|item| item.definitions.len()).sum();
         let mut symbols = Symbols { dense_metadata: vec![None; count], ..Symbols::default() };
+        let (mut next_number, unnamed) = (0, Symbol::Global(Name::new("")));
         for (item, definitions) in items.iter().map(|item| &item.definitions).enumerate() {
             for (index, definition) in definitions.iter().enumerate() {
                 let site = Site { item: ItemId::new(item), index: index as u32 };
-                let first = match definition.symbol {
+                let symbol = match definition.symbol {
+                    symbol if symbol == unnamed => Symbol::Global(Name::Number(next_number)),
+                    symbol => symbol,
+                };
+                let first = match symbol {
                     Symbol::Metadata(number) if (number as usize) < count => {
                         *symbols.dense_metadata[number as usize].get_or_insert(site)
                     }
@@ -39,9 +48,20 @@ impl Symbols {
                 };
                 if first != site {
                     symbols.repeated.push(site);
+                } else if let Symbol::Global(Name::Number(number)) = symbol {
+                    symbols
+                        .misnumbered
+                        .extend((number < next_number).then_some((site, next_number)));
+                    next_number = number.saturating_add(1);
                 }
             }
         }
+        let is_heading = |kind: ItemKind| kind == ItemKind::Target || kind.opens_module();
+        let rest = items.iter().enumerate().skip_while(|(_, item)| is_heading(item.kind));
+        symbols.late_targets = rest
+            .filter(|(_, item)| item.kind == ItemKind::Target)
+            .map(|(id, _)| ItemId::new(id))
+            .collect();
         symbols
     }
 

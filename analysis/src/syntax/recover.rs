@@ -19,6 +19,15 @@ pub fn parse_statements(text: &str, memo: Option<&StatementMemo>) -> Syntax {
     let mut next = 0;
     while let Some(&piece) = pieces.get(next) {
         next += 1;
+        if &text[piece.range()] == "}" {
+            // The grammar knows this brace only after a header, which a piece does not have.
+            recovery.syntax.nodes.push(Node {
+                kind: Kind::FunctionEnd,
+                span: piece,
+                descendants: 0,
+            });
+            continue;
+        }
         if recovery.accept(piece) {
             continue;
         }

@@ -32,7 +32,10 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
                 instruction.labels.get(index).filter(|_| instruction.opcode == Opcode::Phi);
             let block = incoming.map_or(instruction.block, |label| label.block);
             let used = Use { user, operand, block, definition };
-            if !is_dominated(fx, &used) && reported.insert((definition, block)) {
+            if !is_dominated(fx, &used)
+                && !super::operands::is_mismatched(fx, operand)
+                && reported.insert((definition, block))
+            {
                 findings.push(describe(fx, &used, reported.len() <= PATHS_SHOWN));
             }
         }

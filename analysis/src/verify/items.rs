@@ -3,7 +3,7 @@
 use super::debug::reach::{self, Reach};
 use super::rule::Check;
 use super::{
-    Context, attachments, attributes, constants, debug, function, globals, named_metadata,
+    Context, attachments, attributes, constants, debug, function, globals, named_metadata, order,
     signatures, use_lists,
 };
 use crate::diagnostic::Finding;
@@ -23,6 +23,7 @@ pub(super) fn check(context: &mut Context<'_>) {
             outside_bodies(cx, entity).into_iter().filter_map(Result::err).map(|finding| *finding),
         );
     }
+    findings.extend(order::types_in_time(cx, entity).err().map(|finding| *finding));
     match entity {
         Entity::Metadata(nodes) => numbered_nodes(cx, nodes, &mut findings),
         Entity::LooseBlocks(_) => {}

@@ -30,6 +30,7 @@ mod items;
 mod named_metadata;
 mod names;
 mod operands;
+mod order;
 mod profiles;
 mod rule;
 mod scopes;
@@ -58,7 +59,7 @@ const ITEM_CHECKS: &[fn(&mut Context<'_>)] =
 
 /// The checks of the whole module. They run after every edit, so they must be quick.
 const MODULE_CHECKS: &[fn(&Verified, &mut Vec<(ItemId, Finding)>)] =
-    &[names::check_missing, names::check_repeated, agreement::check];
+    &[names::check_missing, names::check_repeated, agreement::check, order::check_module];
 
 /// A module with its flow facts and the verdict on each item, all computed on demand.
 pub struct Verified {

@@ -1,6 +1,6 @@
 //! The named metadata that LLVM gives a meaning to, above all the module flags.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rule::{Check, ensure};
 use super::tuples::{self, Reading, Tuple};
@@ -45,7 +45,25 @@ pub(super) fn checks<'m>(cx: &Context<'m>, name: Name, operands: &'m [Field]) ->
             _ => Ok(()),
         }
     };
-    operands.iter().map(check).collect()
+    let mut checks: Vec<Check> = operands.iter().map(check).collect();
+    checks.extend(flags.is_some().then(|| listed_once(cx, operands)));
+    checks
+}
+
+fn listed_once<'m>(cx: &Context<'m>, own: &'m [Field]) -> Check {
+    let mut seen = FxHashSet::default();
+    for operand in cx.named_metadata("llvm.module.flags") {
+        let Metadata::Reference(number) = operand.value else { continue };
+        let behavior = cx.node(&operand.value).and_then(|flag| flag.operands().next()?.as_u64());
+        let is_repeated = !seen.insert(number) && behavior != Some(behavior::REQUIRE);
+        ensure!(
+            !is_repeated || !own.as_ptr_range().contains(&std::ptr::from_ref(operand)),
+            InvalidMetadata,
+            operand.span,
+            "the flag `!{number}` is listed twice"
+        );
+    }
+    Ok(())
 }
 
 fn flags<'m>(cx: &Context<'m>) -> Flags<'m> {

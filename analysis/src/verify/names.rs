@@ -4,9 +4,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Context, Verified};
-use crate::diagnostic::{Code, Finding, Place};
-use crate::ir::{Intrinsic, ItemId, Module, Reference};
-use crate::source::{ItemKind, Span, Symbol};
+use crate::diagnostic::{Code, Finding, Fix, Place};
+use crate::ir::{CallingConvention, Intrinsic, ItemId, Module, Reference, Type};
+use crate::source::{Edit, ItemKind, Span, Symbol};
 
 /// With more missing names than this the text is a fragment, and one error says so.
 const MOST_LISTED: usize = 10;
@@ -49,8 +49,9 @@ pub fn check_missing(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>)
         .unique_by(|(_, reference)| reference.symbol)
         .collect();
     if missing.len() <= MOST_LISTED {
-        findings
-            .extend(missing.into_iter().map(|(id, reference)| (id, undefined(module, reference))));
+        findings.extend(
+            missing.into_iter().map(|(id, reference)| (id, undefined(module, id, reference))),
+        );
         return;
     }
     let examples =
@@ -63,7 +64,7 @@ pub fn check_missing(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>)
     findings.push((missing[0].0, Finding::new(Code::UndefinedName, missing[0].1.span, message)));
 }
 
-fn undefined(module: &Module, reference: &Reference) -> Finding {
+fn undefined(module: &Module, id: ItemId, reference: &Reference) -> Finding {
     let spelling = reference.symbol.to_string();
     let (what, kinds): (_, &[ItemKind]) = match reference.symbol {
         Symbol::Global(_) => (
@@ -84,7 +85,34 @@ fn undefined(module: &Module, reference: &Reference) -> Finding {
             items.filter_map(|item| item.symbol()).map(|symbol| symbol.to_string()),
         );
     }
+    finding.fixes.extend(declaration(module, id, reference));
     finding
+}
+
+/// Declares a function with the type of its call.
+fn declaration(module: &Module, id: ItemId, reference: &Reference) -> Option<Fix> {
+    let caller = module.entity(id).function()?;
+    let mut instructions = caller.body.as_ref()?.instructions.values();
+    let call = instructions
+        .find(|call| call.operands.first().is_some_and(|callee| callee.span == reference.span))?
+        .call()?;
+    let ty = call.ty.as_function().filter(|_| call.ty.is_known())?;
+    let convention = if call.convention == CallingConvention::C {
+        String::new()
+    } else {
+        format!("{} ", call.convention)
+    };
+    let parameters = ty
+        .parameters
+        .iter()
+        .map(Type::to_string)
+        .chain(ty.variadic.then(|| "...".to_owned()))
+        .join(", ");
+    let line = format!("declare {convention}{} {}({parameters})", ty.result, reference.symbol);
+    Some(Fix {
+        title: format!("Add `{line}`"),
+        edits: vec![Edit::insert(caller.span.end, format!("\n\n{line}"))],
+    })
 }
 
 pub fn check_repeated(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>) {

@@ -19,8 +19,9 @@ pub(super) fn mismatch<'m>(
     instruction.operands.iter().find(|operand| is_mismatched(fx, operand))
 }
 
-fn is_mismatched(fx: &FunctionContext, operand: &Operand) -> bool {
-    operand.value.is_local() && fx.body.type_of(operand.value).differs_from(operand.ty)
+pub(super) fn is_mismatched(fx: &FunctionContext, operand: &Operand) -> bool {
+    (operand.value.is_local() || matches!(operand.value, Value::Block(_)))
+        && fx.body.type_of(operand.value).differs_from(operand.ty)
 }
 
 /// Reports the mismatched uses. `is_faulty` says which instructions have another kind of error.
@@ -75,6 +76,9 @@ fn describe(fx: &FunctionContext, user: Option<&Instruction>, operand: &Operand)
         (fx.body.spell(operand.value), fx.body.type_of(operand.value), operand.ty);
     let detail = difference(actual, stated);
     let message = match user {
+        _ if actual == Type::LABEL => {
+            format!("`{name}` is a block, but a value of type `{stated}` is expected")
+        }
         Some(user) if user.call().is_some() && user.operands.first() == Some(operand) => {
             format!("`{name}` is `{actual}`, but this callee must be `{stated}`")
         }
@@ -94,7 +98,7 @@ fn describe(fx: &FunctionContext, user: Option<&Instruction>, operand: &Operand)
         .filter(|other| other.type_span == operand.type_span);
     let suits_all =
         sharers.all(|other| !other.value.is_local() || fx.body.type_of(other.value) == actual);
-    if !operand.type_span.is_empty() && suits_all {
+    if !operand.type_span.is_empty() && suits_all && actual != Type::LABEL {
         let edit = Edit::replace(operand.type_span, actual.to_string());
         finding.fix(format!("Change the type to `{actual}`"), vec![edit]);
     }

@@ -13,27 +13,51 @@ const REASONS: &[(&str, &[Code])] = {
         ("dominate|reference their own value", &[NotDominated]),
         ("redefinition|already used", &[DuplicateName]),
         ("undefined|unknown intrinsic", &[UndefinedName]),
-        ("uselistorder|no uses|number of indexes", &[InvalidUseListOrder, UndefinedName, InvalidConstant]),
-        ("defined with type|cast opcode|doesn't match|disagree in type|with wrong type", &[TypeMismatch]),
+        (
+            "uselistorder|no uses|number of indexes",
+            &[InvalidUseListOrder, UndefinedName, InvalidConstant],
+        ),
+        (
+            "defined with type|cast opcode|doesn't match|disagree in type|with wrong type",
+            &[TypeMismatch],
+        ),
         ("atomicrmw|cmpxchg", &[InvalidAtomic, TypeMismatch]),
         ("phi nodes", &[InvalidPhi]),
         ("constraint", &[InvalidInlineAsm, Syntax]),
         ("unwind destination|personality|cleanuppad", &[InvalidExceptionHandling]),
         ("tail|calling convention|operand bundles", &[InvalidCall]),
-        ("linkage|comdat|ifunc|dso_|intrinsic global|llvm.used|third field", &[InvalidGlobal, Syntax]),
-        ("isn't an intrinsic|unsized|invalid type|vector element type|array element type|scalable|indirect call", &[InvalidType, InvalidCall, InvalidConstant, InvalidAttribute, TypeMismatch, Syntax]),
+        (
+            "linkage|comdat|ifunc|dso_|intrinsic global|llvm.used|third field",
+            &[InvalidGlobal, Syntax],
+        ),
+        (
+            "isn't an intrinsic|unsized|invalid type|vector element type|array element type|scalable|indirect call",
+            &[InvalidType, InvalidCall, InvalidConstant, InvalidAttribute, TypeMismatch, Syntax],
+        ),
         ("getelementptr|indices for", &[InvalidInstruction, InvalidConstant, TypeMismatch, Syntax]),
-        ("immarg|intrinsic|gc.statepoint|gc relocate", &[InvalidIntrinsic, InvalidAttribute, InvalidMetadata, RemovedSyntax]),
-        ("field|metadata|module flag|dwarf|subrange|distinct|array type", &[InvalidMetadata, InvalidConstant, Syntax, RemovedSyntax]),
+        (
+            "immarg|intrinsic|gc.statepoint|gc relocate",
+            &[InvalidIntrinsic, InvalidAttribute, InvalidMetadata, RemovedSyntax],
+        ),
+        (
+            "field|metadata|module flag|dwarf|subrange|distinct|array type",
+            &[InvalidMetadata, InvalidConstant, Syntax, RemovedSyntax],
+        ),
         ("attribute|parameters!", &[InvalidAttribute]),
-        ("expected", &[Syntax, InvalidAttribute, InvalidMetadata, InvalidType, InvalidCall, RemovedSyntax]),
+        (
+            "expected",
+            &[Syntax, InvalidAttribute, InvalidMetadata, InvalidType, InvalidCall, RemovedSyntax],
+        ),
     ]
 };
 
 /// The codes that would give LLVM's reason, if its words are in the table.
 fn codes_for(message: &str) -> Option<&'static [Code]> {
     let message = message.to_lowercase();
-    REASONS.iter().find(|(words, _)| words.split('|').any(|word| message.contains(word))).map(|row| row.1)
+    REASONS
+        .iter()
+        .find(|(words, _)| words.split('|').any(|word| message.contains(word)))
+        .map(|row| row.1)
 }
 
 #[test]
@@ -43,7 +67,8 @@ fn no_valid_file_has_an_error() {
     for file in corpus.valid_files() {
         count += 1;
         let first = rejections(&file.text()).into_iter().next();
-        failures.extend(first.map(|(line, found)| format!("{}:{line}: {}", file.name, found.message)));
+        failures
+            .extend(first.map(|(line, found)| format!("{}:{line}: {}", file.name, found.message)));
     }
     assert_share("valid files without an error", count - failures.len(), count, 100, &failures);
 }
@@ -60,7 +85,9 @@ fn rejected_files_are_flagged_for_the_same_reason_on_the_same_line() {
             Verdict::Valid | Verdict::Aborts => continue,
         };
         let mut found = check(&file.text());
-        found.retain(|(_, found)| found.severity == Severity::Error || found.code == Code::RemovedSyntax);
+        found.retain(|(_, found)| {
+            found.severity == Severity::Error || found.code == Code::RemovedSyntax
+        });
         let codes: Vec<Code> = found.iter().map(|(_, found)| found.code).collect();
         let describe = || format!("{}: {message}: {codes:?}", file.name);
         rejected += 1;
@@ -75,7 +102,13 @@ fn rejected_files_are_flagged_for_the_same_reason_on_the_same_line() {
         }
     }
     assert_share("rejected files flagged", rejected - missed.len(), rejected, 95, &missed);
-    assert_share("of LLVM's kind", with_reason - other_reason.len(), with_reason, 95, &other_reason);
+    assert_share(
+        "of LLVM's kind",
+        with_reason - other_reason.len(),
+        with_reason,
+        95,
+        &other_reason,
+    );
     assert_share("on LLVM's line", with_line - other_line.len(), with_line, 90, &other_line);
 }
 
@@ -90,7 +123,10 @@ fn debug_info_is_called_invalid_only_where_llvm_drops_it() {
         assert!(ours.is_none() || warning.contains("ignoring"), "{}: {ours:?}", file.name);
         if warning.contains("ignoring invalid debug info") {
             dropped += 1;
-            missed.extend(ours.is_none().then(|| format!("{}: {}", file.name, warning.lines().next().unwrap())));
+            missed.extend(
+                ours.is_none()
+                    .then(|| format!("{}: {}", file.name, warning.lines().next().unwrap())),
+            );
         }
     }
     assert_share("invalid debug info flagged", dropped - missed.len(), dropped, 90, &missed);

@@ -19,7 +19,9 @@ const KINDS: [&str; 6] = [
 
 fn words(line: &str) -> Vec<&str> {
     let code = line.split(';').next().unwrap();
-    code.split([' ', ',', '(', ')', '[', ']', '{', '}', '<', '>']).filter(|word| !word.is_empty() && !word.contains('"')).collect()
+    code.split([' ', ',', '(', ')', '[', ']', '{', '}', '<', '>'])
+        .filter(|word| !word.is_empty() && !word.contains('"'))
+        .collect()
 }
 
 /// Another type, flag, literal or name in the place of one word of the line.
@@ -31,17 +33,22 @@ fn reword(lines: &[&str], index: usize, rng: &mut Rng) -> Option<String> {
         None if !word.starts_with(['%', '@', '!', '#']) => return None,
         None if rng.u8(..4) == 0 => format!("{word}7"),
         None => {
-            let nearby = lines[index.saturating_sub(15)..lines.len().min(index + 15)].iter().flat_map(|line| words(line));
-            rng.choice(nearby.filter(|other| other[..1] == word[..1]).collect::<Vec<_>>())?.to_owned()
+            let nearby = lines[index.saturating_sub(15)..lines.len().min(index + 15)]
+                .iter()
+                .flat_map(|line| words(line));
+            rng.choice(nearby.filter(|other| other[..1] == word[..1]).collect::<Vec<_>>())?
+                .to_owned()
         }
     };
     let start = word.as_ptr() as usize - line.as_ptr() as usize;
-    (replacement != word).then(|| format!("{}{replacement}{}", &line[..start], &line[start + word.len()..]))
+    (replacement != word)
+        .then(|| format!("{}{replacement}{}", &line[..start], &line[start + word.len()..]))
 }
 
 /// The mutated module, and a description of the change.
 fn mutate(module: &str, rng: &mut Rng) -> (String, String) {
-    let mut lines: Vec<&str> = module.lines().filter(|line| !line.is_empty() && !line.starts_with(';')).collect();
+    let mut lines: Vec<&str> =
+        module.lines().filter(|line| !line.is_empty() && !line.starts_with(';')).collect();
     let action = rng.u8(..10);
     let (index, reworded) = loop {
         let index = rng.usize(..lines.len() - 1);
@@ -56,7 +63,10 @@ fn mutate(module: &str, rng: &mut Rng) -> (String, String) {
         2 => lines.insert(index, original),
         _ => lines[index] = &reworded,
     }
-    let change = ["dropped", "swapped with the next", "repeated"].get(usize::from(action)).copied().unwrap_or(&reworded);
+    let change = ["dropped", "swapped with the next", "repeated"]
+        .get(usize::from(action))
+        .copied()
+        .unwrap_or(&reworded);
     (lines.join("\n") + "\n", format!("{original} => {change}"))
 }
 
@@ -67,23 +77,53 @@ fn a_slip_gets_the_verdict_of_llvm_and_one_error() {
     let modules = [
         clang.compile(Language::C, c, Level::O0, &["-fno-discard-value-names"]),
         clang.compile(Language::C, c, Level::O2, &[]),
-        clang.compile(Language::C, include_str!("programs/parallel.c"), Level::O2Debug, &["-fopenmp=libomp"]),
+        clang.compile(
+            Language::C,
+            include_str!("programs/parallel.c"),
+            Level::O2Debug,
+            &["-fopenmp=libomp"],
+        ),
         clang.compile(Language::Cpp, cpp, Level::O1, &["-std=c++20"]),
-        clang.compile(Language::Cpp, cpp, Level::O1, &["-std=c++20", "-fno-discard-value-names", "-target", "x86_64-pc-windows-msvc"]),
+        clang.compile(
+            Language::Cpp,
+            cpp,
+            Level::O1,
+            &["-std=c++20", "-fno-discard-value-names", "-target", "x86_64-pc-windows-msvc"],
+        ),
     ];
     let judge = |seed: u64| {
-        let (text, change) = mutate(&modules[seed as usize % modules.len()], &mut Rng::with_seed(seed));
+        let (text, change) =
+            mutate(&modules[seed as usize % modules.len()], &mut Rng::with_seed(seed));
         let (theirs, ours) = (llvm.llvm_as(&text).err(), rejections(&text));
-        let messages: Vec<&str> = ours.iter().take(3).map(|(_, found)| found.message.as_str()).collect();
+        let messages: Vec<&str> =
+            ours.iter().take(3).map(|(_, found)| found.message.as_str()).collect();
         let reason = theirs.as_ref().and_then(|message| message.lines().take(2).last());
-        (theirs.is_some(), ours.len(), format!("seed {seed}: {change}\n    LLVM: {reason:?}\n    ours: {messages:?}"))
+        (
+            theirs.is_some(),
+            ours.len(),
+            format!("seed {seed}: {change}\n    LLVM: {reason:?}\n    ours: {messages:?}"),
+        )
     };
-    let results: Vec<(bool, usize, String)> = (0..testkit::cases(600)).into_par_iter().map(judge).collect();
+    let results: Vec<(bool, usize, String)> =
+        (0..testkit::cases(600)).into_par_iter().map(judge).collect();
     let select = |wanted: fn(bool, usize) -> bool| -> Vec<String> {
-        results.iter().filter(|(is_invalid, errors, _)| wanted(*is_invalid, *errors)).map(|result| result.2.clone()).collect()
+        results
+            .iter()
+            .filter(|(is_invalid, errors, _)| wanted(*is_invalid, *errors))
+            .map(|result| result.2.clone())
+            .collect()
     };
     let disagreements = select(|is_invalid, errors| is_invalid != (errors > 0));
-    let (flagged, repeated) = (select(|is_invalid, errors| is_invalid && errors > 0), select(|is_invalid, errors| is_invalid && errors > 1));
-    assert_share("the same verdict", results.len() - disagreements.len(), results.len(), 99, &disagreements);
+    let (flagged, repeated) = (
+        select(|is_invalid, errors| is_invalid && errors > 0),
+        select(|is_invalid, errors| is_invalid && errors > 1),
+    );
+    assert_share(
+        "the same verdict",
+        results.len() - disagreements.len(),
+        results.len(),
+        99,
+        &disagreements,
+    );
     assert_share("a single error", flagged.len() - repeated.len(), flagged.len(), 90, &repeated);
 }

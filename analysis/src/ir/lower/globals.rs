@@ -18,6 +18,8 @@ const FUNCTION_CLAUSES: [&str; 6] =
 const SANITIZER_WORDS: [&str; 4] =
     ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag", "sanitize_address_dyninit"];
 
+const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
+
 const THREAD_LOCAL_MODELS: [&str; 3] = ["localdynamic", "initialexec", "localexec"];
 
 impl<'a> Lowerer<'a> {
@@ -109,7 +111,15 @@ impl<'a> Lowerer<'a> {
             let follows_comma =
                 self.text[..self.peek().span.start as usize].trim_end().ends_with(',');
             if self.eat_word("code_model").is_some() {
-                code_model = Some(self.atom());
+                let model = self.atom();
+                if !CODE_MODELS.contains(&model.value.as_str()) {
+                    self.report(
+                        Code::Syntax,
+                        model.span,
+                        format!("a code model is one of {}", CODE_MODELS.join(", ")),
+                    );
+                }
+                code_model = Some(model);
             } else if self.clause(&mut global) {
                 continue;
             } else if !follows_comma && self.at_attribute(&SANITIZER_WORDS) {
@@ -178,6 +188,16 @@ impl<'a> Lowerer<'a> {
         global.address_space = target.value.ty.address_space().unwrap_or(0);
         while self.clause(&mut global) {}
         Alias { global, is_ifunc, target }
+    }
+
+    pub(super) fn function_declaration(&mut self, head: Node) -> Entity {
+        let (function, names) = self.function_header(head);
+        // The names mean nothing here, but LLVM holds them to the same rules.
+        if names.iter().any(Option::is_some) {
+            names.into_iter().for_each(|name| _ = self.define(name, crate::ir::Value::Unknown));
+            self.scope = None;
+        }
+        Entity::Function(Box::new(function))
     }
 
     /// Reads a `define` or `declare` line. Also returns the names written for the parameters.

@@ -129,7 +129,7 @@ impl<'a> Lowerer<'a> {
     fn single_statement(&mut self, statement: &'a [Node]) -> Entity {
         let head = self.start(statement);
         match head.kind {
-            Kind::FunctionDeclaration => Entity::Function(Box::new(self.function_header(head).0)),
+            Kind::FunctionDeclaration => self.function_declaration(head),
             Kind::GlobalVariable => Entity::Variable(Box::new(self.variable())),
             Kind::Alias => Entity::Alias(Box::new(self.alias())),
             Kind::TypeDefinition => {

@@ -192,7 +192,7 @@ impl Lowerer<'_> {
 
     fn target_type(&mut self) -> Type {
         self.bump();
-        let name = self.atom().value;
+        let Located { value: name, span } = self.atom();
         let (mut types, mut integers) = (Vec::new(), Vec::new());
         while !self.at_end() {
             if self.at(Kind::Integer) {
@@ -204,6 +204,16 @@ impl Lowerer<'_> {
                 self.report(Code::InvalidType, ty.span, "type parameters come before integer ones");
             }
             types.push(ty.value);
+        }
+        let (expected, parameters) = match name.as_str() {
+            "aarch64.svcount" => ((0, 0), "no parameters"),
+            "riscv.vector.tuple" => ((1, 1), "one type and one integer"),
+            "amdgcn.named.barrier" => ((0, 1), "one integer"),
+            _ => ((types.len(), integers.len()), ""),
+        };
+        if expected != (types.len(), integers.len()) {
+            self.report(Code::InvalidType, span, format!("`\"{name}\"` takes {parameters}"));
+            return Type::UNKNOWN;
         }
         Type::new(TypeKind::Target { name, types: types.into(), integers: integers.into() })
     }

@@ -10,6 +10,14 @@ use crate::ir::{ConstantFamily, DebugKind, Field, FieldKind, Metadata, Node, Pre
 use crate::source::Span;
 use crate::verify::rule::{Check, ensure, fail, fault};
 
+const RETIRED_FLAGS: [(&str, &str); 5] = [
+    ("DIFlagArgumentNotModified", "drop it"),
+    ("DIFlagBlockByrefStruct", "drop it"),
+    ("DIFlagFixedEnum", "write `DIFlagEnumClass`"),
+    ("DIFlagMainSubprogram", "write `DISPFlagMainSubprogram` in `spFlags`"),
+    ("DIFlagTrivial", "drop it, and mark the other types `DIFlagNonTrivial`"),
+];
+
 /// The `!DIFoo` that starts a node.
 pub(super) fn kind_span(node: &Node) -> Span {
     Span { start: node.span.start, end: node.span.start + 1 + node.kind_name().len() as u32 }
@@ -201,11 +209,14 @@ fn constant(field: &Field, family: ConstantFamily) -> Check {
         Metadata::Word(word) => word.as_str(),
         _ => "",
     };
+    if let Some((_, advice)) = RETIRED_FLAGS.iter().find(|(old, _)| *old == word) {
+        fail!(RemovedSyntax, field.span, "LLVM no longer has `{word}`; {advice}");
+    }
     let numbers = family
         .largest_number()
         .map(|largest| format!(", or a number from 0 to {largest}"))
         .unwrap_or_default();
-    let example = names().nth(family.constants().len() / 2).unwrap_or_default();
+    let example = family.name_of(1).unwrap_or_default();
     let mut finding = fault(
         Code::InvalidMetadata,
         field.span,

@@ -289,13 +289,19 @@ impl<'m> Subject<'_, 'm> {
     }
 
     fn one_reference_flag(&self) -> Check {
-        let has_both = has_flag(self.node, "DIFlagLValueReference")
-            && has_flag(self.node, "DIFlagRValueReference");
-        self.require(
-            "flags",
-            !has_both,
-            "`DIFlagLValueReference` and `DIFlagRValueReference` exclude each other",
-        )
+        for [first, second] in [
+            ["DIFlagLValueReference", "DIFlagRValueReference"],
+            ["DIFlagTypePassByValue", "DIFlagTypePassByReference"],
+        ] {
+            if has_flag(self.node, first) && has_flag(self.node, second) {
+                return self.require(
+                    "flags",
+                    false,
+                    &format!("`{first}` and `{second}` exclude each other"),
+                );
+            }
+        }
+        Ok(())
     }
 
     fn composite_type(&self) -> Check {

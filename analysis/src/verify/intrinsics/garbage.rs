@@ -60,6 +60,7 @@ fn statepoint(call: &IntrinsicCall) -> Check {
         "may move any object, so its memory effects cannot be limited",
     )?;
     call.argument(1, call.integer(1).is_none_or(|bytes| bytes >> 31 == 0), "a number of bytes")?;
+    call.typed_pointer(2)?;
     let wrapped = wrapped_type(call.site);
     call.argument(2, wrapped.is_some(), "marked `elementtype(<function type>)`")?;
     let (Some(wrapped), Some(passed)) = (wrapped, call.integer(3)) else { return Ok(()) };

@@ -15,7 +15,7 @@ use super::instructions::{expect, whole};
 use super::rule::{Check, count, ensure, fault};
 use crate::diagnostic::{Code, Place, nearest};
 use crate::ir::{
-    Attr, AttributeSet, Constant, ConstantKind, Intrinsic, Metadata, Opcode, Operand,
+    Attr, AttributeSet, Constant, ConstantKind, FunctionType, Intrinsic, Metadata, Opcode, Operand,
     RangeAttribute, SignatureMismatch, Type, TypeKind, signed,
 };
 use crate::source::{Edit, Name, Span, Symbol};
@@ -25,6 +25,26 @@ const INVOKABLE: &str =
     "coro.await.suspend. coro.destroy coro.resume donothing experimental.gc.statepoint
     experimental.patchpoint fake.use seh.scope. seh.try. wasm.rethrow wasm.throw
     detached.rethrow sync.unwind taskframe.resume";
+
+/// The intrinsics whose old type LLVM does not upgrade: what it was, and what changed.
+const RETYPED: [(&str, fn(&FunctionType) -> bool, &str); 4] = [
+    (
+        "coro.end",
+        |ty| ty.result == Type::I1,
+        "it returns `void`, and `llvm.coro.is_in_ramp` gives the opposite of the old result",
+    ),
+    ("coro.end.async", |ty| ty.result == Type::I1, "it returns `void`"),
+    (
+        "amdgcn.make.buffer.rsrc",
+        |ty| ty.parameters.get(2) == Some(&Type::I32),
+        "the number of records is an `i64`",
+    ),
+    (
+        "instrprof.mcdc.tvbitmap.update",
+        |ty| ty.parameters.len() == 5,
+        "it has lost its third argument, the bitmap's size",
+    ),
+];
 
 /// A call that has its intrinsic's signature.
 struct IntrinsicCall<'a, 'c, 'm> {
@@ -82,6 +102,19 @@ impl<'m> IntrinsicCall<'_, '_, 'm> {
         )
     }
 
+    /// A pointer argument whose pointee type the call must state.
+    fn typed_pointer(&self, index: usize) -> Check {
+        let is_stated = self.site.attribute(index, Attr::ElementType).is_some();
+        let span = self.arguments[index].type_span;
+        ensure!(
+            is_stated || !self.fx.cx.text()[span.range()].ends_with('*'),
+            RemovedSyntax,
+            span,
+            "LLVM no longer reads a pointer's pointee type; add `elementtype(<type>)` after it"
+        );
+        self.argument(index, is_stated, "marked `elementtype(<type>)`")
+    }
+
     /// An argument that is one of some metadata strings.
     fn keyword(&self, index: usize, words: &[&str]) -> Check {
         let word = self.metadata(index).and_then(Metadata::as_str);
@@ -107,15 +140,31 @@ pub(super) fn is_rewritten(site: &WrittenCall) -> bool {
 
 /// What LLVM needs in order to rewrite an old call.
 pub(super) fn check_rewritten(fx: &FunctionContext, site: &WrittenCall) -> Check {
-    let index = match site.intrinsic().map(Intrinsic::base_name) {
-        Some("masked.load" | "masked.gather") => 1,
-        Some("masked.store" | "masked.scatter") => 2,
+    if site.name.is_some_and(|name| name.as_str().contains("vector.splice")) {
+        return vectors::old_splice(fx, site);
+    }
+    let Some(intrinsic) = site.intrinsic() else { return Ok(()) };
+    let index = match intrinsic.base_name() {
+        "masked.load" | "masked.gather" => 1,
+        "masked.store" | "masked.scatter" => 2,
         _ => return Ok(()),
     };
-    let Some(align) = site.arguments().get(index).filter(|align| !fx.is_unknown(align.value))
+    let Some(align) = site
+        .arguments()
+        .get(index)
+        .filter(|align| site.ty.parameters.len() == 4 && !fx.is_unknown(align.value))
     else {
         return Ok(());
     };
+    let mut others = site.ty.parameters.to_vec();
+    others.remove(index);
+    ensure!(
+        intrinsic.accepts(&FunctionType { parameters: others.into(), ..*site.ty }),
+        InvalidIntrinsic,
+        site.callee_span(),
+        "apart from the alignment, this call must fit `{}`",
+        intrinsic.describe()
+    );
     let may_be_zero = site.arguments()[index - 1].ty.is_vector();
     let fits = fx
         .integer(align)
@@ -194,6 +243,16 @@ fn wrong_signature(
     intrinsic: Intrinsic,
     mismatch: SignatureMismatch,
 ) -> Box<crate::diagnostic::Finding> {
+    let name = intrinsic.base_name();
+    if let Some((.., change)) =
+        RETYPED.iter().find(|(known, is_old, _)| *known == name && is_old(site.ty))
+    {
+        return fault(
+            Code::RemovedSyntax,
+            site.callee_span(),
+            format!("this is an old form of `llvm.{name}`; in LLVM 22 {change}"),
+        );
+    }
     let (span, problem) = match mismatch {
         SignatureMismatch::Count { expected } => (
             site.call.arguments_span,

@@ -6,21 +6,14 @@ use crate::verify::attributes::find;
 use crate::verify::rule::Check;
 
 pub(super) fn check(call: &IntrinsicCall) -> Check {
-    let has_type = |index| {
-        call.argument(
-            index,
-            call.site.attribute(index, Attr::ElementType).is_some(),
-            "marked `elementtype(<type>)`",
-        )
-    };
     match call.name {
         "preserve.array.access.index"
         | "preserve.struct.access.index"
         | "aarch64.ldaxr"
         | "aarch64.ldxr"
         | "arm.ldaex"
-        | "arm.ldrex" => has_type(0),
-        "aarch64.stlxr" | "aarch64.stxr" | "arm.stlex" | "arm.strex" => has_type(1),
+        | "arm.ldrex" => call.typed_pointer(0),
+        "aarch64.stlxr" | "aarch64.stxr" | "arm.stlex" | "arm.strex" => call.typed_pointer(1),
         "aarch64.prefetch" => call
             .at_most(1, 1)
             .and(call.at_most(2, 3))

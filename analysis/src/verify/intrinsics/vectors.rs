@@ -2,7 +2,9 @@
 
 use super::IntrinsicCall;
 use crate::ir::{Attr, AttributeValue, Type};
-use crate::verify::rule::Check;
+use crate::verify::calls::WrittenCall;
+use crate::verify::function::FunctionContext;
+use crate::verify::rule::{Check, ensure};
 
 pub(super) fn check(call: &IntrinsicCall) -> Check {
     let result = call.result;
@@ -20,11 +22,13 @@ pub(super) fn check(call: &IntrinsicCall) -> Check {
         ),
         "vector.insert" => part(call, result, call.ty(1), 2),
         "vector.extract" => part(call, call.ty(0), result, 1),
-        "vector.splice.left" => call.at_most(2, fewest_lanes(call).saturating_sub(1)),
-        "vector.splice.right" => call.at_most(2, fewest_lanes(call)),
+        "vector.splice.left" => call.at_most(2, fewest_lanes(call.fx, result).saturating_sub(1)),
+        "vector.splice.right" => call.at_most(2, fewest_lanes(call.fx, result)),
         "experimental.vp.splice" => {
-            let (lanes, offset) =
-                (fewest_lanes(call) as i64, call.constant(2).and_then(|offset| offset.as_i64()));
+            let (lanes, offset) = (
+                fewest_lanes(call.fx, result) as i64,
+                call.constant(2).and_then(|offset| offset.as_i64()),
+            );
             call.argument(
                 2,
                 offset.is_none_or(|offset| (-lanes..lanes).contains(&offset)),
@@ -66,15 +70,15 @@ fn lanes(ty: Type) -> u64 {
     ty.vector_shape().map_or(0, |(length, _)| length.into())
 }
 
-/// The lanes that the result is sure to have, given the function's `vscale_range`.
-fn fewest_lanes(call: &IntrinsicCall) -> u64 {
-    let attributes = call.fx.cx.attributes(&call.fx.function.attributes);
+/// The lanes that a vector is sure to have, given the function's `vscale_range`.
+fn fewest_lanes(fx: &FunctionContext, vector: Type) -> u64 {
+    let attributes = fx.cx.attributes(&fx.function.attributes);
     let scale = match attributes.get(Attr::VScaleRange) {
         Some(AttributeValue::Pair(least, _)) => *least,
         _ if attributes.is_complete() => 1,
         _ => 1 << 16,
     };
-    (lanes(call.result) * u64::from(scale)).min(u32::MAX.into())
+    (lanes(vector) * u64::from(scale)).min(u32::MAX.into())
 }
 
 fn part(call: &IntrinsicCall, whole: Type, part: Type, index: usize) -> Check {
@@ -113,4 +117,23 @@ fn stride(call: &IntrinsicCall, index: usize, rows: usize) -> Check {
         call.integer(rows).is_none_or(|rows| stride >= rows),
         "at least the number of rows",
     )
+}
+
+/// The old `llvm.vector.splice`, whose offset has a sign for its direction.
+pub(super) fn old_splice(fx: &FunctionContext, site: &WrittenCall) -> Check {
+    let [_, _, offset] = site.arguments() else { return Ok(()) };
+    let lanes = fewest_lanes(fx, site.ty.result) as i64;
+    let fits = fx
+        .constant(offset)
+        .and_then(|offset| offset.as_i64())
+        .is_some_and(|offset| (-lanes..lanes).contains(&offset));
+    let is_unknown = fx.is_unknown(offset.value) || !site.ty.result.is_known();
+    ensure!(
+        fits || is_unknown,
+        InvalidIntrinsic,
+        offset.span,
+        "the offset must be a constant from -{lanes} to {}",
+        lanes - 1
+    );
+    Ok(())
 }
