@@ -12,3 +12,4 @@ mod verify;
 pub use cancel::{Cancel, Cancelled};
 pub use diagnostic::{Code, Severity};
 pub use ide::*;
+pub use source::MAX_FILE_SIZE;

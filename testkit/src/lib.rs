@@ -34,6 +34,12 @@ pub fn cases(quick: u64) -> u64 {
     }
 }
 
+/// LLVM 22's language reference as HTML. If it is missing the test is skipped, or fails in CI.
+pub fn language_reference() -> Option<String> {
+    let html = std::fs::read_to_string("/usr/share/doc/llvm-22-doc/html/LangRef.html");
+    html.inspect_err(|_| skip("llvm-22-doc is missing; `scripts/install-tools` installs it")).ok()
+}
+
 /// The root of the checkout.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("testkit is inside the workspace")

@@ -2,11 +2,34 @@
 //!
 //! Every position is a byte offset into the snapshot's text.
 
+mod calls;
+mod check_lines;
+mod completion;
+mod debug_info;
+mod demangle;
 mod diagnostics;
+mod docs;
+mod format;
+mod highlight;
+mod hover;
 mod markup;
+mod navigation;
+mod outline;
+mod rename;
+mod signature;
 mod snapshot;
+mod statement;
+mod structure;
 mod target;
 
+pub use calls::Calls;
+pub use completion::{Completion, CompletionKind, Completions};
 pub use diagnostics::{Diagnostic, Related};
+pub use highlight::{Highlight, HighlightKind};
+pub use hover::Hover;
 pub use markup::{Markup, Part, Piece, Text};
+pub use navigation::{LinkName, Occurrence};
+pub use outline::{OutlineEntry, OutlineKind};
+pub use signature::Signature;
 pub use snapshot::Snapshot;
+pub use structure::Fold;

@@ -1,0 +1,93 @@
+//! The names that FileCheck directives spell out, and the function that each directive is about.
+//!
+//! That is the function which the last `-LABEL` or `define` pattern names. Failing that, it is the
+//! function around the comment, or the next one, or the last.
+
+use std::ops::Range;
+
+use crate::ir::{ItemId, Module};
+use crate::source::{ItemKind, Name, Symbol, TokenKind, Tokens, is_name_byte};
+
+pub(super) struct Mention {
+    pub function: Option<ItemId>,
+    /// None for a name that stands as `name:` or `'name'`, or alone in a `-LABEL` pattern.
+    pub sigil: Option<char>,
+    pub name: Name,
+    /// Without the sigil.
+    pub range: Range<usize>,
+}
+
+pub(super) fn mentions(module: &Module) -> Vec<Mention> {
+    let functions: Vec<ItemId> = module.items_of(ItemKind::Function).collect();
+    let defined = |name| {
+        let item = module.find(Symbol::Global(name))?.item;
+        (module.item(item).kind == ItemKind::Function).then_some(item)
+    };
+    let mut mentions = Vec::new();
+    let mut labelled = None;
+    for item in module.items() {
+        let is_function = module.item(item).kind == ItemKind::Function;
+        let next = functions.get(functions.partition_point(|&function| function <= item));
+        let (base, text) = (module.range_of(item).start, module.text(item));
+        for token in Tokens::new(&text) {
+            if token.kind != TokenKind::Comment {
+                labelled = labelled.filter(|_| !is_function);
+                continue;
+            }
+            let Some((directive, pattern)) = directive(token.text) else { continue };
+            let is_label = directive.ends_with("-LABEL");
+            let names = names(pattern, is_label);
+            if is_label || pattern.trim_start().starts_with("define") {
+                let mut globals =
+                    names.iter().filter(|(sigil, ..)| matches!(sigil, Some('@') | None));
+                labelled = globals.find_map(|(_, name, _)| defined(*name)).or(labelled);
+            }
+            let is_inside = is_function && token.span.start < module.item(item).code_length;
+            let nearby = if is_inside { Some(item) } else { next.or(functions.last()).copied() };
+            let start = base + token.span.end as usize - pattern.len();
+            mentions.extend(names.into_iter().map(|(sigil, name, range)| Mention {
+                function: labelled.or(nearby),
+                sigil,
+                name,
+                range: start + range.start..start + range.end,
+            }));
+        }
+    }
+    mentions
+}
+
+/// Splits `; CHECK-NEXT: pattern`. Tests choose their own prefixes, so any word counts.
+fn directive(comment: &str) -> Option<(&str, &str)> {
+    let (word, pattern) = comment.trim_start_matches([';', ' ', '\t']).split_once(':')?;
+    let word = word.strip_suffix("{LITERAL}").unwrap_or(word);
+    let is_word = word.starts_with(|first: char| first.is_ascii_alphabetic())
+        && word.bytes().all(is_name_byte);
+    (is_word && word != "RUN").then_some((word, pattern))
+}
+
+fn names(pattern: &str, is_label: bool) -> Vec<(Option<char>, Name, Range<usize>)> {
+    let bytes = pattern.as_bytes();
+    let mut names = Vec::new();
+    let mut offset = 0;
+    while let Some(&first) = bytes.get(offset) {
+        let sigil = matches!(first, b'%' | b'@' | b'$' | b'!').then_some(char::from(first));
+        let start = offset + usize::from(sigil.is_some());
+        let length = match &bytes[start..] {
+            [b'"', rest @ ..] => rest.iter().position(|&byte| byte == b'"').map_or(0, |at| at + 2),
+            rest => rest.iter().take_while(|&&byte| is_name_byte(byte)).count(),
+        };
+        let end = start + length;
+        offset = end.max(offset + 1);
+        if length == 0 {
+            continue;
+        }
+        let (before, after) = (&pattern[..start], &pattern[end..]);
+        let stands_for_name = before.trim().is_empty() && after.starts_with(':')
+            || before.ends_with('\'') && after.starts_with('\'')
+            || is_label && !pattern.contains('@') && matches!(after.trim(), "" | ":");
+        if sigil.is_some() || stands_for_name {
+            names.push((sigil, Name::parse(&pattern[start..end]), start..end));
+        }
+    }
+    names
+}

@@ -1,0 +1,80 @@
+//! Completion. The tokens before the cursor say what may come next (`instruction`, `item`), and
+//! `offers` lists what fits there.
+
+mod instruction;
+mod item;
+mod offers;
+
+use std::ops::Range;
+
+use self::offers::Offers;
+use super::statement::{Statement, text_before};
+use super::target::body_of;
+use super::{Markup, Snapshot};
+use crate::source::{TokenKind, Tokens};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Completions {
+    /// What has been typed of the word, which each item replaces.
+    pub range: Range<usize>,
+    /// The likeliest first.
+    pub items: Vec<Completion>,
+    /// Whether typing on may bring items that are not in the list.
+    pub is_partial: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Completion {
+    pub text: String,
+    /// What to match the typed word against, where that is not `text`.
+    pub filter: Option<String>,
+    pub kind: CompletionKind,
+    pub detail: Option<String>,
+    pub documentation: Option<Markup>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompletionKind {
+    Value,
+    Block,
+    Function,
+    Constant,
+    Type,
+    Keyword,
+    Attribute,
+    Field,
+}
+
+impl Snapshot {
+    pub fn completions(&self, offset: usize) -> Option<Completions> {
+        let (unit, item, inner) = self.locate(offset)?;
+        let module = unit.module();
+        let before = text_before(module, item, inner)?;
+        Statement::new(&before)?;
+        let last =
+            Tokens::new(&before).last().filter(|last| last.span.end as usize == before.len());
+        let typed = last.filter(|last| match last.kind {
+            TokenKind::Punctuation(byte) => byte == b'!',
+            kind => !matches!(kind, TokenKind::Label | TokenKind::String),
+        });
+        let typed = typed.map_or("", |token| token.text);
+        let statement = Statement::new(&before[..before.len() - typed.len()])?;
+
+        let mut offers = Offers::new(unit, item, inner, typed);
+        let code_end = module.range_of(item).start + module.item(item).code_length as usize;
+        let last_byte = code_end.checked_sub(1).and_then(|last| self.text().get_byte(last));
+        let is_closed = offset >= code_end && last_byte == Some(b'}')
+            || self.source.slice(module.range_of(item).start..offset).contains("\n}");
+        let is_header = statement.tokens.first().is_some_and(|first| first.is_word("define"));
+        if item::inside_parentheses(&statement, &mut offers).is_none() {
+            match body_of(module, item).filter(|_| !is_closed && !is_header) {
+                Some(_) => instruction::complete(&statement, &mut offers),
+                None => item::complete(&statement, &mut offers),
+            }
+        }
+        let (items, is_partial) = offers.finish();
+        Some(Completions { range: offset - typed.len()..offset, items, is_partial })
+    }
+}

@@ -1,0 +1,54 @@
+//! The source-language names behind Rust's and C++'s mangled symbols.
+
+use crate::source::Name;
+
+/// Substitutions let a short symbol stand for an enormous name.
+const LONGEST: usize = 2000;
+
+/// The name without Rust's hash, if it is a mangled one.
+pub(super) fn demangle(name: Name) -> Option<String> {
+    let symbol = name.as_str().trim_start_matches("\\01");
+    if !symbol.trim_start_matches('_').starts_with(['Z', 'R']) || !symbol.starts_with('_') {
+        return None;
+    }
+    let mut text = Bounded::default();
+    // Rust's old scheme is a subset of C++'s, but C++ names do not end in a hash.
+    let is_rust = symbol.starts_with("_R") || symbol.contains("17h");
+    let written = match rustc_demangle::try_demangle(symbol) {
+        Ok(rust) if is_rust => std::fmt::write(&mut text, format_args!("{rust:#}")),
+        _ => cpp_demangle::Symbol::new(symbol)
+            .ok()?
+            .structured_demangle(&mut text, &cpp_demangle::DemangleOptions::default()),
+    };
+    match written {
+        Ok(()) => Some(text.0),
+        Err(_) => (text.0.len() >= LONGEST).then(|| text.0 + "…"),
+    }
+}
+
+#[derive(Default)]
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0 += text;
+        if self.0.len() < LONGEST { Ok(()) } else { Err(std::fmt::Error) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_languages_are_demangled_and_other_names_are_not() {
+        let of = |symbol| demangle(Name::new(symbol));
+        assert_eq!(of("_ZN3foo3barEi").as_deref(), Some("foo::bar(int)"));
+        assert_eq!(
+            of("_ZN4core3fmt5write17h0123456789abcdefE").as_deref(),
+            Some("core::fmt::write")
+        );
+        assert_eq!(of("_RNvC3foo3bar").as_deref(), Some("foo::bar"));
+        assert_eq!([of("main"), of("i"), of("_Zoo")], [None, None, None]);
+    }
+}

@@ -1,0 +1,141 @@
+//! The outline of a file: its functions with their blocks, globals and types, and the dumps of a
+//! pass log. It is read from the index and the lexer, so it needs no parsing.
+
+use std::ops::Range;
+
+use super::Snapshot;
+use super::demangle::demangle;
+use super::structure::labels;
+use crate::ir::{ItemId, Module};
+use crate::source::{ItemKind, Symbol};
+
+/// In a larger file, the outline leaves out the blocks: there would be hundreds of thousands.
+const LARGEST_WITH_BLOCKS: usize = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OutlineEntry {
+    /// Demangled, or else as it is spelt.
+    pub name: String,
+    /// The spelling of a mangled name.
+    pub mangled: Option<String>,
+    pub kind: OutlineKind,
+    pub range: Range<usize>,
+    pub name_range: Range<usize>,
+    pub children: Vec<OutlineEntry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutlineKind {
+    /// A dump of a pass log, or a part of a `split-file` test.
+    Section,
+    Function,
+    Declaration,
+    Block,
+    Variable,
+    Type,
+    AttributeGroup,
+    NamedMetadata,
+}
+
+impl Snapshot {
+    pub fn outline(&self) -> Vec<OutlineEntry> {
+        let with_blocks = self.text().len_bytes() <= LARGEST_WITH_BLOCKS;
+        let mut outline = Vec::new();
+        for module in self.modules() {
+            let mut entries = Vec::new();
+            for item in module.items() {
+                let children = if with_blocks { blocks(module, item) } else { Vec::new() };
+                match entry(module, item) {
+                    Some(entry) => entries.push(OutlineEntry { children, ..entry }),
+                    None => entries.extend(children),
+                }
+            }
+            match section(module) {
+                Some(section) => outline.push(OutlineEntry { children: entries, ..section }),
+                None => outline.extend(entries),
+            }
+        }
+        outline
+    }
+
+    /// The module-level entries whose names hold the letters of `query` in order.
+    pub fn search<'a>(&'a self, query: &'a str) -> impl Iterator<Item = OutlineEntry> + 'a {
+        let entries = self
+            .modules()
+            .flat_map(|module| module.items().filter_map(move |item| entry(module, item)));
+        entries.filter(move |entry| {
+            is_subsequence(query, &entry.name)
+                || entry.mangled.as_ref().is_some_and(|mangled| mangled.contains(query))
+        })
+    }
+}
+
+/// Whether `text` holds the letters of `query` in order, in either case.
+pub(super) fn is_subsequence(query: &str, text: &str) -> bool {
+    let mut letters = text.bytes();
+    query.bytes().all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(&wanted)))
+}
+
+/// An item's bytes without the comments that trail it.
+pub(super) fn code_range(module: &Module, item: ItemId) -> Range<usize> {
+    let start = module.range_of(item).start;
+    start..start + module.item(item).code_length as usize
+}
+
+pub(super) fn entry(module: &Module, item: ItemId) -> Option<OutlineEntry> {
+    let kind = match module.item(item).kind {
+        ItemKind::Function => OutlineKind::Function,
+        ItemKind::Declaration => OutlineKind::Declaration,
+        ItemKind::Variable => OutlineKind::Variable,
+        ItemKind::Type => OutlineKind::Type,
+        ItemKind::AttributeGroup => OutlineKind::AttributeGroup,
+        ItemKind::NamedMetadata => OutlineKind::NamedMetadata,
+        _ => return None,
+    };
+    let definition = module.item(item).definitions.first()?;
+    let spelling = definition.symbol.to_string();
+    let demangled = match definition.symbol {
+        Symbol::Global(name) => demangle(name),
+        _ => None,
+    };
+    let (name, mangled) = match demangled {
+        Some(demangled) => (demangled, Some(spelling)),
+        None => (spelling, None),
+    };
+    let range = code_range(module, item);
+    let name_range = definition.span.in_file(range.start);
+    Some(OutlineEntry { name, mangled, kind, range, name_range, children: Vec::new() })
+}
+
+fn blocks(module: &Module, item: ItemId) -> Vec<OutlineEntry> {
+    let block = |(name_range, range): (Range<usize>, _)| OutlineEntry {
+        name: module.source().slice(name_range.clone()).into_owned(),
+        mangled: None,
+        kind: OutlineKind::Block,
+        range,
+        name_range,
+        children: Vec::new(),
+    };
+    labels(module, item).into_iter().map(block).collect()
+}
+
+/// The entry for a whole dump or part, named by its header.
+pub(super) fn section(module: &Module) -> Option<OutlineEntry> {
+    let (first, last) = (module.items().next()?, module.items().next_back()?);
+    if module.item(first).kind == ItemKind::Preamble {
+        return None;
+    }
+    let name_range = code_range(module, first);
+    let header = module.source().slice(name_range.clone());
+    let title = header.trim_matches([';', '#', '/', '*', '-', ':', ' ']);
+    let title = title.strip_prefix("IR Dump ").unwrap_or(title);
+    Some(OutlineEntry {
+        name: if title.is_empty() { &header } else { title }.to_owned(),
+        mangled: None,
+        kind: OutlineKind::Section,
+        range: name_range.start..module.range_of(last).end,
+        name_range,
+        children: Vec::new(),
+    })
+}

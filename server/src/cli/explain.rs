@@ -1,0 +1,54 @@
+//! `explain`: the hover at a place.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use analysis::Cancel;
+use anyhow::Context;
+
+use super::file::SourceFile;
+use super::{finished, place};
+use crate::render;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Without a column, what the line defines, or else its instruction
+    #[arg(value_name = "FILE:LINE[:COLUMN]", value_parser = parse_place)]
+    place: Place,
+}
+
+#[derive(Clone)]
+struct Place {
+    file: PathBuf,
+    line: usize,
+    column: Option<usize>,
+}
+
+fn parse_place(text: &str) -> Result<Place, &'static str> {
+    fn last_number(text: &str) -> Option<(&str, usize)> {
+        let (rest, number) = text.rsplit_once(':')?;
+        Some((rest, number.parse().ok()?))
+    }
+    let (rest, last) =
+        last_number(text).ok_or("a line number must follow the file, as in `a.ll:12`")?;
+    Ok(match last_number(rest) {
+        Some((file, line)) => Place { file: file.into(), line, column: Some(last) },
+        None => Place { file: rest.into(), line: last, column: None },
+    })
+}
+
+pub fn run(Arguments { place }: &Arguments) -> anyhow::Result<ExitCode> {
+    let snapshot = SourceFile::read(&place.file)?.snapshot;
+    let text = snapshot.text();
+    let offset = match place.column {
+        Some(column) => place::offset(text, place.line, column)?,
+        None => snapshot.subject(place::line_range(text, place.line)?),
+    };
+    let hover = finished(snapshot.hover(offset, &Cancel::default()));
+    let hover = hover.with_context(|| {
+        format!("there is nothing to explain at this place in line {}", place.line)
+    })?;
+    writeln!(std::io::stdout(), "{}", render::plain(&hover.markup, text))?;
+    Ok(ExitCode::SUCCESS)
+}

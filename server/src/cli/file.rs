@@ -1,0 +1,107 @@
+//! Reading a file as text, and writing text back in the form that the file had.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use analysis::{Code, MAX_FILE_SIZE, Snapshot};
+use anyhow::{Context, anyhow};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+pub const TOO_LARGE: &str = "the file is larger than 1 GiB, the most that ll-analyzer reads";
+
+pub struct SourceFile {
+    pub snapshot: Snapshot,
+    encoding: &'static Encoding,
+    has_byte_order_mark: bool,
+    /// Whether decoding replaced bytes, so that the text no longer says what the file held.
+    pub is_lossy: bool,
+}
+
+/// Why a file's bytes are not read as IR.
+#[derive(Clone, Copy)]
+pub struct Unfit {
+    pub code: Code,
+    pub message: &'static str,
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn name_of(path: &Path) -> String {
+    if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+impl SourceFile {
+    /// Reads a file or `-`, for a command that can do nothing with an unfit one.
+    pub fn read(path: &Path) -> anyhow::Result<SourceFile> {
+        SourceFile::try_read(path)?.map_err(|unfit| anyhow!("{}: {}", name_of(path), unfit.message))
+    }
+
+    pub fn try_read(path: &Path) -> anyhow::Result<Result<SourceFile, Unfit>> {
+        let too_large = Unfit { code: Code::Limit, message: TOO_LARGE };
+        let bytes = read_bytes(path).with_context(|| format!("cannot read {}", name_of(path)))?;
+        let Some(bytes) = bytes else { return Ok(Err(too_large)) };
+        if bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(b"\xDE\xC0\x17\x0B") {
+            let message = "this is LLVM bitcode, not text; `llvm-dis` turns it into a `.ll` file";
+            return Ok(Err(Unfit { code: Code::NotIr, message }));
+        }
+        let (text, encoding, is_lossy) = UTF_8.decode(&bytes);
+        if text.len() > MAX_FILE_SIZE {
+            return Ok(Err(too_large));
+        }
+        let has_byte_order_mark = Encoding::for_bom(&bytes).is_some();
+        Ok(Ok(SourceFile {
+            snapshot: Snapshot::new(&text),
+            encoding,
+            has_byte_order_mark,
+            is_lossy,
+        }))
+    }
+
+    /// `text` in this file's encoding, with its byte-order mark.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        let mark = if self.has_byte_order_mark { "\u{feff}" } else { "" };
+        let units = mark.encode_utf16().chain(text.encode_utf16());
+        match self.encoding {
+            encoding if encoding == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
+            encoding if encoding == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
+            _ => [mark, text].concat().into_bytes(),
+        }
+    }
+}
+
+/// `None` if there are too many.
+fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let (reader, length): (Box<dyn Read>, u64) = if is_stdin(path) {
+        (Box::new(io::stdin()), 0)
+    } else {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        (Box::new(file), length)
+    };
+    if length > MAX_FILE_SIZE as u64 {
+        return Ok(None);
+    }
+    let mut bytes = Vec::with_capacity(length as usize + 1);
+    reader.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= MAX_FILE_SIZE).then_some(bytes))
+}
+
+/// Replaces a file, or the target of a link, in one step and with the same permissions.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let target = fs::canonicalize(path)?;
+    let metadata = fs::metadata(&target)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    } else if metadata.permissions().readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+    draft.write_all(bytes)?;
+    draft.as_file().set_permissions(metadata.permissions())?;
+    draft.as_file().sync_all()?;
+    draft.persist(&target)?;
+    Ok(())
+}

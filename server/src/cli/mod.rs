@@ -1,0 +1,108 @@
+//! The command line. Results go to standard output, and messages to standard error.
+
+mod check;
+mod excerpt;
+mod explain;
+mod file;
+mod place;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+use std::str::FromStr;
+
+use analysis::Cancelled;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{CommandFactory, Parser};
+
+pub use self::file::TOO_LARGE;
+use crate::render::harmless;
+
+const EXAMPLES: &str = "\
+Examples:
+  ll-analyzer check tests/                     Errors, warnings and hints for a folder
+  clang -S -emit-llvm -o - a.c | ll-analyzer check -
+  ll-analyzer explain a.ll:12                  What can be proven about line 12, and why
+  ll-analyzer similar a.ll                     Regions that are worth outlining
+  ll-analyzer apply outline a.ll --diff        Preview the outlining
+  ll-analyzer apply remove-dead a.ll --write   Delete dead code in place
+  ll-analyzer cfg a.ll --function main | dot -Tsvg > main.svg
+
+Exit status: 0 success, 1 errors found or action refused, 2 could not run.";
+
+/// A language server and command-line tool for textual LLVM IR.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    /// Run the language server. This is the default unless standard input is a terminal
+    #[arg(long)]
+    stdio: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Report errors, warnings and hints
+    Check(check::Arguments),
+    /// Show the hover at a place: what is known there, and why
+    Explain(explain::Arguments),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    /// One object on each line
+    Json,
+}
+
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match &arguments.command {
+        Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Explain(arguments)) => explain::run(arguments),
+        Some(Command::Completions { shell }) => print_completions(*shell),
+        None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),
+        None => Arguments::command().print_help().map(|()| ExitCode::SUCCESS).map_err(Into::into),
+    };
+    outcome.unwrap_or_else(|error| match error.downcast_ref().map(io::Error::kind) {
+        Some(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        _ => {
+            complain(&error);
+            ExitCode::from(2)
+        }
+    })
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "ll-analyzer", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Reads one of `words` into a type of `analysis`, which does not know clap.
+fn one_of<T>(words: &[&'static str]) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
+}
+
+/// The result of a query that nothing could cancel.
+fn finished<T>(result: Result<T, Cancelled>) -> T {
+    result.expect("the command line cancels nothing")
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn note(message: &str) {
+    _ = writeln!(io::stderr(), "{}", harmless(message));
+}
+
+fn complain(error: &anyhow::Error) {
+    note(&format!("error: {error:#}"));
+}

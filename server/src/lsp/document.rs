@@ -1,0 +1,122 @@
+//! One version of an open document.
+//!
+//! The warnings and hints of the last finished analysis travel with the text through each edit, so
+//! that they stay on screen until the next analysis replaces them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use analysis::{Code, Diagnostic, Severity, Snapshot};
+use itertools::Itertools;
+use tower_lsp_server::gen_lsp_types as lsp;
+use url::Url;
+
+use super::positions::{Encoding, Positions};
+use super::settings::{Level, Settings};
+
+#[derive(Clone)]
+pub struct Document {
+    /// As the client spelt it.
+    pub uri: Url,
+    pub version: i32,
+    pub snapshot: Snapshot,
+    pub encoding: Encoding,
+    /// Where the last edit was. When diagnostics are capped, those nearest to it are kept.
+    pub focus: usize,
+    pub findings: Arc<Findings>,
+    /// Whether `findings` are of this very version.
+    pub is_analysed: bool,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    /// The warnings and hints that are published.
+    pub shown: Vec<Diagnostic>,
+    /// All dead code, in order and apart.
+    pub dead: Vec<Range<usize>>,
+}
+
+impl Document {
+    pub fn new(uri: Url, version: i32, text: &str, encoding: Encoding) -> Document {
+        let (snapshot, findings) = (Snapshot::new(text), Arc::default());
+        Document { uri, version, snapshot, encoding, focus: 0, findings, is_analysed: false }
+    }
+
+    pub fn positions(&self) -> Positions<'_> {
+        Positions { text: self.snapshot.text(), encoding: self.encoding }
+    }
+
+    pub fn location(&self, range: &Range<usize>) -> lsp::Location {
+        lsp::Location { uri: self.uri.clone(), range: self.positions().range(range) }
+    }
+
+    pub fn edit(&mut self, range: Range<usize>, text: &str) {
+        self.snapshot = self.snapshot.edit(range.clone(), text);
+        self.findings = Arc::new(self.findings.moved(&range, text.len()));
+        self.focus = range.start;
+    }
+
+    /// Takes a whole new text as an edit of the part that differs, so that results are kept.
+    pub fn replace(&mut self, new: &str) {
+        let old = self.snapshot.text();
+        let common = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+        let start = (0..=common).rfind(|&offset| new.is_char_boundary(offset)).unwrap_or(0);
+        let backwards = old.bytes_at(old.len_bytes()).reversed().take(old.len_bytes() - start);
+        let common =
+            backwards.zip(new[start..].bytes().rev()).take_while(|(old, new)| old == new).count();
+        let kept = (0..=common).rfind(|&kept| new.is_char_boundary(new.len() - kept)).unwrap_or(0);
+        self.edit(start..old.len_bytes() - kept, &new[start..new.len() - kept]);
+    }
+}
+
+impl Findings {
+    pub fn new(diagnostics: &[Diagnostic], settings: &Settings, focus: usize) -> Findings {
+        let is_shown = |diagnostic: &&Diagnostic| {
+            diagnostic.severity != Severity::Error && settings.level(diagnostic) != Level::Off
+        };
+        let wanted = diagnostics.iter().filter(is_shown);
+        let dead = wanted.clone().filter(|diagnostic| diagnostic.code == Code::DeadCode);
+        let dead = dead.map(|diagnostic| diagnostic.range.clone()).coalesce(|a, b| {
+            if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }
+        });
+        let (hints, graver): (Vec<_>, _) = wanted.partition(|it| settings.level(it) == Level::Hint);
+        let hints = nearest(hints, focus, settings.diagnostics.max_hints);
+        let shown = nearest(graver, focus, MOST_PROBLEMS).chain(hints).cloned().collect();
+        Findings { shown, dead: dead.collect() }
+    }
+
+    /// The findings after an edit. One whose edge the edit touched is dropped.
+    fn moved(&self, edited: &Range<usize>, length: usize) -> Findings {
+        let shifted = |offset: usize| offset + length - edited.len();
+        let moved = |range: &Range<usize>| match range {
+            _ if range.end <= edited.start => Some(range.clone()),
+            _ if edited.end <= range.start => Some(shifted(range.start)..shifted(range.end)),
+            _ if range.start < edited.start && edited.end < range.end => {
+                Some(range.start..shifted(range.end))
+            }
+            _ => None,
+        };
+        let shown = self.shown.iter().filter_map(|old| {
+            let mut new = old.clone();
+            new.range = moved(&old.range)?;
+            new.related
+                .retain_mut(|related| moved(&related.range).map(|it| related.range = it).is_some());
+            Some(new)
+        });
+        Findings { shown: shown.collect(), dead: self.dead.iter().filter_map(moved).collect() }
+    }
+}
+
+/// The most errors, and the most warnings, in one publication.
+pub const MOST_PROBLEMS: usize = 1000;
+
+/// The `most` diagnostics nearest to `focus`, in text order.
+pub fn nearest(
+    diagnostics: Vec<&Diagnostic>,
+    focus: usize,
+    most: usize,
+) -> impl Iterator<Item = &Diagnostic> {
+    let most = most.min(diagnostics.len());
+    let kept = diagnostics.into_iter().k_smallest_by_key(most, |it| it.range.start.abs_diff(focus));
+    kept.sorted_by_key(|diagnostic| diagnostic.range.start)
+}

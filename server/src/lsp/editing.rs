@@ -1,0 +1,103 @@
+//! The answers that change the text, or help to type it.
+
+use std::ops::Range;
+
+use analysis::{CompletionKind, Markup};
+use tower_lsp_server::gen_lsp_types as lsp;
+use tower_lsp_server::jsonrpc::{Error, ErrorCode};
+
+use super::document::Document;
+use crate::render;
+
+/// The protocol's `RequestFailed`. Editors show its message.
+pub fn refusal(message: String) -> Error {
+    Error { code: ErrorCode::ServerError(-32803), message: message.into(), data: None }
+}
+
+/// Where the client allows it the edit names the version, so that a stale one cannot apply.
+pub fn workspace_edit(
+    document: &Document,
+    edits: impl IntoIterator<Item = (Range<usize>, String)>,
+    versioned: bool,
+) -> lsp::WorkspaceEdit {
+    let (uri, edits) = (document.uri.clone(), document.positions().edits(edits));
+    if !versioned {
+        return lsp::WorkspaceEdit { changes: Some([(uri, edits)].into()), ..Default::default() };
+    }
+    let text_document = lsp::OptionalVersionedTextDocumentIdentifier {
+        version: Some(document.version),
+        text_document_identifier: lsp::TextDocumentIdentifier { uri },
+    };
+    let edits = edits.into_iter().map(lsp::Edit::TextEdit).collect();
+    let change =
+        lsp::DocumentChange::TextDocumentEdit(lsp::TextDocumentEdit { text_document, edits });
+    lsp::WorkspaceEdit { document_changes: Some(vec![change]), ..Default::default() }
+}
+
+pub fn content(document: &Document, markup: &Markup, as_markdown: bool) -> lsp::MarkupContent {
+    let text = document.snapshot.text();
+    if as_markdown {
+        let value = render::markdown(markup, text, &document.uri);
+        lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value }
+    } else {
+        lsp::MarkupContent { kind: lsp::MarkupKind::PlainText, value: render::plain(markup, text) }
+    }
+}
+
+pub fn completions(
+    document: &Document,
+    offset: usize,
+    as_markdown: bool,
+) -> Option<lsp::CompletionList> {
+    let completions = document.snapshot.completions(offset)?;
+    let range = document.positions().range(&completions.range);
+    let items = completions.items.into_iter().enumerate().map(|(rank, item)| {
+        let documentation = item.documentation.map(|it| content(document, &it, as_markdown).into());
+        lsp::CompletionItem {
+            kind: Some(completion_kind(item.kind)),
+            detail: item.detail,
+            documentation,
+            sort_text: Some(format!("{rank:04}")),
+            filter_text: item.filter,
+            text_edit: Some(lsp::TextEdit { range, new_text: item.text.clone() }.into()),
+            label: item.text,
+            ..Default::default()
+        }
+    });
+    let is_incomplete = completions.is_partial;
+    Some(lsp::CompletionList { is_incomplete, items: items.collect(), ..Default::default() })
+}
+
+fn completion_kind(kind: CompletionKind) -> lsp::CompletionItemKind {
+    match kind {
+        CompletionKind::Value => lsp::CompletionItemKind::Variable,
+        CompletionKind::Block => lsp::CompletionItemKind::Reference,
+        CompletionKind::Function => lsp::CompletionItemKind::Function,
+        CompletionKind::Constant => lsp::CompletionItemKind::Constant,
+        CompletionKind::Type => lsp::CompletionItemKind::Struct,
+        CompletionKind::Keyword => lsp::CompletionItemKind::Keyword,
+        CompletionKind::Attribute => lsp::CompletionItemKind::Property,
+        CompletionKind::Field => lsp::CompletionItemKind::Field,
+    }
+}
+
+pub fn signature_help(document: &Document, offset: usize) -> Option<lsp::SignatureHelp> {
+    let signature = document.snapshot.signature(offset)?;
+    // These offsets count UTF-16 units, whatever positions count.
+    let units = |offset: usize| signature.text[..offset].encode_utf16().count() as u32;
+    let parameters = signature.parameters.iter().map(|range| lsp::ParameterInformation {
+        label: lsp::ParameterInformationLabel::Tuple((units(range.start), units(range.end))),
+        documentation: None,
+    });
+    let information = lsp::SignatureInformation {
+        parameters: Some(parameters.collect()),
+        documentation: signature.summary.map(lsp::Documentation::String),
+        label: signature.text,
+        active_parameter: None,
+    };
+    Some(lsp::SignatureHelp {
+        signatures: vec![information],
+        active_signature: Some(0),
+        active_parameter: Some(lsp::ActiveParameter::Int(signature.active as u32)),
+    })
+}

@@ -1,0 +1,324 @@
+//! One handler for each message of the protocol. Each takes its document before its first `await`.
+
+use std::sync::Arc;
+
+use analysis::{Cancel, Cancelled};
+use serde_json::{Value, json};
+use tower_lsp_server::LanguageServer;
+use tower_lsp_server::gen_lsp_types::*;
+use tower_lsp_server::jsonrpc::Result;
+
+use super::document::Document;
+use super::positions::Encoding;
+use super::session::Session;
+use super::settings::Abilities;
+use super::workers::Lane;
+use super::{editing, navigation, tokens};
+
+pub struct Server(pub Arc<Session>);
+
+fn capabilities(abilities: &Abilities) -> Value {
+    json!({
+        "positionEncoding": if abilities.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16" },
+        "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::Incremental },
+        "hoverProvider": true,
+        "declarationProvider": true,
+        "definitionProvider": true,
+        "referencesProvider": true,
+        "documentHighlightProvider": true,
+        "renameProvider": { "prepareProvider": true },
+        "documentSymbolProvider": true,
+        "workspaceSymbolProvider": true,
+        "foldingRangeProvider": true,
+        "selectionRangeProvider": true,
+        "callHierarchyProvider": true,
+        "semanticTokensProvider": { "legend": tokens::legend(), "full": true, "range": true },
+        "completionProvider": { "triggerCharacters": ["%", "@", "!", "#", "$"] },
+        "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
+        "documentFormattingProvider": true,
+        "documentRangeFormattingProvider": true,
+    })
+}
+
+impl Server {
+    /// Answers a request about a position.
+    async fn at<T: Send + 'static>(
+        &self,
+        place: TextDocumentPositionParams,
+        query: impl FnOnce(&Document, usize) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let query = move |it: &Document| query(it, it.positions().offset(place.position));
+        self.on(&place.text_document.uri, query).await
+    }
+
+    /// Answers a request that is too quick to cancel.
+    async fn on<T: Send + 'static>(
+        &self,
+        uri: &Uri,
+        query: impl FnOnce(&Document) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        self.0.query(uri, move |document, _| Ok(query(document))).await
+    }
+
+    /// Asks the client for the settings. `fallback` is for one that has none to give.
+    fn fetch_settings(&self, fallback: Option<Value>) {
+        let session = self.0.clone();
+        tokio::spawn(async move {
+            let item = ConfigurationItem { scope_uri: None, section: Some("ll-analyzer".into()) };
+            let mut sections = Vec::new();
+            if session.abilities().gives_configuration {
+                sections = session.client.configuration(vec![item]).await.unwrap_or_default();
+            }
+            if let Some(settings) = sections.pop().filter(Value::is_object).or(fallback) {
+                session.configure(&settings);
+            }
+        });
+    }
+}
+
+impl LanguageServer for Server {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let abilities =
+            self.0.abilities.get_or_init(|| Abilities::new(&json!(params.capabilities)));
+        self.0.configure(&params.initialization_options.unwrap_or_default());
+        let result = json!({
+            "capabilities": capabilities(abilities),
+            "serverInfo": { "name": "ll-analyzer", "version": env!("CARGO_PKG_VERSION") },
+        });
+        Ok(serde_json::from_value(result).expect("the capabilities follow the protocol"))
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.fetch_settings(None);
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.fetch_settings(Some(params.settings).filter(Value::is_object));
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.0.open(params.text_document);
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        self.0.change(params);
+    }
+
+    async fn did_save(&self, _: DidSaveTextDocumentParams) {}
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.0.close(&params.text_document.uri);
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let place = params.text_document_position_params;
+        let as_markdown = self.0.abilities().markdown_hover;
+        let query =
+            move |document: &Document, cancel: &Cancel| -> std::result::Result<_, Cancelled> {
+                let hover =
+                    document.snapshot.hover(document.positions().offset(place.position), cancel)?;
+                Ok(hover.map(|hover| Hover {
+                    contents: editing::content(document, &hover.markup, as_markdown).into(),
+                    range: Some(document.positions().range(&hover.range)),
+                }))
+            };
+        self.0.query(&place.text_document.uri, query).await
+    }
+
+    async fn goto_declaration(
+        &self,
+        params: DeclarationParams,
+    ) -> Result<Option<DeclarationResponse>> {
+        let found = self.at(params.text_document_position_params, navigation::declaration).await?;
+        Ok(found.map(|location| Declaration::Location(location).into()))
+    }
+
+    async fn goto_definition(
+        &self,
+        params: DefinitionParams,
+    ) -> Result<Option<DefinitionResponse>> {
+        let open = self.0.documents();
+        self.at(params.text_document_position_params, move |document, offset| {
+            let locations = navigation::definitions(document, offset, &open);
+            (!locations.is_empty()).then(|| Definition::LocationList(locations).into())
+        })
+        .await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let open = self.0.documents();
+        self.at(params.text_document_position_params, move |document, offset| {
+            Some(navigation::references(
+                document,
+                offset,
+                &open,
+                params.context.include_declaration,
+            ))
+        })
+        .await
+    }
+
+    async fn document_highlight(
+        &self,
+        params: DocumentHighlightParams,
+    ) -> Result<Option<Vec<DocumentHighlight>>> {
+        let place = params.text_document_position_params;
+        self.at(place, |document, offset| Some(navigation::highlights(document, offset))).await
+    }
+
+    async fn prepare_rename(
+        &self,
+        place: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResult>> {
+        let query = |document: &Document, offset| {
+            let range = document.snapshot.renamable(offset);
+            Some(range.map(|range| document.positions().range(&range).into()))
+        };
+        self.at(place, query).await?.transpose().map_err(editing::refusal)
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let versioned = self.0.abilities().versioned_edits;
+        let query = move |document: &Document, offset| {
+            let edits = document.snapshot.rename(offset, &params.new_name);
+            Some(edits.map(|edits| editing::workspace_edit(document, edits, versioned)))
+        };
+        self.at(params.text_document_position_params, query)
+            .await?
+            .transpose()
+            .map_err(editing::refusal)
+    }
+
+    async fn document_symbol(
+        &self,
+        params: DocumentSymbolParams,
+    ) -> Result<Option<DocumentSymbolResponse>> {
+        let nested = self.0.abilities().nested_symbols;
+        self.on(&params.text_document.uri, move |it| Some(navigation::document_symbols(it, nested)))
+            .await
+    }
+
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<WorkspaceSymbolResponse>> {
+        let open = self.0.documents();
+        let query = move |_: &Cancel| Ok(navigation::workspace_symbols(&open, &params.query));
+        Ok(Some(self.0.workers.run(Lane::Request, query).await?.into()))
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.on(&params.text_document.uri, |document| Some(navigation::folds(document))).await
+    }
+
+    async fn selection_range(
+        &self,
+        params: SelectionRangeParams,
+    ) -> Result<Option<Vec<SelectionRange>>> {
+        self.on(&params.text_document.uri, move |document| {
+            Some(params.positions.iter().map(|&at| navigation::selection(document, at)).collect())
+        })
+        .await
+    }
+
+    async fn prepare_call_hierarchy(
+        &self,
+        params: CallHierarchyPrepareParams,
+    ) -> Result<Option<Vec<CallHierarchyItem>>> {
+        self.at(params.text_document_position_params, |document, offset| {
+            Some(vec![navigation::call_item(document, document.snapshot.callable(offset)?)])
+        })
+        .await
+    }
+
+    async fn incoming_calls(
+        &self,
+        params: CallHierarchyIncomingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+        self.at(place_of(params.item), |document, offset| {
+            let calls = navigation::calls(document, document.snapshot.callers(offset));
+            Some(
+                calls
+                    .map(|(from, from_ranges)| CallHierarchyIncomingCall { from, from_ranges })
+                    .collect(),
+            )
+        })
+        .await
+    }
+
+    async fn outgoing_calls(
+        &self,
+        params: CallHierarchyOutgoingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+        self.at(place_of(params.item), |document, offset| {
+            let calls = navigation::calls(document, document.snapshot.callees(offset));
+            Some(
+                calls
+                    .map(|(to, from_ranges)| CallHierarchyOutgoingCall { to, from_ranges })
+                    .collect(),
+            )
+        })
+        .await
+    }
+
+    async fn semantic_tokens_full(
+        &self,
+        params: SemanticTokensParams,
+    ) -> Result<Option<SemanticTokens>> {
+        self.on(&params.text_document.uri, |document| {
+            let length = document.snapshot.text().len_bytes();
+            (length <= tokens::LARGEST_WHOLE).then(|| tokens::tokens(document, 0..length))
+        })
+        .await
+    }
+
+    async fn semantic_tokens_range(
+        &self,
+        params: SemanticTokensRangeParams,
+    ) -> Result<Option<SemanticTokens>> {
+        self.on(&params.text_document.uri, move |document| {
+            Some(tokens::tokens(document, document.positions().offsets(params.range)))
+        })
+        .await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let as_markdown = self.0.abilities().markdown_hover;
+        self.at(params.text_document_position_params, move |document, offset| {
+            editing::completions(document, offset, as_markdown).map(Into::into)
+        })
+        .await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        self.at(params.text_document_position_params, editing::signature_help).await
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.on(&params.text_document.uri, |document| {
+            Some(document.positions().edits(document.snapshot.format(0..usize::MAX)))
+        })
+        .await
+    }
+
+    async fn range_formatting(
+        &self,
+        params: DocumentRangeFormattingParams,
+    ) -> Result<Option<Vec<TextEdit>>> {
+        self.on(&params.text_document.uri, move |document| {
+            let start = Position { character: 0, ..params.range.start };
+            let range = document.positions().offsets(Range { start, ..params.range });
+            Some(document.positions().edits(document.snapshot.format(range)))
+        })
+        .await
+    }
+}
+
+fn place_of(item: CallHierarchyItem) -> TextDocumentPositionParams {
+    let text_document = TextDocumentIdentifier { uri: item.uri };
+    TextDocumentPositionParams { text_document, position: item.selection_range.start }
+}

@@ -1,0 +1,43 @@
+//! The language server.
+//!
+//! `transport` reads messages in order on one thread. `handlers` applies edits there, and sends
+//! each query to `workers` with its own copy of the document. `publish` pushes diagnostics.
+
+mod document;
+mod editing;
+mod handlers;
+mod navigation;
+mod positions;
+mod publish;
+mod session;
+mod settings;
+mod tokens;
+mod transport;
+mod workers;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use tower_lsp_server::LspService;
+
+use self::handlers::Server;
+use self::session::Session;
+use self::workers::Workers;
+
+pub fn run() -> anyhow::Result<ExitCode> {
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(tracing::Level::WARN)
+        .init();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .max_blocking_threads(32)
+        .thread_stack_size(crate::threads::STACK_SIZE)
+        .build()?;
+    let workers = Workers::new()?;
+    let (service, socket) =
+        LspService::build(|client| Server(Arc::new(Session::new(client, workers)))).finish();
+    let was_shut_down = runtime.block_on(transport::serve(service, socket));
+    runtime.shutdown_background();
+    Ok(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

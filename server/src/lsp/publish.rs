@@ -1,0 +1,155 @@
+//! The task that publishes one document's diagnostics for as long as it is open.
+//!
+//! Errors go out at once, with the earlier hints. The analyses start when typing pauses. The next
+//! edit drops whatever is under way, so publications are in the order of the versions.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::Duration;
+
+use analysis::{Code, Diagnostic, Severity};
+use serde_json::{Value, json};
+use tokio::sync::{oneshot, watch};
+use tower_lsp_server::Client;
+use tower_lsp_server::gen_lsp_types as lsp;
+use tower_lsp_server::jsonrpc::Result;
+
+use super::document::{Document, Findings, MOST_PROBLEMS, nearest};
+use super::session::Session;
+use super::settings::{Level, Settings};
+use super::workers::Lane;
+
+const TYPING_PAUSE: Duration = Duration::from_millis(120);
+/// Shorter work shows no progress.
+const LONG_WORK: Duration = Duration::from_millis(500);
+
+/// Tells our extensions whether a version has been analysed.
+enum Status {}
+
+impl lsp::Notification for Status {
+    type Params = Value;
+    const METHOD: lsp::LspNotificationMethod<'static> =
+        lsp::LspNotificationMethod::new("ll-analyzer/status");
+    const MESSAGE_DIRECTION: lsp::MessageDirection = lsp::MessageDirection::ServerToClient;
+}
+
+pub async fn run(session: Arc<Session>, mut versions: watch::Receiver<Document>) {
+    let mut pause = Duration::ZERO;
+    loop {
+        let document = versions.borrow_and_update().clone();
+        let work = async {
+            if !document.is_analysed {
+                publish(&session, document, pause).await;
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            changed = versions.changed() => if changed.is_err() { break },
+            () = work => {}
+        }
+        pause = TYPING_PAUSE;
+    }
+}
+
+async fn publish(session: &Session, mut document: Document, pause: Duration) {
+    let settings = session.settings();
+    let _progress = show_progress(session, &document);
+    let snapshot = document.snapshot.clone();
+    let diagnose = |lane, level| {
+        let snapshot = snapshot.clone();
+        session.workers.run(lane, move |cancel| snapshot.diagnostics(level, cancel))
+    };
+    let errors = diagnose(Lane::Errors, Severity::Error).await;
+    send(session, &document, errors.as_deref().unwrap_or_default(), &settings).await;
+    send_status(session, &document, "analyzing").await;
+
+    tokio::time::sleep(pause).await;
+    let all: Result<Vec<Diagnostic>> = diagnose(Lane::Analyses, Severity::Hint).await;
+    let state = if all.is_ok() { "ready" } else { "failed" };
+    let all = all.or(errors).unwrap_or_default();
+    let findings = Arc::new(Findings::new(&all, &settings, document.focus));
+    let dead_code_moved = findings.dead != document.findings.dead;
+    document.findings = findings;
+    send(session, &document, &all, &settings).await;
+    send_status(session, &document, state).await;
+    if dead_code_moved && session.abilities().refreshes_tokens {
+        let client = session.client.clone();
+        tokio::spawn(async move { client.semantic_tokens_refresh().await });
+    }
+    session.keep_findings(&document);
+}
+
+/// Publishes the errors among `diagnostics`, and the document's warnings and hints.
+async fn send(
+    session: &Session,
+    document: &Document,
+    diagnostics: &[Diagnostic],
+    settings: &Settings,
+) {
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+    let shown =
+        nearest(errors.collect(), document.focus, MOST_PROBLEMS).chain(&document.findings.shown);
+    let shown = shown.filter_map(|diagnostic| convert(document, diagnostic, settings)).collect();
+    session.client.publish_diagnostics(document.uri.clone(), shown, Some(document.version)).await;
+}
+
+async fn send_status(session: &Session, document: &Document, state: &str) {
+    if session.abilities().has_extension {
+        let status = json!({ "uri": document.uri, "version": document.version, "state": state });
+        session.client.send_notification::<Status>(status).await;
+    }
+}
+
+fn convert(
+    document: &Document,
+    diagnostic: &Diagnostic,
+    settings: &Settings,
+) -> Option<lsp::Diagnostic> {
+    const MOST_RELATED: usize = 20;
+    let severity = match settings.level(diagnostic) {
+        Level::Error => lsp::DiagnosticSeverity::Error,
+        Level::Warning => lsp::DiagnosticSeverity::Warning,
+        Level::Info => lsp::DiagnosticSeverity::Information,
+        Level::Hint => lsp::DiagnosticSeverity::Hint,
+        Level::Off => return None,
+    };
+    let related = diagnostic.related.iter().take(MOST_RELATED).map(|related| {
+        let (location, message) = (document.location(&related.range), related.message.clone());
+        lsp::DiagnosticRelatedInformation { location, message }
+    });
+    Some(lsp::Diagnostic {
+        range: document.positions().range(&diagnostic.range),
+        severity: Some(severity),
+        code: Some(diagnostic.code.as_str().to_owned().into()),
+        source: Some("ll-analyzer".into()),
+        message: diagnostic.message.clone().into(),
+        tags: (diagnostic.code == Code::DeadCode).then(|| vec![lsp::DiagnosticTag::Unnecessary]),
+        related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
+        ..lsp::Diagnostic::default()
+    })
+}
+
+/// Shows progress from when the work has become long until the result is dropped.
+fn show_progress(session: &Session, document: &Document) -> oneshot::Sender<()> {
+    let (working, done) = oneshot::channel();
+    if session.abilities().shows_progress {
+        let path = document.uri.to_file_path().unwrap_or_default();
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        tokio::spawn(report_progress(session.client.clone(), name, done));
+    }
+    working
+}
+
+async fn report_progress(client: Client, name: String, mut done: oneshot::Receiver<()>) {
+    static NEXT_TOKEN: AtomicI32 = AtomicI32::new(0);
+    if tokio::time::timeout(LONG_WORK, &mut done).await.is_ok() {
+        return;
+    }
+    let token = lsp::ProgressToken::Int(NEXT_TOKEN.fetch_add(1, Ordering::Relaxed));
+    if client.create_work_done_progress(token.clone()).await.is_ok() {
+        let progress = client.progress(token, "Analyzing").with_message(name).begin().await;
+        _ = done.await;
+        progress.finish().await;
+    }
+}

@@ -1,0 +1,189 @@
+//! The state of a connection: the open documents, the settings and the worker threads.
+//!
+//! Only the protocol's thread changes it, and never across an `await`. A query works on its own
+//! copy of a document, which is cheap.
+
+use std::sync::{Arc, OnceLock};
+
+use analysis::{Cancel, Cancelled, Code, MAX_FILE_SIZE};
+use dashmap::DashMap;
+use itertools::Itertools;
+use serde_json::Value;
+use tokio::sync::watch;
+use tower_lsp_server::Client;
+use tower_lsp_server::gen_lsp_types as lsp;
+use tower_lsp_server::jsonrpc::{Error, Result};
+use url::Url;
+
+use super::document::Document;
+use super::publish;
+use super::settings::{Abilities, Settings};
+use super::workers::{Lane, Workers};
+
+pub struct Session {
+    pub client: Client,
+    pub workers: Workers,
+    pub abilities: OnceLock<Abilities>,
+    settings: watch::Sender<Arc<Settings>>,
+    documents: DashMap<String, watch::Sender<Document>>,
+}
+
+/// Editors spell one file's URI in several ways.
+fn key(uri: &Url) -> String {
+    let path = (uri.scheme() == "file").then(|| uri.to_file_path().ok()).flatten();
+    path.and_then(|path| path.into_os_string().into_string().ok())
+        .unwrap_or_else(|| uri.to_string())
+}
+
+impl Session {
+    pub fn new(client: Client, workers: Workers) -> Session {
+        let (abilities, settings, documents) = Default::default();
+        Session { client, workers, abilities, settings, documents }
+    }
+
+    pub fn abilities(&self) -> &Abilities {
+        self.abilities.get_or_init(Abilities::default)
+    }
+
+    pub fn settings(&self) -> Arc<Settings> {
+        self.settings.borrow().clone()
+    }
+
+    pub fn document(&self, uri: &Url) -> Option<Document> {
+        Some(self.documents.get(&key(uri))?.borrow().clone())
+    }
+
+    /// In the order of their URIs.
+    pub fn documents(&self) -> Vec<Document> {
+        let documents = self.documents.iter().map(|entry| entry.borrow().clone());
+        documents.sorted_by(|a, b| a.uri.cmp(&b.uri)).collect()
+    }
+
+    pub fn open(self: &Arc<Self>, item: lsp::TextDocumentItem) {
+        if item.text.len() > MAX_FILE_SIZE {
+            return self.refuse(item.uri);
+        }
+        let document = Document::new(item.uri, item.version, &item.text, self.abilities().encoding);
+        let key = key(&document.uri);
+        let (sender, versions) = watch::channel(document);
+        self.documents.insert(key, sender);
+        tokio::spawn(publish::run(self.clone(), versions));
+    }
+
+    pub fn change(&self, params: lsp::DidChangeTextDocumentParams) {
+        use lsp::TextDocumentContentChangeEvent::*;
+        let uri = params.text_document.text_document_identifier.uri;
+        let Some(mut document) = self.document(&uri) else { return };
+        for change in params.content_changes {
+            let length = document.snapshot.text().len_bytes();
+            match change {
+                TextDocumentContentChangePartial(change) => {
+                    let range = document.positions().offsets(change.range);
+                    if length - range.len() + change.text.len() > MAX_FILE_SIZE {
+                        return self.refuse(uri);
+                    }
+                    document.edit(range, &change.text);
+                }
+                TextDocumentContentChangeWholeDocument(whole)
+                    if whole.text.len() > MAX_FILE_SIZE =>
+                {
+                    return self.refuse(uri);
+                }
+                TextDocumentContentChangeWholeDocument(whole) => document.replace(&whole.text),
+            }
+        }
+        (document.version, document.is_analysed) = (params.text_document.version, false);
+        if let Some(sender) = self.documents.get(&key(&uri)) {
+            sender.send_replace(document);
+        }
+    }
+
+    pub fn close(&self, uri: &Url) {
+        if let Some((_, sender)) = self.documents.remove(&key(uri)) {
+            self.publish_last(sender.borrow().uri.clone(), Vec::new());
+        }
+    }
+
+    /// Drops a document that is too large, and says so.
+    fn refuse(&self, uri: Url) {
+        self.documents.remove(&key(&uri));
+        let limit = lsp::Diagnostic {
+            severity: Some(lsp::DiagnosticSeverity::Error),
+            code: Some(Code::Limit.as_str().to_owned().into()),
+            message: crate::cli::TOO_LARGE.to_owned().into(),
+            ..lsp::Diagnostic::default()
+        };
+        self.publish_last(uri, vec![limit]);
+    }
+
+    fn publish_last(&self, uri: Url, diagnostics: Vec<lsp::Diagnostic>) {
+        let client = self.client.clone();
+        tokio::spawn(async move { client.publish_diagnostics(uri, diagnostics, None).await });
+    }
+
+    /// Records that a document's current version has been analysed.
+    pub fn keep_findings(&self, analysed: &Document) {
+        if let Some(sender) = self.documents.get(&key(&analysed.uri)) {
+            sender.send_modify(|document| {
+                (document.findings, document.is_analysed) = (analysed.findings.clone(), true);
+            });
+        }
+    }
+
+    /// Takes new settings, and has everything that depends on them shown again.
+    pub fn configure(&self, value: &Value) {
+        let client = self.client.clone();
+        let settings = match Settings::parse(value) {
+            Ok(settings) if settings == *self.settings() => return,
+            Ok(settings) => settings,
+            Err(error) => {
+                let message = format!("ll-analyzer keeps its settings: in the new ones, {error}");
+                tokio::spawn(async move {
+                    client.show_message(lsp::MessageType::Warning, message).await
+                });
+                return;
+            }
+        };
+        self.settings.send_replace(Arc::new(settings));
+        for sender in &self.documents {
+            sender.send_modify(|document| document.is_analysed = false);
+        }
+        let Abilities { refreshes_hints, refreshes_lenses, .. } = *self.abilities();
+        let has_documents = !self.documents.is_empty();
+        tokio::spawn(async move {
+            if has_documents && refreshes_hints {
+                _ = client.inlay_hint_refresh().await;
+            }
+            if has_documents && refreshes_lenses {
+                _ = client.code_lens_refresh().await;
+            }
+        });
+    }
+
+    /// Answers from the document as it is now, or with `None` if it is not open.
+    pub async fn query<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        query: impl FnOnce(&Document, &Cancel) -> std::result::Result<Option<T>, Cancelled>
+        + Send
+        + 'static,
+    ) -> Result<Option<T>> {
+        let Some(document) = self.document(uri) else { return Ok(None) };
+        self.workers.run(Lane::Request, move |cancel| query(&document, cancel)).await
+    }
+
+    /// Waits for the analyses of the current version, for a request that editors send on every
+    /// keystroke and that would otherwise start them each time. An edit ends the wait with an error.
+    pub async fn analysed(&self, uri: &Url) -> Result<()> {
+        let Some(mut versions) = self.documents.get(&key(uri)).map(|sender| sender.subscribe())
+        else {
+            return Ok(());
+        };
+        let version = versions.borrow().version;
+        let settled = versions.wait_for(|now| now.is_analysed || now.version != version).await;
+        match settled {
+            Ok(now) if now.version == version => Ok(()),
+            _ => Err(Error::content_modified()),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What the user has set, and what the client can do.
+
+use std::collections::HashMap;
+
+use analysis::{Diagnostic, Severity};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::positions::Encoding;
+
+/// The section `ll-analyzer` of the client's configuration. `docs/editors.md` lists its keys.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
+    pub diagnostics: Diagnostics,
+    pub inlay_hints: InlayHints,
+    pub code_lens: CodeLens,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Diagnostics {
+    /// By diagnostic code.
+    pub levels: HashMap<String, Level>,
+    pub max_hints: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+    Info,
+    Hint,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct InlayHints {
+    pub loops: bool,
+    pub attributes: bool,
+    pub ranges: bool,
+    pub source_lines: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CodeLens {
+    pub similar_regions: bool,
+    pub cfg: bool,
+}
+
+impl Default for Diagnostics {
+    fn default() -> Diagnostics {
+        Diagnostics { levels: HashMap::new(), max_hints: 500 }
+    }
+}
+
+impl Default for InlayHints {
+    fn default() -> InlayHints {
+        InlayHints { loops: true, attributes: false, ranges: false, source_lines: false }
+    }
+}
+
+impl Settings {
+    /// Reads the section, or a configuration that holds it.
+    pub fn parse(value: &Value) -> serde_json::Result<Settings> {
+        let section = value.get("ll-analyzer").unwrap_or(value);
+        Ok(Option::deserialize(section)?.unwrap_or_default())
+    }
+
+    pub fn level(&self, diagnostic: &Diagnostic) -> Level {
+        let chosen = self.diagnostics.levels.get(diagnostic.code.as_str());
+        chosen.copied().unwrap_or(match diagnostic.severity {
+            Severity::Error => Level::Error,
+            Severity::Warning => Level::Warning,
+            Severity::Hint => Level::Hint,
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Abilities {
+    pub encoding: Encoding,
+    pub markdown_hover: bool,
+    pub nested_symbols: bool,
+    pub resolves_edits: bool,
+    pub versioned_edits: bool,
+    pub gives_configuration: bool,
+    pub shows_progress: bool,
+    pub refreshes_tokens: bool,
+    pub refreshes_hints: bool,
+    pub refreshes_lenses: bool,
+    /// Whether it has the commands `ll-analyzer.showCfg` and `ll-analyzer.outline`, and takes
+    /// `ll-analyzer/status`. Our own extensions do.
+    pub has_extension: bool,
+}
+
+impl Abilities {
+    pub fn new(capabilities: &Value) -> Abilities {
+        let has = |path| capabilities.pointer(path) == Some(&Value::Bool(true));
+        let lists = |path, wanted: &str| {
+            let list = capabilities.pointer(path).and_then(Value::as_array);
+            list.is_some_and(|list| list.iter().any(|entry| entry == wanted))
+        };
+        let has_utf8 = lists("/general/positionEncodings", "utf-8");
+        Abilities {
+            encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
+            markdown_hover: lists("/textDocument/hover/contentFormat", "markdown"),
+            nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            resolves_edits: lists("/textDocument/codeAction/resolveSupport/properties", "edit"),
+            versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
+            gives_configuration: has("/workspace/configuration"),
+            shows_progress: has("/window/workDoneProgress"),
+            refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
+            refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
+            refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
+            has_extension: has("/experimental/llAnalyzer"),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The `ll-analyzer` binary: a command line and a language server, both thin over `analysis`.
+
+mod cli;
+mod lines;
+mod lsp;
+mod render;
+mod threads;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    threads::run(cli::run)
+}

@@ -1,0 +1,179 @@
+//! Rich text as Markdown, or as aligned plain text. What came from a file stays text in both.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::path::Path;
+
+use analysis::{Markup, Part, Piece, Text};
+use itertools::Itertools;
+use ropey::Rope;
+use url::Url;
+
+/// The text with the characters that would drive a terminal, or reorder a line, replaced.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let is_harmful = |character: char| {
+        character.is_control() && !matches!(character, '\n' | '\t')
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if text.contains(is_harmful) {
+        text.replace(is_harmful, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
+}
+
+fn line_of(text: &Rope, offset: usize) -> usize {
+    text.byte_to_line(offset.min(text.len_bytes())) + 1
+}
+
+fn source_place(path: &Path, line: u64, column: u64) -> String {
+    let numbers = [line, column].into_iter().take_while(|&number| number > 0);
+    numbers.fold(path.display().to_string(), |place, number| format!("{place}:{number}"))
+}
+
+pub fn plain(markup: &Markup, text: &Rope) -> String {
+    let line = |line: &Text| -> String {
+        let piece = |piece: &Piece| match piece {
+            Piece::Plain(words) | Piece::Code(words) | Piece::Strong(words) => words.clone(),
+            Piece::Line(offset) => format!("line {}", line_of(text, *offset)),
+            Piece::Link { label, url } => format!("{label}: {url}"),
+            Piece::Source { path, line, column } => source_place(path, *line, *column),
+        };
+        line.pieces.iter().map(piece).collect()
+    };
+    let part = |part: &Part| match part {
+        Part::Paragraph(paragraph) => line(paragraph),
+        Part::Rows(rows) => align(rows.iter().map(|row| row.iter().map(line).collect()).collect()),
+        Part::Listing(code) => code.lines().join("\n"),
+        Part::Rule => String::new(),
+    };
+    harmless(&markup.parts.iter().map(part).join("\n")).into_owned()
+}
+
+/// Pads each cell but a row's last to the width of its column.
+fn align(rows: Vec<Vec<String>>) -> String {
+    let width = |column: usize| {
+        let cells = rows.iter().filter(|row| column + 1 < row.len());
+        cells.map(|row| row[column].chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let mut cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}"));
+        cells.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).join("\n")
+}
+
+/// `uri` is the document that links to lines point into.
+pub fn markdown(markup: &Markup, text: &Rope, uri: &Url) -> String {
+    let line = |line: &Text| -> String {
+        line.pieces.iter().map(|piece| markdown_piece(piece, text, uri)).collect()
+    };
+    // A list, not a table: Neovim does not align tables, and reasons are long.
+    let row = |cells: &Vec<Text>| {
+        format!("- {}", cells.iter().map(line).filter(|cell| !cell.is_empty()).join(" · "))
+    };
+    let part = |part: &Part| match part {
+        Part::Paragraph(paragraph) => line(paragraph),
+        Part::Rows(rows) => rows.iter().map(row).join("\n"),
+        Part::Listing(code) => {
+            let fence = "`".repeat(longest_backticks(code).max(2) + 1);
+            format!("{fence}llvm\n{}\n{fence}", code.lines().join("\n"))
+        }
+        Part::Rule => "---".to_owned(),
+    };
+    markup.parts.iter().map(part).join("\n\n")
+}
+
+fn markdown_piece(piece: &Piece, text: &Rope, uri: &Url) -> String {
+    let link = |label: &str, target: &str| {
+        format!(
+            "[{}]({})",
+            escape(label),
+            target.replace('(', "%28").replace(')', "%29").replace(' ', "%20")
+        )
+    };
+    match piece {
+        Piece::Plain(words) => escape(words),
+        Piece::Strong(words) => format!("**{}**", escape(words)),
+        Piece::Code(code) if code.is_empty() => String::new(),
+        Piece::Code(code) => {
+            let fence = "`".repeat(longest_backticks(code) + 1);
+            let pad = if fence.len() > 1 { " " } else { "" };
+            format!("{fence}{pad}{}{pad}{fence}", code.replace(['\n', '\r'], " "))
+        }
+        Piece::Line(offset) => {
+            let line = line_of(text, *offset);
+            link(&format!("line {line}"), &format!("{uri}#L{line}"))
+        }
+        Piece::Link { label, url } => link(label, url),
+        Piece::Source { path, line, column } => {
+            let name = path.file_name().map_or(&**path, Path::new);
+            let label = source_place(name, *line, *column);
+            let folder = uri.to_file_path().ok().and_then(|file| Some(file.parent()?.to_owned()));
+            let target = Url::from_file_path(folder.unwrap_or_default().join(path));
+            // A path with a host would make the editor reach out to it.
+            match target.ok().filter(|target| target.host().is_none()) {
+                Some(target) => {
+                    link(&label, &format!("{target}#L{},{}", line.max(&1), column.max(&1)))
+                }
+                None => escape(&label),
+            }
+        }
+    }
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// Escapes no more than it must, since some editors show the backslashes.
+fn escape(words: &str) -> String {
+    let mut escaped = String::with_capacity(words.len());
+    let mut previous = ' ';
+    let mut characters = words.chars().peekable();
+    while let Some(character) = characters.next() {
+        let next = characters.peek().copied().unwrap_or(' ');
+        let is_syntax = match character {
+            '\\' | '`' | '*' | '[' | ']' | '<' | '~' | '&' => true,
+            '_' => !previous.is_alphanumeric() || !next.is_alphanumeric(),
+            '#' | '>' | '-' | '+' | '=' => escaped.is_empty(),
+            '!' => characters.peek().is_none(),
+            ':' => next == '/',
+            _ => false,
+        };
+        let character = if character.is_control() { ' ' } else { character };
+        _ = write!(escaped, "{}{character}", if is_syntax { "\\" } else { "" });
+        previous = character;
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_from_a_file_is_never_markdown() {
+        let mut markup = Markup::default();
+        markup.paragraph(Text::new().plain("# [a](b) <i>*c*\n").code("`d` <b>").line(2));
+        markup.listing("```\n[e](f)");
+        let uri = Url::parse("file:///a(1).ll").unwrap();
+        assert_eq!(
+            markdown(&markup, &Rope::from("x\ny"), &uri),
+            "\\# \\[a\\](b) \\<i>\\*c\\* `` `d` <b> ``[line 2](file:///a%281%29.ll#L2)\n\n\
+             ````llvm\n```\n[e](f)\n````"
+        );
+    }
+
+    #[test]
+    fn a_last_cell_does_not_widen_its_column() {
+        let mut markup = Markup::default();
+        markup.row(["AANoUnwind", "known", "why"].map(Text::from));
+        markup.row(["AAIsDead", "2 of 9 blocks \u{1b}dead"].map(Text::from));
+        assert_eq!(
+            plain(&markup, &Rope::new()),
+            "AANoUnwind  known  why\nAAIsDead    2 of 9 blocks \u{fffd}dead"
+        );
+    }
+}
