@@ -2,7 +2,7 @@
 //!
 //! Each function leaves a few facts in its cached report, and only those are compared after an edit.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Verified};
 use crate::diagnostic::{Code, Finding, Place};
@@ -48,6 +48,20 @@ pub(super) fn collect(context: &mut Context<'_>) {
             .as_str()
             .starts_with("llvm.experimental.deoptimize")
             .then_some((function.convention, function.global.name_span)),
+    });
+}
+
+/// A malformed node or attribute group is found at each of its users, and reported at the first.
+pub(super) fn drop_repeats(_: &Verified, findings: &mut Vec<(ItemId, Finding)>) {
+    let mut said = FxHashSet::default();
+    findings.retain(|(_, finding)| match finding.related.first() {
+        Some((
+            Place::Definition(shared @ (Symbol::Metadata(_) | Symbol::AttributeGroup(_))),
+            _,
+        )) if finding.code != Code::DuplicateName => {
+            said.insert((*shared, finding.message.clone()))
+        }
+        _ => true,
     });
 }
 

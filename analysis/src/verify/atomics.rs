@@ -35,7 +35,7 @@ pub(super) fn check(layout: &DataLayout, instruction: &Instruction) -> Check {
     expect_type(
         ty,
         span,
-        fits && !ty.is_scalable(),
+        fits && !(ty.is_scalable() && opcode == Opcode::AtomicRmw),
         format_args!("the value of this atomic `{opcode}`"),
         kind,
     )?;
@@ -91,7 +91,7 @@ fn operand_kind(opcode: Opcode, operation: Option<RmwOperation>, ty: Type) -> (b
         (_, Some(_)) => (ty.is_integer(), "an integer"),
         (_, None) => (
             is_plain(ty.scalar()),
-            "an integer, a pointer, a floating-point value or a fixed vector of them",
+            "an integer, a pointer, a floating-point value or a vector of them",
         ),
     }
 }

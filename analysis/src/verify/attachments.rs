@@ -5,16 +5,21 @@
 use dashu_int::IBig;
 
 use super::constants::float_value;
+use super::function::FunctionContext;
 use super::rule::{Check, ensure, fail};
 use super::tuples::{self, Reading, Tuple};
 use super::{Context, profiles, scopes, tbaa};
 use crate::ir::{
-    Attachment, Captured, Constant, ConstantKind, Entity, FloatKind, Global, Instruction, Metadata,
-    Opcode, Type,
+    Attachment, Captured, Constant, ConstantKind, Entity, FloatKind, Global, Instruction,
+    MemoryEffects, Metadata, Opcode, Type,
 };
 
 /// Where the attachment may stand. This is cheap, and differs for each instruction.
-pub(super) fn placement(instruction: &Instruction, attachment: &Attachment) -> Check {
+pub(super) fn placement(
+    fx: &FunctionContext,
+    instruction: &Instruction,
+    attachment: &Attachment,
+) -> Check {
     use Opcode::*;
     let (opcode, ty, kind) = (instruction.opcode, instruction.ty, attachment.kind.as_str());
     let is_pointer = |ty: Type| ty.is_pointer() || !ty.is_known();
@@ -44,7 +49,14 @@ pub(super) fn placement(instruction: &Instruction, attachment: &Attachment) -> C
         ),
         "memprof" | "callsite" | "callee_type" | "alloc_token" => (opcode.is_call(), "a call"),
         "mmra" => {
-            (is_access || opcode == Fence || opcode.is_call(), "a memory access, `fence` or call")
+            let call = fx.cx.module.call_site(fx.body, instruction);
+            let touches_memory = call.is_some_and(|call| {
+                call.attributes().memory() != MemoryEffects::NONE || !call.call.bundles.is_empty()
+            });
+            (
+                is_access || opcode == Fence || touches_memory,
+                "a memory access, a `fence`, or a call that may touch memory",
+            )
         }
         _ => return Ok(()),
     };

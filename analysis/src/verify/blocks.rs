@@ -4,29 +4,40 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::function::FunctionContext;
-use super::rule::{Check, count, ensure, fail, fault};
+use super::rule::{Check, count, ensure, fault};
 use crate::diagnostic::{Code, Finding, Place};
 use crate::ir::{BlockId, Instruction, Opcode, Value};
 use crate::source::{Edit, Span};
 
 pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
-    for (id, block) in fx.body.blocks.iter().filter(|(_, block)| block.is_defined) {
+    for (id, _) in fx.body.blocks.iter().filter(|(_, block)| block.is_defined) {
         let checks = [ends_in_terminator(fx, id), phis_come_first(fx, id)];
         findings.extend(checks.into_iter().filter_map(Result::err).map(|finding| *finding));
-        if fx.has_whole_graph() && !block.instructions.is_empty() {
-            findings.extend(entries(fx, id));
-        }
+    }
+    if fx.has_whole_graph() {
+        entries(fx, findings);
     }
 }
 
 fn ends_in_terminator(fx: &FunctionContext, id: BlockId) -> Check {
     let block = &fx.body[id];
     let name = block.name;
+    let next =
+        fx.body.blocks.get(BlockId::from_u32(id.as_u32() + 1)).filter(|next| next.is_defined);
+    let is_cut_off = next.is_none() && !fx.cx.text()[fx.function.span.range()].ends_with('}');
+    let is_excused = |span| is_cut_off || fx.cx.is_faulty(span);
     let advice = "a block ends with a terminator such as `br`, `ret` or `unreachable`, and never falls through";
     let Some(last) = fx.body.last(id).map(|last| &fx.body[last]) else {
-        fail!(MissingTerminator, block.name_span, "`%{name}` is empty: {advice}");
+        let labels = next.map_or(block.name_span, |next| next.name_span.cover(block.name_span));
+        ensure!(
+            is_excused(labels),
+            MissingTerminator,
+            block.name_span,
+            "`%{name}` is empty: {advice}"
+        );
+        return Ok(());
     };
-    if last.opcode.is_terminator() || last.opcode == Opcode::Broken {
+    if last.opcode.is_terminator() || last.opcode == Opcode::Broken || is_excused(last.span) {
         return Ok(());
     }
     let message = match fx.follows_terminator(id) {
@@ -35,8 +46,6 @@ fn ends_in_terminator(fx: &FunctionContext, id: BlockId) -> Check {
         false => format!("`%{name}` ends here with `{}`: {advice}", last.opcode),
     };
     let mut finding = fault(Code::MissingTerminator, last.opcode_span, message);
-    let next =
-        fx.body.blocks.get(BlockId::from_u32(id.as_u32() + 1)).filter(|next| next.is_defined);
     let terminator =
         next.map_or("unreachable".to_owned(), |next| format!("br label %{}", next.name));
     finding.fix(
@@ -78,34 +87,38 @@ pub(super) fn avoids_entry(fx: &FunctionContext, instruction: &Instruction) -> C
     Ok(())
 }
 
-/// Checks the phis of one block. When several are wrong in the same way an edge has changed, so
-/// they share one error, whose fix mends them all.
-fn entries(fx: &FunctionContext, block: BlockId) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = Vec::new();
-    let mut edges = None;
-    let mut by_message: FxHashMap<String, usize> = FxHashMap::default();
-    for (_, phi) in fx.body.phis(block) {
-        let edges =
-            edges.get_or_insert_with(|| fx.cfg().predecessors(block).iter().copied().counts());
-        let Err(finding) = entries_match(fx, phi, edges) else { continue };
-        let index = *by_message.entry(finding.message.clone()).or_insert(findings.len());
-        let Some(first) = findings.get_mut(index) else {
-            findings.push(*finding);
-            continue;
-        };
-        first.relate(Place::Here(finding.span), "this `phi` has the same fault");
-        first
-            .fixes
-            .iter_mut()
-            .zip(finding.fixes)
-            .for_each(|(fix, more)| fix.edits.extend(more.edits));
+/// When several phis are wrong about one block, its branch has changed. They share one error, and
+/// a fix that they have in common mends them all.
+fn entries(fx: &FunctionContext, findings: &mut Vec<Finding>) {
+    let mut by_source: FxHashMap<BlockId, usize> = FxHashMap::default();
+    for block in fx.body.blocks.keys().filter(|block| fx.body.phis(*block).next().is_some()) {
+        let edges = fx.cfg().predecessors(block).iter().copied().counts();
+        for (_, phi) in fx.body.phis(block) {
+            let Err((source, finding)) = entries_match(fx, phi, &edges) else { continue };
+            let index = *by_source.entry(source).or_insert(findings.len());
+            let Some(first) = findings.get_mut(index) else {
+                findings.push(*finding);
+                continue;
+            };
+            first.relate(Place::Here(finding.span), finding.message);
+            let pairs = first
+                .fixes
+                .iter_mut()
+                .zip(finding.fixes)
+                .filter(|(fix, more)| fix.title == more.title);
+            pairs.for_each(|(fix, more)| fix.edits.extend(more.edits));
+        }
     }
-    findings
 }
 
 type EdgeCounts = std::collections::HashMap<BlockId, usize>;
 
-fn entries_match(fx: &FunctionContext, phi: &Instruction, edges: &EdgeCounts) -> Check {
+/// A fault comes with the incoming block that it concerns.
+fn entries_match(
+    fx: &FunctionContext,
+    phi: &Instruction,
+    edges: &EdgeCounts,
+) -> Result<(), (BlockId, Box<Finding>)> {
     let name = |block: BlockId| fx.body[block].name;
     let mut seen: FxHashMap<BlockId, (usize, Value)> = FxHashMap::default();
     let mut surplus = None;
@@ -115,12 +128,8 @@ fn entries_match(fx: &FunctionContext, phi: &Instruction, edges: &EdgeCounts) ->
         if *times > edges.get(&from).copied().unwrap_or(0) {
             surplus = surplus.or(Some((index, from)));
         } else if *first != value && !fx.may_be_equal(*first, value) {
-            fail!(
-                InvalidPhi,
-                phi.operands[index].span,
-                "all entries for `%{}` must give the same value",
-                name(from)
-            );
+            let message = format!("all entries for `%{}` must give the same value", name(from));
+            return Err((from, fault(Code::InvalidPhi, phi.operands[index].span, message)));
         }
     }
     let listed = |from: &BlockId| seen.get(from).map_or(0, |(times, _)| *times);
@@ -130,12 +139,9 @@ fn entries_match(fx: &FunctionContext, phi: &Instruction, edges: &EdgeCounts) ->
         .sorted()
         .collect();
     if let Some((index, from)) = surplus {
-        return Err(surplus_entry(
-            fx,
-            phi,
-            index,
-            edges.get(&from).copied(),
-            missing.first().copied(),
+        return Err((
+            from,
+            surplus_entry(fx, phi, index, edges.get(&from).copied(), missing.first().copied()),
         ));
     }
     let Some(&from) = missing.first() else { return Ok(()) };
@@ -165,7 +171,7 @@ fn entries_match(fx: &FunctionContext, phi: &Instruction, edges: &EdgeCounts) ->
     };
     let text = format!("{lead}{}", missing.iter().map(entry).join(", "));
     finding.fix(format!("Add an entry for `%{}`", name(from)), vec![Edit::insert(offset, text)]);
-    Err(finding)
+    Err((from, finding))
 }
 
 fn surplus_entry(

@@ -106,38 +106,40 @@ pub(super) fn assumption(fx: &FunctionContext, bundle: &Bundle, operands: &[Oper
         matches!(operands, [pointer, numbers @ ..]
             if pointer.ty.is_pointer() && rest.contains(&numbers.len()) && numbers.iter().all(|number| number.ty.is_integer()))
     };
-    let (fits, expected) = match (tag, tag.parse::<Attr>()) {
-        ("ignore", _) => return Ok(()),
-        ("separate_storage", _) => {
-            (matches!(operands, [a, b] if a.ty.is_pointer() && b.ty.is_pointer()), "two pointers")
-        }
-        ("align", _) => {
-            (is_sized_pointer(&[1, 2]), "a pointer, an alignment and perhaps an offset")
-        }
-        ("dereferenceable", _) => (is_sized_pointer(&[1]), "a pointer and a number of bytes"),
-        (_, Ok(word))
-            if !matches!(
-                word.takes(),
-                Takes::None | Takes::Type | Takes::Range | Takes::Ranges
-            ) =>
-        {
-            (
-                matches!(operands, [_, number] if fx.integer(number).is_some()),
-                "a value and an integer constant",
-            )
-        }
-        (_, Ok(word)) if word.positions().contains(crate::ir::Positions::PARAMETER) => {
-            (operands.len() == 1, "one value")
-        }
-        (_, Ok(_)) => (operands.is_empty(), "no operands"),
-        (_, Err(_)) if operands.len() <= 2 && tag.contains('-') => return Ok(()),
-        (_, Err(_)) => {
-            let message = format!(
-                "a bundle of `llvm.assume` is named after an attribute, and `{tag}` is not one"
-            );
-            return Err(fault(Code::InvalidIntrinsic, bundle.span, message));
-        }
-    };
+    let (fits, expected) =
+        match (tag, tag.parse::<Attr>().ok().filter(|word| *word != Attr::NoCapture)) {
+            ("ignore", _) => return Ok(()),
+            ("separate_storage", _) => (
+                matches!(operands, [a, b] if a.ty.is_pointer() && b.ty.is_pointer()),
+                "two pointers",
+            ),
+            ("align", _) => {
+                (is_sized_pointer(&[1, 2]), "a pointer, an alignment and perhaps an offset")
+            }
+            ("dereferenceable", _) => (is_sized_pointer(&[1]), "a pointer and a number of bytes"),
+            (_, Some(word))
+                if !matches!(
+                    word.takes(),
+                    Takes::None | Takes::Type | Takes::Range | Takes::Ranges
+                ) =>
+            {
+                (
+                    matches!(operands, [_, number] if fx.integer(number).is_some()),
+                    "a value and an integer constant",
+                )
+            }
+            (_, Some(word)) if word.positions().contains(crate::ir::Positions::PARAMETER) => {
+                (operands.len() == 1, "one value")
+            }
+            (_, Some(_)) => (operands.is_empty(), "no operands"),
+            (_, None) if super::function_attributes::is_switch(tag) => return Ok(()),
+            (_, None) => {
+                let message = format!(
+                    "a bundle of `llvm.assume` is named after an attribute, and `{tag}` is not one"
+                );
+                return Err(fault(Code::InvalidIntrinsic, bundle.span, message));
+            }
+        };
     ensure!(fits, InvalidIntrinsic, bundle.span, "the assumption `\"{tag}\"` takes {expected}");
     Ok(())
 }

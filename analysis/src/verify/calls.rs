@@ -145,8 +145,14 @@ pub(super) fn check<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) ->
 fn arguments(fx: &FunctionContext, site: &WrittenCall) -> Check {
     let (ty, arguments) = (site.ty, site.arguments());
     let result = ty.result;
-    let is_result = result != Type::LABEL && result != Type::METADATA;
-    ensure!(is_result, InvalidType, site.instruction.type_span, "no function returns `{result}`");
+    let is_result = result == Type::VOID
+        || (is_first_class(result) && result != Type::LABEL && result != Type::METADATA);
+    ensure!(
+        is_result,
+        InvalidType,
+        site.instruction.type_span,
+        "a call cannot give a value of type `{result}`"
+    );
     for (argument, &parameter) in arguments.iter().zip(&ty.parameters) {
         if argument.ty.differs_from(parameter) {
             let (found, detail) = (argument.ty, difference(argument.ty, parameter));

@@ -8,7 +8,7 @@ use crate::source::{Edit, Span};
 
 /// `span` is that of the opcode if `can_respell`, and then a fix offers the cast that would work.
 pub(super) fn check(
-    layout: &DataLayout,
+    layout: Option<&DataLayout>,
     opcode: Opcode,
     from: Type,
     to: Type,
@@ -61,7 +61,7 @@ const VALUE_CASTS: [Opcode; 13] = {
 
 /// What the cast requires, if the types do not meet it.
 pub(super) fn broken_rule(
-    layout: &DataLayout,
+    layout: Option<&DataLayout>,
     opcode: Opcode,
     from: Type,
     to: Type,
@@ -107,7 +107,7 @@ pub(super) fn broken_rule(
     if from.vector_shape() != to.vector_shape() {
         return Some("both types must be scalars, or vectors of the same length".to_owned());
     }
-    let address_bits = layout.pointer(source.address_space()?).index_bits;
+    let address_bits = layout?.pointer(source.address_space()?).index_bits;
     (opcode == Opcode::PtrToAddr && target.integer_bits() != Some(address_bits))
         .then(|| format!("the result must be as wide as an address, `i{address_bits}`"))
 }

@@ -140,7 +140,7 @@ fn expression(cx: &Context, expression: &Expression, ty: Type, span: Span) -> Ch
         .collect();
     match (opcode, &*inputs) {
         (_, [source]) if opcode.is_cast() => {
-            casts::check(cx.layout(), opcode, source.ty, ty, span, false)
+            casts::check(cx.exact_layout(), opcode, source.ty, ty, span, false)
         }
         (_, [left, right]) if opcode.is_binary() => {
             ensure!(
@@ -248,4 +248,10 @@ pub(super) fn float_value(literal: &str) -> Option<f64> {
         Some(digits) => u64::from_str_radix(digits, 16).ok().map(f64::from_bits),
         None => literal.parse().ok(),
     }
+}
+
+/// Whether the value is not known here, but LLVM may fold it to a literal as it reads the file.
+pub(super) fn may_fold(constant: &Constant) -> bool {
+    let is_computed = matches!(constant.kind, ConstantKind::Expression(_) | ConstantKind::Unknown);
+    is_computed && constant.descendants().all(|part| part.as_global().is_none())
 }

@@ -104,6 +104,11 @@ impl<'m> Context<'m> {
         self.module.layout()
     }
 
+    /// The layout, unless the module leaves it to its triple or is a dump that has lost it.
+    pub fn exact_layout(&self) -> Option<&'m DataLayout> {
+        self.module.has_exact_layout().then(|| self.layout())
+    }
+
     pub fn triple(&self) -> &'m str {
         self.module.environment().triple.as_deref().unwrap_or_default()
     }

@@ -45,7 +45,10 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
 fn is_dominated(fx: &FunctionContext, used: &Use) -> bool {
     let (user, definition) = (&fx.body[used.user], &fx.body[used.definition]);
     let is_phi = user.opcode == Opcode::Phi;
-    let is_earlier = definition.block == used.block && (is_phi || used.definition < used.user);
+    // A phi that stands too late has its own error.
+    let is_at_top = definition.opcode == Opcode::Phi;
+    let is_earlier =
+        definition.block == used.block && (is_phi || is_at_top || used.definition < used.user);
     if definition.opcode == Opcode::Broken || (is_earlier && definition.opcode != Opcode::Invoke) {
         return true;
     }

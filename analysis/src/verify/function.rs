@@ -127,7 +127,7 @@ impl<'m> FunctionContext<'_, 'm> {
             if last.is_some_and(|last| last.span != attachment.span) {
                 continue;
             }
-            attachments::placement(instruction, attachment)?;
+            attachments::placement(self, instruction, attachment)?;
             let is_new = match attachment.value {
                 Metadata::Reference(number) => {
                     visited.attachments.insert((attachment.kind, number))
@@ -278,6 +278,12 @@ impl<'m> FunctionContext<'_, 'm> {
                 (ConstantKind::Float(a), ConstantKind::Float(b)) => constants::float_value(a)
                     .zip(constants::float_value(b))
                     .is_none_or(|(a, b)| a.to_bits() == b.to_bits()),
+                _ if a.parts().iter().chain(b.parts()).all(is_literal)
+                    && !a.parts().is_empty()
+                    && a.parts().len() == b.parts().len() =>
+                {
+                    a.parts() == b.parts()
+                }
                 _ => !is_literal(a) || !is_literal(b),
             },
             _ => self.is_unknown(a) || self.is_unknown(b),

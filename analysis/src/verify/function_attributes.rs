@@ -144,6 +144,27 @@ fn vscale_range(least: u32, most: Option<u32>, span: Span) -> Check {
     Ok(())
 }
 
+/// Whether a string attribute is either on or off.
+pub(super) fn is_switch(key: &str) -> bool {
+    matches!(
+        key,
+        "allow_direct_access_in_hot_patch_function"
+            | "branch-protection-pauth-lr"
+            | "branch-target-enforcement"
+            | "guarded-control-stack"
+            | "less-precise-fpmad"
+            | "loader-replaceable"
+            | "marked_for_windows_hot_patching"
+            | "no-infs-fp-math"
+            | "no-inline-line-tables"
+            | "no-jump-tables"
+            | "no-nans-fp-math"
+            | "no-signed-zeros-fp-math"
+            | "profile-sample-accurate"
+            | "use-sample-profile"
+    )
+}
+
 /// What a string attribute takes, if `value` is not that.
 fn unmet_value(key: &str, value: &str, ty: &FunctionType) -> Option<String> {
     let one_of = |words: &[&str]| {
@@ -155,20 +176,7 @@ fn unmet_value(key: &str, value: &str, ty: &FunctionType) -> Option<String> {
         }
         "sign-return-address" => return one_of(&["all", "non-leaf", "none"]),
         "sign-return-address-key" => return one_of(&["a_key", "b_key"]),
-        "allow_direct_access_in_hot_patch_function"
-        | "branch-protection-pauth-lr"
-        | "branch-target-enforcement"
-        | "guarded-control-stack"
-        | "less-precise-fpmad"
-        | "loader-replaceable"
-        | "marked_for_windows_hot_patching"
-        | "no-infs-fp-math"
-        | "no-inline-line-tables"
-        | "no-jump-tables"
-        | "no-nans-fp-math"
-        | "no-signed-zeros-fp-math"
-        | "profile-sample-accurate"
-        | "use-sample-profile" => {
+        _ if is_switch(key) => {
             (matches!(value, "" | "true" | "false"), "`true`, `false` or no value")
         }
         "patchable-function-entry" | "patchable-function-prefix" | "warn-stack-size" => {
@@ -195,8 +203,8 @@ fn unmet_value(key: &str, value: &str, ty: &FunctionType) -> Option<String> {
         "modular-format" => {
             let parts: Vec<&str> = value.split(',').collect();
             let limit = ty.parameters.len() + usize::from(ty.variadic);
-            let fits =
-                parts.len() >= 5 && parts[2].parse().is_ok_and(|index: usize| index <= limit);
+            let fits = parts.len() >= 5
+                && parts[2].parse().is_ok_and(|index: usize| (1..=limit).contains(&index));
             (fits, "five or more fields, of which the third is the position of a parameter")
         }
         "vector-function-abi-variant" => {
@@ -215,7 +223,8 @@ fn is_vector_variant(value: &str, ty: &FunctionType) -> bool {
             rest.strip_prefix("_LLVM_").or_else(|| rest.get(1..))?.strip_prefix(['M', 'N'])?;
         let letters = rest.trim_start_matches(|next: char| next == 'x' || next.is_ascii_digit());
         let (letters, name) = letters.split_once('_').filter(|_| letters.len() < rest.len())?;
-        (!name.is_empty()).then(|| letters.matches(['v', 'u', 'l', 'R', 'L', 'U']).count())
+        (!name.is_empty() && !letters.is_empty())
+            .then(|| letters.matches(['v', 'u', 'l', 'R', 'L', 'U']).count())
     };
     parameters() == Some(ty.parameters.len())
 }

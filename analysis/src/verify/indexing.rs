@@ -1,6 +1,7 @@
 //! The instructions that pick a part of something: `getelementptr`, and those on vectors and
 //! aggregates. Constant expressions follow the same rules.
 
+use super::constants::may_fold;
 use super::rule::{Check, count, ensure, expect_type, fail};
 use super::types::{difference, why_unsized};
 use crate::ir::{Constant, ConstantKind, Opcode, Type, TypeKind};
@@ -61,9 +62,7 @@ pub(super) fn address(element: Type, element_span: Span, inputs: &[Input]) -> Ch
 }
 
 fn field(parent: Type, fields: &[Type], index: &Input) -> Check<Type> {
-    if !index.ty.is_known()
-        || index.constant.is_some_and(|constant| constant.kind == ConstantKind::Unknown)
-    {
+    if !index.ty.is_known() || index.constant.is_some_and(may_fold) {
         return Ok(Type::UNKNOWN);
     }
     let is_i32 = index.ty.scalar() == Type::I32 && !index.ty.is_scalable();
@@ -132,9 +131,7 @@ fn mask(vector: Type, mask: &Input) -> Check {
     };
     let is_free = |lane: &Constant| {
         use ConstantKind::*;
-        // LLVM folds an expression before it looks at the mask.
-        matches!(lane.kind, Undef | Poison | Zero | Unknown | Expression(_))
-            || lane.as_u64() == Some(0)
+        matches!(lane.kind, Undef | Poison | Zero) || lane.as_u64() == Some(0) || may_fold(lane)
     };
     let lanes = if is_free(constant) { &[] } else { constant.parts() };
     for lane in lanes.iter().filter(|lane| !is_free(lane)) {

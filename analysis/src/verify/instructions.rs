@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::constants::may_fold;
 use super::function::FunctionContext;
 use super::indexing::{self, Input};
 use super::rule::{Check, ensure, expect_type, fail, fault};
@@ -40,7 +41,7 @@ pub(super) fn check(fx: &FunctionContext, instruction: &Instruction) -> Check {
         (_, [source], _) if opcode.is_cast() => {
             let can_respell = instruction.flags.is_empty();
             casts::check(
-                fx.cx.layout(),
+                fx.cx.exact_layout(),
                 opcode,
                 source.ty,
                 instruction.ty,
@@ -113,7 +114,7 @@ fn switch(fx: &FunctionContext, condition: &Operand, cases: &[Operand]) -> Check
         );
         match fx.constant(case).map(|constant| &constant.kind) {
             Some(ConstantKind::Integer(_)) => {}
-            Some(ConstantKind::Unknown | ConstantKind::Expression(_)) => continue,
+            Some(_) if fx.constant(case).is_some_and(may_fold) => continue,
             None if case.value == Value::Unknown => continue,
             _ => fail!(
                 InvalidInstruction,
@@ -234,7 +235,7 @@ fn alloca(fx: &FunctionContext, instruction: &Instruction, allocated: Type) -> C
     }
     ensure!(
         instruction.ty.address_space().is_none_or(|space| space == 5)
-            || !fx.cx.triple().starts_with("amdgcn"),
+            || !matches!(fx.cx.triple().split('-').next(), Some("amdgcn" | "r600")),
         InvalidInstruction,
         instruction.opcode_span,
         "on AMDGPU the stack is `addrspace(5)`, and `alloca` must say so"

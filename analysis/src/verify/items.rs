@@ -6,7 +6,7 @@ use super::{
     Context, attachments, attributes, constants, debug, function, globals, named_metadata, order,
     signatures, use_lists,
 };
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Code, Finding, Place};
 use crate::ir::{Entity, Global, Metadata, Node, Positions};
 use crate::source::{Span, Symbol};
 
@@ -29,7 +29,19 @@ pub(super) fn check(context: &mut Context<'_>) {
         Entity::LooseBlocks(_) => {}
         _ => reach::roots(entity, |root, reach| nodes_in_place(cx, root, reach, &mut findings)),
     }
+    findings.iter_mut().for_each(|finding| point_to_group(cx, finding));
     context.report.findings.extend(findings);
+}
+
+/// A fault in an attribute group is reported at a `#n` that uses it, so it says where the group is.
+fn point_to_group(cx: &Context, finding: &mut Finding) {
+    if finding.code == Code::InvalidAttribute
+        && let Some(number) =
+            cx.text()[finding.span.range()].strip_prefix('#').and_then(|digits| digits.parse().ok())
+    {
+        let group = Place::Definition(Symbol::AttributeGroup(number));
+        finding.related = vec![(group, format!("the attributes of `#{number}`"))];
+    }
 }
 
 fn outside_bodies<'m>(cx: &Context<'m>, entity: &'m Entity) -> Vec<Check> {
@@ -59,7 +71,7 @@ fn outside_bodies<'m>(cx: &Context<'m>, entity: &'m Entity) -> Vec<Check> {
         Entity::NamedMetadata { name, operands } => {
             let name_span =
                 cx.module.item(cx.item).definitions.first().map_or(Span::default(), |own| own.span);
-            checks.extend(named_metadata::checks(cx, *name, operands));
+            checks.extend(named_metadata::checks(cx, *name, name_span, operands));
             checks.push(debug::named(cx, *name, name_span, operands));
         }
         Entity::UseListOrder(order) => checks.push(use_lists::in_module(cx, order)),

@@ -38,6 +38,8 @@ mod signatures;
 mod suspicions;
 mod tail_calls;
 mod tbaa;
+#[cfg(test)]
+mod tests;
 mod tuples;
 mod types;
 mod use_lists;
@@ -58,8 +60,13 @@ const ITEM_CHECKS: &[fn(&mut Context<'_>)] =
     &[names::check_references, items::check, agreement::collect];
 
 /// The checks of the whole module. They run after every edit, so they must be quick.
-const MODULE_CHECKS: &[fn(&Verified, &mut Vec<(ItemId, Finding)>)] =
-    &[names::check_missing, names::check_repeated, agreement::check, order::check_module];
+const MODULE_CHECKS: &[fn(&Verified, &mut Vec<(ItemId, Finding)>)] = &[
+    names::check_missing,
+    names::check_repeated,
+    agreement::check,
+    agreement::drop_repeats,
+    order::check_module,
+];
 
 /// A module with its flow facts and the verdict on each item, all computed on demand.
 pub struct Verified {

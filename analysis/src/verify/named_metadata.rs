@@ -2,11 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rule::{Check, ensure};
+use super::rule::{Check, ensure, fault};
 use super::tuples::{self, Reading, Tuple};
 use super::{Context, constants, tbaa};
+use crate::diagnostic::Code;
 use crate::ir::{ConstantKind, Entity, Field, Metadata};
-use crate::source::Name;
+use crate::source::{Name, Span};
 
 /// How the linker merges a flag.
 mod behavior {
@@ -20,7 +21,12 @@ mod behavior {
 /// The first flag of each name, other than requirements. `None` if some flag cannot be read.
 type Flags<'m> = Option<FxHashMap<&'m str, Tuple<'m>>>;
 
-pub(super) fn checks<'m>(cx: &Context<'m>, name: Name, operands: &'m [Field]) -> Vec<Check> {
+pub(super) fn checks<'m>(
+    cx: &Context<'m>,
+    name: Name,
+    name_span: Span,
+    operands: &'m [Field],
+) -> Vec<Check> {
     let flags = (name.as_str() == "llvm.module.flags").then(|| flags(cx)).flatten();
     let check = |operand: &'m Field| {
         let is_node = match &operand.value {
@@ -41,11 +47,18 @@ pub(super) fn checks<'m>(cx: &Context<'m>, name: Name, operands: &'m [Field]) ->
             "llvm.ident" | "llvm.commandline" => read("this entry", &|node| {
                 node.require(node.len() == 1 && node.string(0).is_some(), "it holds one string")
             }),
-            "llvm.errno.tbaa" => read("this tag", &|node| tbaa::tag(cx, node)),
+            "llvm.errno.tbaa" => read("this tag", &|node| tbaa::current_tag(cx, node)),
             _ => Ok(()),
         }
     };
     let mut checks: Vec<Check> = operands.iter().map(check).collect();
+    if name.as_str() == "llvm.errno.tbaa" && cx.named_metadata("llvm.errno.tbaa").next().is_none() {
+        checks.push(Err(fault(
+            Code::InvalidMetadata,
+            name_span,
+            "`!llvm.errno.tbaa` lists at least one tag",
+        )));
+    }
     checks.extend(flags.is_some().then(|| listed_once(cx, operands)));
     checks
 }

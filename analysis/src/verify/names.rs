@@ -73,6 +73,7 @@ fn undefined(module: &Module, id: ItemId, reference: &Reference) -> Finding {
         ),
         Symbol::Type(_) => ("type", &[ItemKind::Type]),
         Symbol::Comdat(_) => ("comdat", &[ItemKind::Comdat]),
+        Symbol::Summary(_) => ("summary entry", &[]),
         _ => ("metadata node", &[]),
     };
     let message = format!("this module has no {what} `{spelling}`");

@@ -40,6 +40,15 @@ pub(super) fn tag<'m>(cx: &Context<'m>, tag: Tuple<'m>) -> Reading {
     path(cx, tag, base, access, is_sized)
 }
 
+/// A tag in a place where LLVM upgrades nothing.
+pub(super) fn current_tag<'m>(cx: &Context<'m>, node: Tuple<'m>) -> Reading {
+    node.require(
+        node.len() >= 3 && node.string(0).is_none(),
+        "a tag is `!{!base, !access, i64 offset}`",
+    )?;
+    tag(cx, node)
+}
+
 fn old_tag<'m>(cx: &Context<'m>, tag: Tuple<'m>) -> Reading {
     let mut scalar = tag;
     if tag.len() == 3 {

@@ -3,6 +3,7 @@
 //! A node that the file lacks, or that is broken, ends the reading with no finding.
 
 use super::Context;
+use super::constants::may_fold;
 use super::rule::{Check, fault};
 use crate::diagnostic::{Code, Place};
 use crate::ir::{Constant, ConstantKind, Field, Metadata};
@@ -33,6 +34,13 @@ impl<'m> Tuple<'m> {
             _ => return Ok(None),
         };
         let node = cx.node(value).ok_or(Stop::Unknown)?;
+        if node
+            .operands()
+            .filter_map(Metadata::as_constant)
+            .any(|constant| constant.kind == ConstantKind::Unknown)
+        {
+            return Err(Stop::Unknown);
+        }
         Ok(Some(Tuple { number, fields: &node.fields, distinct: node.distinct }))
     }
 
@@ -50,14 +58,10 @@ impl<'m> Tuple<'m> {
 
     /// An operand that is an integer constant, or may be folded to one.
     pub fn integer(self, index: usize) -> Option<&'m Constant> {
-        self.get(index).as_constant().filter(|constant| match constant.kind {
-            ConstantKind::Integer(_) | ConstantKind::Unknown => true,
-            ConstantKind::Expression(_) => {
-                constant.ty.is_integer()
-                    && constant.descendants().all(|part| part.as_global().is_none())
-            }
-            _ => false,
-        })
+        let is_integer = |constant: &&Constant| {
+            constant.ty.is_integer() && (constant.as_unsigned().is_some() || may_fold(constant))
+        };
+        self.get(index).as_constant().filter(is_integer)
     }
 
     pub fn broken(self, rule: impl Into<String>) -> Stop {

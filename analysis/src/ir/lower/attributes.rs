@@ -95,6 +95,13 @@ impl Lowerer<'_> {
             self.unknown_word(word);
             return None;
         };
+        let has_equals = self.text[span.range()].contains('=');
+        let is_in_group = self.text.trim_start().starts_with("attributes");
+        if has_equals != is_in_group && keyword.takes() == Takes::Alignment {
+            let message =
+                format!("`{keyword}=8` is the spelling in an attribute group, and only there");
+            self.report(Code::InvalidAttribute, span, message);
+        }
         let reported = self.findings.len();
         let is_bare = word.span == span;
         let value = match keyword.takes() {

@@ -18,6 +18,9 @@ const FUNCTION_CLAUSES: [&str; 6] =
 const SANITIZER_WORDS: [&str; 4] =
     ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag", "sanitize_address_dyninit"];
 
+const SUMMARY_KINDS: [&str; 6] =
+    ["gv", "module", "typeid", "typeidCompatibleVTable", "flags", "blockcount"];
+
 const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
 
 const THREAD_LOCAL_MODELS: [&str; 3] = ["localdynamic", "initialexec", "localexec"];
@@ -333,6 +336,30 @@ impl<'a> Lowerer<'a> {
             self.report(Code::InvalidDataLayout, string.span, message);
         }
         Entity::DataLayout(string)
+    }
+
+    /// Of a ThinLTO summary, only the kind and what it names are read.
+    pub(super) fn summary_entry(&mut self) -> Entity {
+        self.bump();
+        let head = self.bump();
+        let kind = self.text_of(head).trim_end_matches([':', ' ', '\t']);
+        if !SUMMARY_KINDS.contains(&kind) {
+            let message = format!("a summary entry is one of {}", SUMMARY_KINDS.join(", "));
+            self.report(Code::Syntax, head.span, message);
+        }
+        if let ("gv", [_, field, name, ..]) = (kind, self.nodes)
+            && self.text_of(*field).starts_with("name")
+        {
+            self.refer(Symbol::Global(Name::parse(self.text_of(*name))), name.span);
+        }
+        for node in self.nodes {
+            if let Some(number) =
+                self.text_of(*node).strip_prefix('^').and_then(|digits| digits.parse().ok())
+            {
+                self.refer(Symbol::Summary(number), node.span);
+            }
+        }
+        Entity::Other
     }
 
     pub(super) fn global_use_list_order(&mut self, span: Span) -> UseListOrder<Constant> {

@@ -141,7 +141,7 @@ impl<'a> Lowerer<'a> {
             Kind::NamedMetadata => self.named_metadata(),
             Kind::ModuleProperty => self.module_property(),
             Kind::UseListOrder => Entity::UseListOrder(self.global_use_list_order(head.span)),
-            Kind::SummaryEntry => Entity::Other,
+            Kind::SummaryEntry => self.summary_entry(),
             Kind::Broken => Entity::Broken,
             _ => {
                 self.report_strays(&[statement]);

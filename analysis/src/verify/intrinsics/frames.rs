@@ -43,6 +43,11 @@ pub(super) fn check(call: &IntrinsicCall) -> Check {
         "va_start" => {
             call.require(fx.function.variadic, "needs a function whose parameters end in `...`")
         }
+        "get.dynamic.area.offset" | "ptrmask" | "thread.pointer"
+            if fx.cx.exact_layout().is_none() =>
+        {
+            Ok(())
+        }
         "get.dynamic.area.offset" => {
             let bits = layout.pointer(layout.alloca_address_space).bits;
             call.require(

@@ -299,11 +299,7 @@ fn immediates(fx: &FunctionContext, site: &WrittenCall, intrinsic: Option<Intrin
         let is_literal = constant.is_some_and(|constant| match constant.kind {
             ConstantKind::Integer(_) | ConstantKind::Float(_) => true,
             ConstantKind::Zero => constant.ty.is_float(),
-            // One that names no global is folded to a literal.
-            ConstantKind::Expression(_) => {
-                constant.descendants().all(|part| part.as_global().is_none())
-            }
-            _ => false,
+            _ => super::constants::may_fold(constant),
         });
         ensure!(
             is_literal,

@@ -67,7 +67,7 @@ fn same_lanes(call: &IntrinsicCall) -> Check {
 /// An intrinsic whose types are those of a cast.
 fn conversion(call: &IntrinsicCall, opcode: Opcode) -> Check {
     let (from, to) = (call.ty(0), call.result);
-    match casts::broken_rule(call.fx.cx.layout(), opcode, from, to) {
+    match casts::broken_rule(call.fx.cx.exact_layout(), opcode, from, to) {
         Some(rule) => call.require(false, &format!("cannot turn `{from}` into `{to}`: {rule}")),
         None => Ok(()),
     }
