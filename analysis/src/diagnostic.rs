@@ -227,3 +227,34 @@ pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S
         .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
         .map(|(_, candidate)| candidate)
 }
+
+#[cfg(test)]
+mod tests {
+    use strum::IntoEnumIterator;
+
+    use super::*;
+
+    const PREFACE: &str = "# Diagnostics
+
+An error is what LLVM 22 rejects. A warning is almost surely a mistake. A hint is something that an
+optimiser could use. `; ll-analyzer: allow(code)` silences a code for the next line or, before the
+first item, for the file.
+
+This page is generated from `analysis/src/diagnostic.rs`; `UPDATE_EXPECT=1 cargo test reference_page`
+rewrites it.
+
+| Code | Severity | Meaning |
+|---|---|---|
+";
+
+    #[test]
+    fn the_reference_page_is_current() {
+        let mut page = PREFACE.to_owned();
+        for code in Code::iter() {
+            let meaning = code.get_documentation().unwrap().trim().replace('\n', " ");
+            let severity: &str = code.severity().into();
+            page += &format!("| `{}` | {severity} | {meaning} |\n", code.as_str());
+        }
+        expect_test::expect_file!["../../docs/diagnostics.md"].assert_eq(&page);
+    }
+}

@@ -194,7 +194,7 @@ pub(super) fn on_global<'m>(
 /// Pairs of bounds: half-open intervals, which may wrap, in signed order and not touching.
 fn ranges(node: Tuple, ty: Type, may_be_full: bool) -> Reading {
     node.require(
-        node.len() > 0 && node.len() % 2 == 0,
+        node.len() > 0 && node.len().is_multiple_of(2),
         "it holds pairs of a lower and an upper bound",
     )?;
     let mut bounds = Vec::new();

@@ -169,7 +169,7 @@ fn unmet_type(word: Attr, value: &AttributeValue, ty: Type) -> Option<String> {
     if let AttributeValue::Range(range) = value {
         let bits = range.bits;
         return (ty.scalar().integer_bits() != Some(bits))
-            .then(|| format!("`i{bits}` as it is written here"));
+            .then(|| format!("values of its bounds' type, `i{bits}`"));
     }
     let (fits, kind) = match word {
         AllocAlign | SignExt | ZeroExt => (ty.is_integer(), "integers"),

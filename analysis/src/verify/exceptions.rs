@@ -19,17 +19,15 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
                 Opcode::Resume | Opcode::Invoke | Opcode::CatchRet | Opcode::CleanupRet
             )
     };
-    let Some((first, _)) =
-        fx.body.instructions.iter().find(|(_, instruction)| concerns(instruction.opcode))
-    else {
+    if !fx.body.instructions.values().any(|instruction| concerns(instruction.opcode)) {
         return;
-    };
+    }
     let before = findings.len();
     let mut exception_type = None;
     // Many edges may lead to one wrong block, and many pads may share one wrong type.
     let mut said = FxHashSet::default();
-    for (id, instruction) in fx.body.instructions.iter().skip(first.as_u32() as usize) {
-        let outcome = pad(fx, id, instruction)
+    for instruction in fx.body.instructions.values() {
+        let outcome = pad(fx, instruction)
             .and_then(|()| operands(fx, instruction))
             .and_then(|()| one_exception_type(instruction, &mut exception_type))
             .and_then(|()| {
@@ -67,7 +65,7 @@ pub(super) fn unwind_label(instruction: &Instruction) -> Option<usize> {
     }
 }
 
-fn pad(fx: &FunctionContext, id: InstId, instruction: &Instruction) -> Check {
+fn pad(fx: &FunctionContext, instruction: &Instruction) -> Check {
     let (opcode, span, block) = (instruction.opcode, instruction.opcode_span, instruction.block);
     if opcode.is_exception_pad() || opcode == Opcode::Resume {
         ensure!(
@@ -85,12 +83,8 @@ fn pad(fx: &FunctionContext, id: InstId, instruction: &Instruction) -> Check {
             span,
             "nothing unwinds to the entry block, so it cannot hold `{opcode}`"
         );
-        let mut others = fx
-            .body
-            .instructions_of(block)
-            .filter(|(_, other)| !matches!(other.opcode, Opcode::Phi | Opcode::Broken));
         ensure!(
-            others.next().is_some_and(|(first, _)| first == id),
+            stands_first(fx, instruction),
             InvalidExceptionHandling,
             span,
             "only phis may stand before `{opcode}` in `%{}`",
@@ -98,6 +92,13 @@ fn pad(fx: &FunctionContext, id: InstId, instruction: &Instruction) -> Check {
         );
     }
     Ok(())
+}
+
+fn stands_first(fx: &FunctionContext, pad: &Instruction) -> bool {
+    let mut instructions = fx.body.instructions_of(pad.block).map(|(_, instruction)| instruction);
+    instructions
+        .find(|first| !matches!(first.opcode, Opcode::Phi | Opcode::Broken))
+        .is_some_and(|first| first.span == pad.span)
 }
 
 fn operands(fx: &FunctionContext, instruction: &Instruction) -> Check {
@@ -217,12 +218,7 @@ fn edge(fx: &FunctionContext, from: &Instruction, index: usize, label: &Label) -
             (&[CleanupPad, CatchSwitch], "a `cleanuppad` or `catchswitch`")
         }
         CatchSwitch => (&[CatchPad], "a `catchpad`"),
-        _ => match pad.filter(|pad| {
-            fx.body
-                .instructions_of(label.block)
-                .find(|(_, first)| first.opcode != Phi)
-                .is_some_and(|(_, first)| first.span == pad.span)
-        }) {
+        _ => match pad.filter(|pad| stands_first(fx, pad)) {
             None => return Ok(()),
             Some(pad) => fail!(
                 InvalidExceptionHandling,

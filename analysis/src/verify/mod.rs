@@ -55,12 +55,14 @@ use crate::diagnostic::Finding;
 use crate::flow::Flow;
 use crate::ir::{Body, ItemCache, ItemId, Module, Reference};
 
+type ModuleCheck = fn(&Verified, &mut Vec<(ItemId, Finding)>);
+
 /// The checks that run on every item.
 const ITEM_CHECKS: &[fn(&mut Context<'_>)] =
     &[names::check_references, items::check, agreement::collect];
 
 /// The checks of the whole module. They run after every edit, so they must be quick.
-const MODULE_CHECKS: &[fn(&Verified, &mut Vec<(ItemId, Finding)>)] = &[
+const MODULE_CHECKS: &[ModuleCheck] = &[
     names::check_missing,
     names::check_repeated,
     agreement::check,

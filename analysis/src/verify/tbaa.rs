@@ -151,7 +151,7 @@ fn fields<'m>(
         false => (1, 2, "a struct type is its name, then a type and an offset for each field"),
     };
     let has_header = if is_sized { ty.integer(1).is_some() } else { ty.string(0).is_some() };
-    ty.require(has_header && (ty.len() - first) % step == 0, rule)?;
+    ty.require(has_header && (ty.len() - first).is_multiple_of(step), rule)?;
     let mut fields: Vec<(Tuple, &Constant)> = Vec::new();
     for index in (first..ty.len()).step_by(step) {
         let offset = ty.integer(index + 1).filter(|_| !is_sized || ty.integer(index + 2).is_some());

@@ -10,7 +10,7 @@ declare void @f(i32 nounwind)  ; invalid-attribute: `nounwind` belongs on a func
 declare void @f(i8 signext zeroext)  ; invalid-attribute: `zeroext` cannot stand together with `signext`
 
 ; ---
-declare void @f(i8 range(i32 0, 2))  ; invalid-attribute: `range` is for `i32` as it is written here, not for `i8`
+declare void @f(i8 range(i32 0, 2))  ; invalid-attribute: `range` is for values of its bounds' type, `i32`, not for `i8`
 
 ; ---
 declare void @f(ptr nest, ptr nest)  ; invalid-attribute: only one parameter can be `nest`

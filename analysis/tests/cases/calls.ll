@@ -2,7 +2,7 @@
 
 ; ---
 define void @f(ptr %p, i32 %x) {
-  %y = call fastcc i32 (ptr, ...) @missing(ptr %p, i32 %x)  ; undefined-name [fix]: this module has no function or variable `@missing`
+  %y = call i32 (ptr, ...) @missing(ptr %p, i32 %x)  ; undefined-name [fix]: this module has no function or variable `@missing`
   ret void
 }
 

@@ -21,7 +21,7 @@ ok:
 
 ; ---
 define void @f() personality ptr null {
-  br label %pad
+  br label %pad  ; invalid-exception-handling: `%pad` starts with `landingpad`, so only unwinding may enter it
 pad:
   %e = landingpad i8 cleanup
   ret void
@@ -83,10 +83,10 @@ second:
 
 ; ---
 define void @f(ptr %p) personality ptr null {
-  invoke void %p() to label %ok unwind label %inner
+  invoke void %p() to label %ok unwind label %outer
 outer:
   %a = cleanuppad within none []
-  unreachable
+  invoke void %p() to label %ok unwind label %inner  ; invalid-exception-handling: this edge would enter two pads at once: its target's parent does not
 inner:
   %b = cleanuppad within %a []
   unreachable

@@ -19,6 +19,13 @@ define void @f(i32 %x, i1 %c) {
 }
 
 ; ---
+declare i32 @llvm.ctpop.i32(i32)
+define void @f(<2 x i8> %v) {
+  %y = call <2 x i8> @llvm.ctpop.i32(<2 x i8> %v)  ; invalid-intrinsic [fix]: `@llvm.ctpop.i32` is declared as `i32 (i32)`, but called as `<2 x i8>
+  ret void
+}
+
+; ---
 define void @f(ptr %p) {
   store ptr @llvm.trap, ptr %p  ; invalid-intrinsic: `@llvm.trap` is an intrinsic: it can be called, but has no address
   ret void

@@ -254,6 +254,9 @@ impl<'a> Lowerer<'a> {
                 let attributes = this.attributes(&[]);
                 parameters.push(Parameter { ty: ty.value, type_span: ty.span, attributes, span });
                 names.push(this.at(Kind::LocalName).then(|| this.name()));
+                if this.at_type() {
+                    this.report(Code::Syntax, this.peek().span, "expected `,` before this type");
+                }
             });
         }
         (parameters, names, self.ellipsis())

@@ -26,8 +26,10 @@ const INVOKABLE: &str =
     experimental.patchpoint fake.use seh.scope. seh.try. wasm.rethrow wasm.throw
     detached.rethrow sync.unwind taskframe.resume";
 
+type IsOld = fn(&FunctionType) -> bool;
+
 /// The intrinsics whose old type LLVM does not upgrade: what it was, and what changed.
-const RETYPED: [(&str, fn(&FunctionType) -> bool, &str); 4] = [
+const RETYPED: [(&str, IsOld, &str); 4] = [
     (
         "coro.end",
         |ty| ty.result == Type::I1,
@@ -185,6 +187,13 @@ pub(super) fn check<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) ->
         );
         let mut finding = fault(Code::InvalidIntrinsic, span, message);
         finding.relate(Place::Definition(Symbol::Global(name)), "the declaration");
+        let fitting = site.intrinsic().and_then(|intrinsic| intrinsic.mangled_name(site.ty).ok());
+        if let Some(fitting) = fitting.map(|text| Name::new(&text)).filter(|other| *other != name) {
+            finding.fix(
+                format!("Call `@{fitting}`"),
+                vec![Edit::replace(span, format!("@{fitting}"))],
+            );
+        }
         return Err(finding);
     }
     let stem = name.as_str().trim_start_matches("llvm.");
