@@ -107,7 +107,8 @@ impl Node {
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.iter().find(|field| field.name.is_some_and(|atom| atom.as_str() == name))
+        let wanted = Some(Atom::new(name));
+        self.fields.iter().find(|field| field.name == wanted)
     }
 
     /// The value of a named field, unless it is absent or `null`.

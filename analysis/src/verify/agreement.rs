@@ -51,14 +51,16 @@ pub(super) fn collect(context: &mut Context<'_>) {
     });
 }
 
-/// A malformed node or attribute group is found at each of its users, and reported at the first.
+/// A malformed node, attribute group or intrinsic declaration is found at each of its users, and reported at the first.
 pub(super) fn drop_repeats(_: &Verified, findings: &mut Vec<(ItemId, Finding)>) {
     let mut said = FxHashSet::default();
     findings.retain(|(_, finding)| match finding.related.first() {
-        Some((
-            Place::Definition(shared @ (Symbol::Metadata(_) | Symbol::AttributeGroup(_))),
-            _,
-        )) if finding.code != Code::DuplicateName => {
+        Some((Place::Definition(shared), _))
+            if matches!(
+                finding.code,
+                Code::InvalidMetadata | Code::InvalidAttribute | Code::InvalidIntrinsic
+            ) =>
+        {
             said.insert((*shared, finding.message.clone()))
         }
         _ => true,

@@ -36,7 +36,7 @@ pub(super) fn check<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) ->
         }
         match tag {
             "ptrauth" => ensure!(
-                site.callee.is_none_or(|callee| callee.global.value_type != site.call.ty),
+                site.fitting_callee().is_none(),
                 InvalidCall,
                 bundle.span,
                 "a direct call has no pointer to authenticate"

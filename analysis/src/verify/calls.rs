@@ -24,6 +24,7 @@ pub(super) struct WrittenCall<'m> {
     pub ty: &'static FunctionType,
     pub name: Option<Name>,
     pub callee: Option<&'m Function>,
+    pub intrinsic: Option<Intrinsic>,
 }
 
 impl<'m> WrittenCall<'m> {
@@ -32,7 +33,16 @@ impl<'m> WrittenCall<'m> {
         let call = instruction.call()?;
         let name = fx.body.callee(instruction);
         let callee = name.and_then(|name| fx.cx.global(name)?.function());
-        Some(WrittenCall { id, instruction, call, ty: call.ty.as_function()?, name, callee })
+        let intrinsic = name.and_then(|name| Intrinsic::find(name.as_str()));
+        Some(WrittenCall {
+            id,
+            instruction,
+            call,
+            ty: call.ty.as_function()?,
+            name,
+            callee,
+            intrinsic,
+        })
     }
 
     pub fn arguments(&self) -> &'m [Operand] {
@@ -48,8 +58,9 @@ impl<'m> WrittenCall<'m> {
         self.name.is_some_and(|name| Intrinsic::is_reserved(name.as_str()))
     }
 
-    pub fn intrinsic(&self) -> Option<Intrinsic> {
-        Intrinsic::find(self.name?.as_str())
+    /// The callee, if the call has its type.
+    pub fn fitting_callee(&self) -> Option<&'m Function> {
+        self.callee.filter(|callee| callee.global.value_type == self.call.ty)
     }
 
     /// An argument's attribute, as it is written at the call.
@@ -59,7 +70,7 @@ impl<'m> WrittenCall<'m> {
 
     /// Whether an argument has an attribute at the call or in the callee.
     pub fn passes(&self, index: usize, word: Attr) -> bool {
-        let parameter = self.callee.and_then(|callee| callee.parameters.get(index));
+        let parameter = self.fitting_callee().and_then(|callee| callee.parameters.get(index));
         self.attribute(index, word).or_else(|| find(&parameter?.attributes, word)).is_some()
     }
 
@@ -74,7 +85,7 @@ impl<'m> WrittenCall<'m> {
     /// Whether the call or its callee has a function attribute. `None` if the file does not say.
     pub fn has(&self, fx: &FunctionContext<'_, 'm>, word: Attr) -> Option<bool> {
         let mut set = fx.cx.attributes(&self.call.attributes);
-        let is_settled = match (self.intrinsic(), self.callee) {
+        let is_settled = match (self.intrinsic, self.callee) {
             (Some(intrinsic), _) => {
                 set.add(intrinsic.function_attributes());
                 true
@@ -189,8 +200,7 @@ fn arguments(fx: &FunctionContext, site: &WrittenCall) -> Check {
 fn passed_types(site: &WrittenCall) -> Check {
     for (argument, _) in site.arguments().iter().zip(&site.ty.parameters) {
         let ty = argument.ty;
-        let is_reported =
-            site.callee.is_some_and(|callee| callee.global.value_type == site.call.ty);
+        let is_reported = site.fitting_callee().is_some();
         let is_barred = is_for_intrinsics(ty) && *ty.kind() != crate::ir::TypeKind::X86Amx;
         ensure!(
             !is_barred || is_reported,
@@ -199,10 +209,7 @@ fn passed_types(site: &WrittenCall) -> Check {
             "only an intrinsic can take `{ty}`"
         );
     }
-    let (result, is_direct) = (
-        site.ty.result,
-        site.callee.is_some_and(|callee| callee.global.value_type == site.call.ty),
-    );
+    let (result, is_direct) = (site.ty.result, site.fitting_callee().is_some());
     ensure!(
         is_direct || !is_for_intrinsics(result),
         InvalidCall,
@@ -242,7 +249,7 @@ fn argument_attributes<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>)
                 .callee
                 .and_then(|callee| find(&callee.parameters.get(index)?.attributes, Attr::ImmArg));
             let is_declared =
-                site.intrinsic().map_or(declared.is_some(), |intrinsic| intrinsic.is_immarg(index));
+                site.intrinsic.map_or(declared.is_some(), |intrinsic| intrinsic.is_immarg(index));
             ensure!(
                 site.is_reserved() && is_declared,
                 InvalidAttribute,
@@ -331,7 +338,7 @@ fn call_attributes<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) -> 
         );
     }
     if let Some(span) = written.find(Attr::Speculatable) {
-        let is_inherited = match (site.intrinsic(), site.callee) {
+        let is_inherited = match (site.intrinsic, site.callee) {
             (Some(intrinsic), _) => {
                 find(intrinsic.function_attributes(), Attr::Speculatable).is_some()
             }
@@ -347,7 +354,7 @@ fn call_attributes<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) -> 
     }
     if let Some(span) = written.find(Attr::Preallocated) {
         let is_allowed = site
-            .intrinsic()
+            .intrinsic
             .is_some_and(|intrinsic| intrinsic.base_name() == "call.preallocated.arg");
         ensure!(
             is_allowed,

@@ -34,6 +34,7 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
             let used = Use { user, operand, block, definition };
             if !is_dominated(fx, &used)
                 && !super::operands::is_mismatched(fx, operand)
+                && !fx.is_doubtful(operand.value)
                 && reported.insert((definition, block))
             {
                 findings.push(describe(fx, &used, reported.len() <= PATHS_SHOWN));

@@ -26,7 +26,9 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
     let mut exception_type = None;
     // Many edges may lead to one wrong block, and many pads may share one wrong type.
     let mut said = FxHashSet::default();
-    for instruction in fx.body.instructions.values() {
+    for instruction in
+        fx.body.instructions.values().filter(|instruction| !fx.cx.is_faulty(instruction.span))
+    {
         let outcome = pad(fx, instruction)
             .and_then(|()| operands(fx, instruction))
             .and_then(|()| one_exception_type(instruction, &mut exception_type))
@@ -229,13 +231,15 @@ fn edge(fx: &FunctionContext, from: &Instruction, index: usize, label: &Label) -
             ),
         },
     };
-    let is_broken = || target.instructions.iter().any(|id| fx.body[*id].opcode == Broken);
+    let is_broken = || {
+        target.instructions.is_empty()
+            || target.instructions.iter().any(|id| fx.body[*id].opcode == Broken)
+    };
     ensure!(
         pad.map_or_else(is_broken, |pad| accepted.contains(&pad.opcode)),
         InvalidExceptionHandling,
         label.span,
-        "`{}` unwinds to `%{}`, which must start with {expected}",
-        from.opcode,
+        "this unwinds to `%{}`, which must start with {expected}",
         target.name
     );
     if let Some(catch) = pad.filter(|pad| pad.opcode == CatchPad)

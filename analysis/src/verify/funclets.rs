@@ -11,7 +11,7 @@ use super::exceptions::{pad_of, unwind_label};
 use super::function::FunctionContext;
 use super::rule::{Check, ensure, fail, fault};
 use crate::diagnostic::{Code, Place};
-use crate::ir::{Attr, InstId, Opcode};
+use crate::ir::{Attr, InstId, Opcode, Type};
 use crate::source::Span;
 
 /// A pad, or `None` for the function itself and, as a destination, its caller.
@@ -88,7 +88,7 @@ fn token_uses(fx: &FunctionContext, id: InstId) -> Check {
     let is_pad = |value| {
         fx.body.definition(value).is_some_and(|pad| matches!(pad.opcode, CatchPad | CleanupPad))
     };
-    match user.operands.iter().find(|operand| is_pad(operand.value)) {
+    match user.operands.iter().find(|operand| operand.ty == Type::TOKEN && is_pad(operand.value)) {
         Some(token) => fail!(
             InvalidExceptionHandling,
             token.span,
@@ -158,6 +158,10 @@ fn unwind_edge(fx: &FunctionContext, id: InstId, exits: &mut Exits) -> Check {
             break;
         }
         record_exit(exits, pad, target, span)?;
+        // Beyond a `catchswitch`, its own edge speaks for its handlers.
+        if pad != id && fx.body[pad].opcode == Opcode::CatchSwitch {
+            break;
+        }
         current = parent(fx, pad);
     }
     Ok(())

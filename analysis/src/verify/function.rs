@@ -11,13 +11,13 @@ use super::{
     Context, attachments, blocks, constants, convergence, debug, dominance, exceptions,
     instructions, operands, suspicions, use_lists,
 };
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Code, Finding, Place};
 use crate::flow::{Cfg, DominatorTree, Flow, LoopForest};
 use crate::ir::{
     Attr, BlockId, Body, Constant, ConstantId, ConstantKind, Flags, Function, InstId, Instruction,
     Intrinsic, Metadata, Opcode, Operand, Type, Value,
 };
-use crate::source::Atom;
+use crate::source::{Atom, Name};
 
 pub(super) struct FunctionContext<'c, 'm> {
     pub cx: &'c Context<'m>,
@@ -182,6 +182,24 @@ impl<'m> FunctionContext<'_, 'm> {
     /// Whether the block has no label, and starts only because the one before it ended.
     pub fn follows_terminator(&self, block: BlockId) -> bool {
         block != BlockId::ENTRY && self.body[block].name_span.is_empty()
+    }
+
+    /// Whether the numbers are out of order, so that a use of `%7` may have found the wrong value.
+    fn is_misnumbered(&self) -> bool {
+        let findings = &self.cx.module.lowered(self.cx.item).findings;
+        findings.iter().any(|finding| finding.code == Code::Numbering)
+    }
+
+    /// Whether a use may have found another value than was meant, through a slip in the names.
+    pub fn is_doubtful(&self, value: Value) -> bool {
+        let Some((name, span)) = self.body.name_of(value) else { return false };
+        let findings = &self.cx.module.lowered(self.cx.item).findings;
+        let is_repeated = |finding: &Finding| {
+            finding.code == Code::DuplicateName
+                && finding.related.iter().any(|first| first.0 == Place::Here(span))
+        };
+        (matches!(name, Name::Number(_)) && self.is_misnumbered())
+            || findings.iter().any(is_repeated)
     }
 
     /// The first exception pad of each block that has one.

@@ -261,7 +261,10 @@ fn companions(
         && theirs.is_complete()
     {
         let family = set.text("alloc-family");
-        let is_zeroed = matches!(theirs.get(Attr::AllocKind), Some(AttributeValue::Word(kinds)) if kinds.as_str().contains("zeroed"));
+        let is_zeroed = match theirs.get(Attr::AllocKind) {
+            Some(AttributeValue::Word(kinds)) => kinds.as_str().contains("zeroed"),
+            _ => false,
+        };
         let unmet = match () {
             _ if family.is_some() && theirs.text("alloc-family") != family => {
                 "the same `\"alloc-family\"`"

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Context, Verified};
 use crate::diagnostic::{Code, Finding, Fix, Place};
-use crate::ir::{CallingConvention, Intrinsic, ItemId, Module, Reference, Type};
+use crate::ir::{CallingConvention, Intrinsic, ItemId, Module, Reference, Site, Type};
 use crate::source::{Edit, ItemKind, Span, Symbol};
 
 /// With more missing names than this the text is a fragment, and one error says so.
@@ -41,11 +41,17 @@ pub fn check_missing(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>)
     if module.is_dump() {
         return;
     }
+    let mistyped: FxHashSet<Symbol> = module
+        .repeated_definitions()
+        .iter()
+        .filter_map(|site| meant_number(module, *site))
+        .collect();
     // LLVM reads an undefined attribute group as an empty one.
     let missing: Vec<(ItemId, &Reference)> = module
         .items()
         .flat_map(|id| verified.report(id).missing.iter().map(move |reference| (id, reference)))
         .filter(|(_, reference)| !matches!(reference.symbol, Symbol::AttributeGroup(_)))
+        .filter(|(_, reference)| !mistyped.contains(&reference.symbol))
         .unique_by(|(_, reference)| reference.symbol)
         .collect();
     if missing.len() <= MOST_LISTED {
@@ -116,6 +122,18 @@ fn declaration(module: &Module, id: ItemId, reference: &Reference) -> Option<Fix
     })
 }
 
+/// The missing number in whose place a repeated metadata definition stands.
+fn meant_number(module: &Module, site: Site) -> Option<Symbol> {
+    let definitions = &module.item(site.item).definitions;
+    let number = |index: Option<u32>| match definitions.get(index? as usize)?.symbol {
+        Symbol::Metadata(number) => Some(number),
+        _ => None,
+    };
+    let meant = number(site.index.checked_sub(1))?.checked_add(1)?;
+    let is_gap = number(Some(site.index + 1)).is_none_or(|next| next > meant);
+    Some(Symbol::Metadata(meant)).filter(|meant| is_gap && module.find(*meant).is_none())
+}
+
 pub fn check_repeated(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>) {
     let module = &verified.module;
     for site in module.repeated_definitions() {
@@ -130,6 +148,13 @@ pub fn check_repeated(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>
         let message = format!("`{}` is defined twice", definition.symbol);
         let mut finding = Finding::new(Code::DuplicateName, definition.span, message);
         finding.relate(Place::Definition(definition.symbol), "the first definition");
+        if let Some(meant) = meant_number(module, *site) {
+            finding.message += &format!("; `{meant}` would come next, and is free");
+            finding.fix(
+                format!("Change to `{meant}`"),
+                vec![Edit::replace(definition.span, meant.to_string())],
+            );
+        }
         findings.push((site.item, finding));
     }
 }

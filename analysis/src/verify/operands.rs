@@ -42,6 +42,9 @@ pub(super) fn report(
         {
             continue;
         }
+        if fx.is_doubtful(operand.value) {
+            continue;
+        }
         let index = *reported.entry((operand.value, operand.ty)).or_insert(findings.len());
         match findings.get_mut(index) {
             Some(first) => {

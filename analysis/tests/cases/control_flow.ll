@@ -144,3 +144,18 @@ join:
   %z = phi i32 [ %y, %entry ], [ 0, %pad ]
   ret i32 %z
 }
+
+; ---
+define i32 @f() {
+  %7 = add i32 0, 1
+  %2 = add i32 %1, 1  ; numbering: numbers must increase, and the next free one here is `%8`: unnamed
+  ret i32 %2
+}
+
+; ---
+define void @f() {
+  br label %1
+  store i8 0, ptr null  ; missing-terminator: this stands after a terminator, so it starts a new block, which has no
+1:
+  ret void
+}

@@ -12,7 +12,7 @@ ok:
 
 ; ---
 define void @f(ptr %p) personality ptr null {
-  invoke void %p() to label %ok unwind label %pad  ; invalid-exception-handling: `invoke` unwinds to `%pad`, which must start with a `landingpad`,
+  invoke void %p() to label %ok unwind label %pad  ; invalid-exception-handling: this unwinds to `%pad`, which must start with a `landingpad`,
 pad:
   unreachable
 ok:

@@ -71,3 +71,8 @@ define void @f(ptr %p) {
 !llvm.module.flags = !{!0, !1}  ; invalid-metadata: this module flag is malformed: it requires another value of the flag
 !0 = !{i32 1, !"a", i32 1}
 !1 = !{i32 3, !"b", !{!"a", i32 2}}
+
+; ---
+!list = !{!1}
+!0 = !{}
+!0 = !{null}  ; duplicate-name [fix]: `!0` is defined twice; `!1` would come next, and is free

@@ -168,6 +168,36 @@ mod tests {
         }
     }
 
+    /// The analyses trust these attributes, so all that can be declared without choosing types are.
+    #[test]
+    fn function_attributes_are_those_that_llvm_gives() {
+        let Some(llvm) = testkit::Llvm::find() else { return };
+        let is_plain = |found: &Intrinsic| {
+            !found.is_overloaded()
+                && !found.name.starts_with("dbg.")
+                && !found.describe().contains("exnref")
+        };
+        let declarations = Intrinsic::all()
+            .filter(is_plain)
+            .map(|found| format!("declare {}\n", found.describe()));
+        let printed = llvm.opt(&declarations.collect::<String>(), &[]).unwrap();
+        let mut compared = 0;
+        for entry in printed.split("; Function Attrs: ").skip(1) {
+            let (theirs, declaration) = entry.split_once('\n').unwrap();
+            let name = declaration.split(['@', '(']).find(|part| part.starts_with(PREFIX)).unwrap();
+            let ours: Vec<String> = Intrinsic::find(name)
+                .unwrap()
+                .function_attributes()
+                .iter()
+                .map(|own| own.kind.to_string())
+                .collect();
+            assert!(ours.iter().all(|word| theirs.contains(word)), "{name}: {ours:?}, {theirs}");
+            assert_eq!(ours.join(" ").len(), theirs.len(), "{name}: {ours:?}, {theirs}");
+            compared += 1;
+        }
+        assert!(compared > 10_000);
+    }
+
     #[test]
     fn the_longest_stem_wins_and_only_overloads_take_suffixes() {
         assert_eq!(base_name("llvm.memcpy.p0.p0.i64"), Some("memcpy"));

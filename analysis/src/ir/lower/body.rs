@@ -47,7 +47,9 @@ impl<'a> Lowerer<'a> {
             .iter()
             .take(inside.len() + 1)
             .fold(head.span, |span, last| span.cover(last[0].span));
-        function.body = Some(self.body(inside, head.span));
+        let body = self.body(inside, head.span);
+        self.blame_numbering(&body);
+        function.body = Some(body);
         Entity::Function(Box::new(function))
     }
 

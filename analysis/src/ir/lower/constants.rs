@@ -209,7 +209,7 @@ impl Lowerer<'_> {
         }
         for (index, (type_span, member)) in members.iter().enumerate() {
             let expected = ty.member(index as u64).unwrap_or(ty.scalar());
-            if member.ty.differs_from(expected) {
+            if member.ty.differs_from(expected) && member.kind != ConstantKind::Unknown {
                 let message =
                     format!("member {index} of `{ty}` is `{expected}`, not `{}`", member.ty);
                 self.report(Code::TypeMismatch, *type_span, message).fix(

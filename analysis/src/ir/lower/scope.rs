@@ -4,13 +4,15 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
-use crate::diagnostic::{Code, Place};
+use crate::diagnostic::{Code, Finding, Place};
 use crate::ir::{Block, BlockId, Body, Constant, ConstantId, Label, Located, Operand, Type, Value};
 use crate::source::{Name, Span};
 use crate::syntax::Kind;
 
 /// Finding the nearest name costs a pass over all names, so only the first few slips get one.
 const MOST_SUGGESTIONS: usize = 20;
+
+const NOT_A_BLOCK: &str = "is a value, but a block is expected";
 
 #[derive(Default)]
 pub(super) struct Scope {
@@ -56,6 +58,8 @@ impl Lowerer<'_> {
             scope.next_number = number.saturating_add(1);
         }
         if let Some(earlier) = earlier {
+            // Should the number that was due turn out to be missing, this is where it was meant to be.
+            scope.undefined.insert(Name::Number(expected));
             if written.is_some() {
                 self.report(
                     Code::DuplicateName,
@@ -75,6 +79,33 @@ impl Lowerer<'_> {
             self.report(Code::Numbering, span, message);
         }
         name
+    }
+
+    /// One slip in a function's numbers upsets others, so what follows from it is folded into it.
+    pub(super) fn blame_numbering(&mut self, body: &Body) {
+        // A lost label or terminator has its own error, and leaves a block that takes a number.
+        let mut later_blocks = body.blocks.values().skip(1);
+        if body.has_unknown_edges && later_blocks.any(|block| block.name_span.is_empty()) {
+            self.findings.retain(|finding| finding.code != Code::Numbering);
+        }
+        let text = self.text;
+        let is_numbered = |finding: &Finding| {
+            let name = text[finding.span.range()].trim_start_matches('%');
+            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        let is_cause = |finding: &Finding| {
+            matches!(finding.code, Code::Numbering | Code::DuplicateName) && is_numbered(finding)
+        };
+        let Some(cause) = self.findings.iter().position(is_cause) else { return };
+        let mut cause = self.findings.remove(cause);
+        let is_effect = |finding: &mut Finding| match finding.code {
+            Code::UndefinedName | Code::DuplicateName => is_numbered(finding),
+            Code::TypeMismatch => is_numbered(finding) && finding.message.ends_with(NOT_A_BLOCK),
+            _ => false,
+        };
+        let effects = self.findings.extract_if(.., is_effect);
+        cause.related.extend(effects.map(|effect| (Place::Here(effect.span), effect.message)));
+        self.findings.push(cause);
     }
 
     fn report_undefined(&mut self, name: Located<Name>, wants_block: bool) {
@@ -142,7 +173,7 @@ impl Lowerer<'_> {
         let block = match self.scope().find(name.value) {
             Some(Value::Block(block)) => return Label { block, span: name.span },
             Some(_) => {
-                let message = format!("`%{}` is a value, but a block is expected", name.value);
+                let message = format!("`%{}` {NOT_A_BLOCK}", name.value);
                 self.report(Code::TypeMismatch, name.span, message);
                 self.stand_in(name)
             }

@@ -1,7 +1,9 @@
 //! The intrinsics for garbage collectors: roots, barriers and statepoints.
 
 use super::IntrinsicCall;
-use crate::ir::{Attr, AttributeSet, ConstantKind, FunctionType, MemoryEffects, Opcode, Type};
+use crate::ir::{
+    Attr, AttributeSet, ConstantKind, Detail, FunctionType, MemoryEffects, Opcode, Type,
+};
 use crate::verify::calls::WrittenCall;
 use crate::verify::rule::{Check, ensure};
 
@@ -38,7 +40,10 @@ pub(super) fn check(call: &IntrinsicCall) -> Check {
 fn root(call: &IntrinsicCall) -> Check {
     call.argument(0, call.alloca(0).is_some(), "an `alloca`")?;
     call.argument(1, call.constant(1).is_some(), "a constant")?;
-    let holds_pointer = call.alloca(0).is_none_or(|slot| matches!(slot.detail, crate::ir::Detail::Alloca { allocated, .. } if allocated.is_pointer()));
+    let holds_pointer = match call.alloca(0).map(|slot| &slot.detail) {
+        Some(Detail::Alloca { allocated, .. }) => allocated.is_pointer(),
+        _ => true,
+    };
     let is_described = call.constant(1).is_none_or(|data| data.kind != ConstantKind::Null);
     call.argument(
         1,

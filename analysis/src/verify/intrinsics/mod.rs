@@ -136,7 +136,7 @@ impl<'m> IntrinsicCall<'_, '_, 'm> {
 /// Whether LLVM replaces the call as it reads the file.
 pub(super) fn is_rewritten(site: &WrittenCall) -> bool {
     let name = site.name.map_or("", Name::as_str);
-    let is_current = site.intrinsic().is_some_and(|intrinsic| intrinsic.accepts(site.ty));
+    let is_current = site.intrinsic.is_some_and(|intrinsic| intrinsic.accepts(site.ty));
     name.starts_with("llvm.dbg.") || (!is_current && Intrinsic::is_upgraded(name, site.ty))
 }
 
@@ -145,7 +145,7 @@ pub(super) fn check_rewritten(fx: &FunctionContext, site: &WrittenCall) -> Check
     if site.name.is_some_and(|name| name.as_str().contains("vector.splice")) {
         return vectors::old_splice(fx, site);
     }
-    let Some(intrinsic) = site.intrinsic() else { return Ok(()) };
+    let Some(intrinsic) = site.intrinsic else { return Ok(()) };
     let index = match intrinsic.base_name() {
         "masked.load" | "masked.gather" => 1,
         "masked.store" | "masked.scatter" => 2,
@@ -187,7 +187,7 @@ pub(super) fn check<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) ->
         );
         let mut finding = fault(Code::InvalidIntrinsic, span, message);
         finding.relate(Place::Definition(Symbol::Global(name)), "the declaration");
-        let fitting = site.intrinsic().and_then(|intrinsic| intrinsic.mangled_name(site.ty).ok());
+        let fitting = site.intrinsic.and_then(|intrinsic| intrinsic.mangled_name(site.ty).ok());
         if let Some(fitting) = fitting.map(|text| Name::new(&text)).filter(|other| *other != name) {
             finding.fix(
                 format!("Call `@{fitting}`"),
@@ -209,7 +209,7 @@ pub(super) fn check<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) ->
         "`@{name}` can only be the callee of `call`, not of `{}`",
         site.instruction.opcode
     );
-    let Some(intrinsic) = site.intrinsic() else {
+    let Some(intrinsic) = site.intrinsic else {
         return if fx.cx.global(name).is_some() {
             immediates(fx, site, None)
         } else {

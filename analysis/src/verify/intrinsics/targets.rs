@@ -71,7 +71,10 @@ fn amdgpu(call: &IntrinsicCall, name: &str) -> Check {
         }
         "kill" if call.site.instruction.opcode == Opcode::CallBr => {
             let first = |label: &crate::ir::Label| call.fx.body.instructions_of(label.block).next();
-            let fits = matches!(&*call.site.instruction.labels, [_, target] if first(target).is_none_or(|(_, first)| is_dead_end(call, first)));
+            let fits = match &*call.site.instruction.labels {
+                [_, target] => first(target).is_none_or(|(_, first)| is_dead_end(call, first)),
+                _ => false,
+            };
             call.require(
                 fits && call.site.call.bundles.is_empty(),
                 "in a `callbr` has no bundle and one indirect target, which is `unreachable`",
