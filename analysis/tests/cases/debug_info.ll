@@ -25,6 +25,10 @@
 !0 = !DIBasicType(tag: DW_TAG_member)
 
 ; ---
+@g = global i8 0, !mine !0
+!0 = !DIBasicType(tag: DW_TAG_member)
+
+; ---
 !kept = !{!0}
 !0 = !DIBasicType(tag: DW_TAG_member)  ; invalid-metadata: the tag of a `!DIBasicType` is `DW_TAG_` and one of: base_type,
 

@@ -155,3 +155,24 @@ loop:
 exit:
   ret void
 }
+
+; ---
+define void @f(ptr %p) personality ptr null {
+  ret void
+outer:
+  %a = cleanuppad within none []
+  invoke void %p() [ "funclet"(token %a) ] to label %done unwind label %dispatch
+dispatch:
+  %s = catchswitch within %a [label %catch] unwind to caller
+catch:
+  %t = catchpad within %s []
+  unreachable
+inner:
+  %u = cleanuppad within %t []
+  cleanupret from %u unwind to caller
+done:
+  cleanupret from %a unwind label %last
+last:
+  %b = cleanuppad within none []
+  ret void
+}

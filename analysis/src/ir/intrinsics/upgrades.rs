@@ -7,6 +7,8 @@ use crate::ir::FunctionType;
 
 /// Forms that differ from today's in the number of parameters.
 const OLD_COUNTS: &[(&str, &[usize])] = &[
+    ("amdgcn.swmmac.i32.16x16x128.iu8", &[8]),
+    ("amdgcn.wmma.i32.16x16x64.iu8", &[7]),
     ("coro.end", &[2]),
     ("ctlz.", &[1]),
     ("cttz.", &[1]),
@@ -35,7 +37,7 @@ const RETYPED: &str = "
     nvvm.abs. nvvm.cp.async.bulk. nvvm.ex2.approx. nvvm.fabs. nvvm.fma.rn. nvvm.fmax. nvvm.fmin.
     nvvm.mapa.shared.cluster nvvm.neg.
     riscv.aes32 riscv.sha256 riscv.sm3p riscv.sm4
-    x86.avx.dp.ps.256 x86.avx10.vpdp x86.avx2.mpsadbw x86.avx2.vpdp x86.avx512.mask.cmp.
+    x86.avx.dp.ps.256 x86.avx10.vpdp x86.avx2.mpsadbw x86.avx2.vpdp x86.avx512.broadcastm x86.avx512.mask.cmp.
     x86.avx512.mask.compress. x86.avx512.mask.expand. x86.avx512.vpdp x86.avx512bf16. x86.rdtscp x86.sse41.dpp
     x86.sse41.insertps x86.sse41.mpsadbw x86.sse41.ptest x86.xop.vfrcz.s x86.xop.vpermil2";
 

@@ -39,7 +39,12 @@ pub(in crate::verify) fn roots<'m>(entity: &'m Entity, mut visit: impl FnMut(&'m
         });
     }
     for attachment in entity.global().into_iter().flat_map(|global| &global.attachments) {
-        visit(&attachment.value, Reach::of_attachment(attachment));
+        // LLVM does not look into what else a variable carries.
+        let is_variable = matches!(entity, Entity::Variable(_));
+        visit(
+            &attachment.value,
+            if is_variable { Reach::Droppable } else { Reach::of_attachment(attachment) },
+        );
     }
     let Some(body) = entity.body() else { return };
     body.records
