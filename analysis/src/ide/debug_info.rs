@@ -40,6 +40,7 @@ fn place(module: &Module, node: &Node) -> Option<SourcePlace> {
     };
     let path =
         Path::new(&string(file, "directory").unwrap_or_default()).join(string(file, "filename")?);
+    let path = path.components().collect();
     Some(SourcePlace { path, line: number("line"), column: number("column") })
 }
 

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use analysis::{Code, Diagnostic, Severity};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use itertools::Itertools;
 use ropey::Rope;
 
 use super::place::line_and_column;
@@ -19,23 +20,32 @@ const AFTER: usize = 100;
 /// A longer range is shown by its first line.
 const MOST_LINES: usize = 12;
 const MOST_RELATED: usize = 6;
+/// A related place this many lines away is still in the same excerpt.
+const NEAR: usize = 100;
+
+/// A range to underline. Only related places have a label.
+type Place<'a> = (Range<usize>, Option<&'a str>);
 
 pub fn render(file: &str, text: &Rope, diagnostic: &Diagnostic) -> String {
-    let mut places = vec![(diagnostic.range.clone(), None)];
+    let file = harmless(file);
+    let primary: Place = (shown_part(text, &diagnostic.range), None);
     let related = diagnostic.related.iter().take(MOST_RELATED);
-    places.extend(related.map(|related| (related.range.clone(), Some(&*related.message))));
+    let related = related.map(|it| (shown_part(text, &it.range), Some(&*it.message)));
+    let (mut near, far): (Vec<Place>, Vec<Place>) =
+        related.partition(|(range, _)| share_excerpt(text, &primary.0, range));
+    near.insert(0, primary);
 
-    // The library would work the column out from the excerpt, which may have been cut.
     let (line, column) = line_and_column(text, diagnostic.range.start);
+    let (snippet, cut_column) = excerpt(text, &near);
     let mut group = heading(diagnostic.severity, diagnostic.code, &diagnostic.message)
-        .element(Origin::path(harmless(file)).line(line).char_column(column));
-    for (range, label) in places {
-        group = group.element(snippet(text, range, label));
-    }
+        .element(snippet.path(file.clone()))
+        .elements(far.chunks(1).map(|place| excerpt(text, place).0.path(file.clone())));
     if let more @ 1.. = diagnostic.related.len().saturating_sub(MOST_RELATED) {
         group = group.element(Level::NOTE.message(format!("and {more} more")));
     }
-    finish(group)
+    // The library works the column out from the excerpt, which may have been cut.
+    let place = |column| format!("{file}:{line}:{column}");
+    finish(group).replacen(&place(cut_column), &place(column), 1)
 }
 
 pub fn render_without_source(file: &str, code: Code, message: &str) -> String {
@@ -55,37 +65,57 @@ fn finish(group: Group) -> String {
     Renderer::styled().term_width(2 * (BEFORE + AFTER)).render(&[group]) + "\n"
 }
 
-fn snippet<'a>(
-    text: &Rope,
-    range: Range<usize>,
-    label: Option<&'a str>,
-) -> Snippet<'a, Annotation<'a>> {
+/// The range without a final line end, or its first line if it has too many.
+fn shown_part(text: &Rope, range: &Range<usize>) -> Range<usize> {
     let [start, end] = [range.start, range.end].map(|offset| offset.min(text.len_bytes()));
     let first = text.byte_to_line(start);
     let last = text.byte_to_line(end.saturating_sub(1).max(start));
     let last = if last - first < MOST_LINES { last } else { first };
+    start..end.min(lines::content(text, last).end).max(start)
+}
 
-    let (mut source, mut span) = (String::new(), 0..0);
+fn share_excerpt(text: &Rope, a: &Range<usize>, b: &Range<usize>) -> bool {
+    let [line_a, line_b] = [a, b].map(|range| text.byte_to_line(range.start));
+    match line_a.abs_diff(line_b) {
+        0 => {
+            a.start.abs_diff(b.start) < BEFORE
+                || lines::content(text, line_a).len() <= BEFORE + AFTER
+        }
+        distance => distance <= NEAR,
+    }
+}
+
+/// The lines from the first place to the last, and the column of `places[0]` in them.
+fn excerpt<'a>(text: &Rope, places: &[Place<'a>]) -> (Snippet<'a, Annotation<'a>>, usize) {
+    let ends: Vec<usize> = places.iter().flat_map(|(range, _)| [range.start, range.end]).collect();
+    let lines: Vec<usize> = ends.iter().map(|&end| text.byte_to_line(end)).collect();
+    let (first, last) = lines.iter().copied().minmax().into_option().unwrap_or_default();
+
+    let (mut source, mut moved, mut column) = (String::new(), ends.clone(), 1);
     for line in first..=last {
         let content = lines::content(text, line);
         let [low, high] = [content.start, content.end].map(|offset| text.byte_to_char(offset));
-        let [from, to] = [start, end].map(|offset| text.byte_to_char(offset).clamp(low, high));
+        let here = || (0..ends.len()).filter(|&index| lines[index] == line);
+        let anchor = here().next().map_or(low, |index| text.byte_to_char(ends[index]).min(high));
         let (left, right) = match high - low {
             length if length <= BEFORE + AFTER => (low, high),
-            _ => (from.saturating_sub(BEFORE).max(low), (from + AFTER).min(high)),
+            _ => (anchor.saturating_sub(BEFORE).max(low), (anchor + AFTER).min(high)),
         };
-        let piece = |range: Range<usize>| harmless(&text.slice(range).to_string()).into_owned();
-        source += if left > low { "..." } else { "" };
-        source += &piece(left..from);
-        if line == first {
-            span.start = source.len();
+        let up_to = |end: usize| {
+            let kept = text.slice(left..end.clamp(left, right)).to_string();
+            format!("{}{}", if left > low { "..." } else { "" }, harmless(&kept))
+        };
+        for index in here() {
+            let before = up_to(text.byte_to_char(ends[index]));
+            moved[index] = source.len() + before.len();
+            column = if index == 0 { before.chars().count() + 1 } else { column };
         }
-        source += &piece(from..to.min(right));
-        span.end = source.len();
-        source += &piece(to.min(right)..right);
+        source += &up_to(right);
         source += if right < high { "...\n" } else { "\n" };
     }
-    let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
-    let annotation = kind.span(span).label(label.map(harmless));
-    Snippet::source(source).line_start(first + 1).annotation(annotation)
+    let annotations = places.iter().zip(moved.chunks(2)).map(|((_, label), span)| {
+        let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
+        kind.span(span[0]..span[1]).label(label.map(harmless))
+    });
+    (Snippet::source(source).line_start(first + 1).annotations(annotations), column)
 }

@@ -1,0 +1,94 @@
+-- The subcommands of `:LLAnalyzer`, and what the plugin's other files share.
+
+local M = {}
+
+---The checkout that this plugin is in.
+---@type string
+M.root = vim.fn.fnamemodify(vim.fn.resolve(debug.getinfo(1, 'S').source:sub(2)), ':p:h:h:h:h:h')
+
+---The server on the PATH, or else the one that was built in the checkout.
+---@return string
+function M.binary()
+  local built = M.root .. '/target/release/ll-analyzer'
+  local prefers_built = vim.fn.executable('ll-analyzer') == 0 and vim.fn.executable(built) == 1
+  return prefers_built and built or 'll-analyzer'
+end
+
+---@param message string
+---@param level? integer
+function M.notify(message, level)
+  vim.notify('ll-analyzer: ' .. message, level or vim.log.levels.WARN)
+end
+
+---The server that a buffer is attached to. If there is none, says so.
+---@param buffer integer
+---@return vim.lsp.Client?
+function M.client(buffer)
+  local client = vim.lsp.get_clients({ bufnr = buffer, name = 'll-analyzer' })[1]
+  if not client then
+    M.notify('no server is attached to this buffer; see :checkhealth ll-analyzer')
+  end
+  return client
+end
+
+local function outline()
+  if M.client(0) then
+    vim.lsp.buf.code_action({
+      apply = true,
+      filter = function(action)
+        return vim.startswith(action.title, 'Outline similar region')
+      end,
+    })
+  end
+end
+
+local function restart()
+  vim.lsp.enable('ll-analyzer', false)
+  vim.wait(2000, function()
+    return #vim.lsp.get_clients({ name = 'll-analyzer' }) == 0
+  end)
+  vim.lsp.enable('ll-analyzer')
+end
+
+---@type table<string, fun()>
+local subcommands = {
+  cfg = function()
+    require('ll-analyzer.graph').open({ dominators = false })
+  end,
+  dominators = function()
+    require('ll-analyzer.graph').open({ dominators = true })
+  end,
+  dot = function()
+    require('ll-analyzer.graph').open_dot()
+  end,
+  outline = outline,
+  restart = restart,
+  log = function()
+    vim.cmd.tabnew(vim.fn.fnameescape(vim.lsp.log.get_filename()))
+  end,
+  parser = function()
+    require('ll-analyzer.parser').build()
+  end,
+}
+
+---@param typed string
+---@return string[]
+function M.complete(typed)
+  local names = vim.tbl_filter(function(name)
+    return vim.startswith(name, typed)
+  end, vim.tbl_keys(subcommands))
+  table.sort(names)
+  return names
+end
+
+---@param name string
+function M.run(name)
+  local subcommand = subcommands[name]
+  if subcommand then
+    subcommand()
+  else
+    M.notify(('`%s` is none of: %s'):format(name, table.concat(M.complete(''), ', ')))
+  end
+end
+
+return M

@@ -1,0 +1,48 @@
+// Starts the server, and registers the commands.
+
+import * as vscode from "vscode";
+import type { Position } from "vscode-languageclient";
+import { GraphPanel } from "./graphPanel";
+import { OutliningPreview } from "./outlining";
+import { Server } from "./server";
+
+let server: Server | undefined;
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const running = (server = new Server(context.extensionUri));
+  const graph = new GraphPanel(context.extensionUri, running);
+  const outlining = new OutliningPreview(running);
+  context.subscriptions.push(
+    running,
+    graph,
+    outlining,
+    atCursor("ll-analyzer.showCfg", (editor) => {
+      graph.show(editor);
+    }),
+    atCursor("ll-analyzer.outline", (editor) => outlining.preview(editor)),
+    vscode.commands.registerCommand("ll-analyzer.restart", () => running.restart()),
+    vscode.commands.registerCommand("ll-analyzer.showLog", () => {
+      running.log.show();
+    }),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("ll-analyzer.server.path")) await running.restart();
+    }),
+  );
+  await running.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.stop();
+}
+
+/** Registers a command that works at the cursor. A code lens first moves the cursor to its place. */
+function atCursor(name: string, run: (editor: vscode.TextEditor) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(name, async (uri?: unknown, place?: Position) => {
+    let editor = vscode.window.activeTextEditor;
+    if (typeof uri === "string" && place) {
+      const selection = new vscode.Range(place.line, place.character, place.line, place.character);
+      editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), { selection });
+    }
+    if (editor?.document.languageId === "llvm") await run(editor);
+  });
+}
