@@ -30,7 +30,7 @@ export class Server implements vscode.Disposable {
 
   private readonly item = vscode.window.createStatusBarItem("ll-analyzer", vscode.StatusBarAlignment.Right);
   private readonly states = new Map<string, Status["state"]>();
-  private readonly subscriptions: vscode.Disposable[];
+  private readonly subscriptions: { dispose(): unknown }[];
   private current: LanguageClient | undefined;
   private failure: string | undefined;
   private restarting = Promise.resolve();
@@ -94,7 +94,6 @@ export class Server implements vscode.Disposable {
       { command, args: ["--stdio"] },
       {
         documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "llvm" })),
-        synchronize: { configurationSection: "ll-analyzer" },
         outputChannel: this.log,
         errorHandler: {
           error: () => ({ action: ErrorAction.Continue, handled: true }),

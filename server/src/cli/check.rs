@@ -3,7 +3,7 @@
 //! Files are checked in parallel, and printed in the order of the arguments and then of their names.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc;
@@ -67,8 +67,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             match report {
                 Ok(Report { output, .. }) if output.is_empty() => {}
                 Ok(Report { output, severities }) => {
-                    bar.suspend(|| stdout.write_all(output.as_bytes()))?;
                     severities.into_iter().for_each(|it| *counts.entry(it).or_insert(0) += 1);
+                    match bar.suspend(|| stdout.write_all(output.as_bytes())) {
+                        // A script that reads only the first lines must still learn of errors.
+                        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+                            return Ok(u8::from(counts.contains_key(&Severity::Error)).into());
+                        }
+                        written => written?,
+                    }
                 }
                 Err(error) => {
                     bar.suspend(|| super::complain(&error));

@@ -90,6 +90,11 @@ impl LanguageServer for Server {
 
     async fn initialized(&self, _: InitializedParams) {
         self.fetch_settings(None);
+        if self.0.abilities().registers_for_settings {
+            let method = "workspace/didChangeConfiguration".to_owned();
+            let registration = Registration { id: method.clone(), method, register_options: None };
+            _ = self.0.client.register_capability(vec![registration]).await;
+        }
     }
 
     async fn shutdown(&self) -> Result<()> {

@@ -1,0 +1,76 @@
+use analysis::{Cancel, Part, Piece, Snapshot, Text};
+use itertools::Itertools;
+
+const MODULE: &str = r#"target datalayout = "e-i64:64-p1:32:32"
+%S = type { i8, i32, [4 x i64] }
+@w = weak global [3 x i16] zeroinitializer
+define i1 @_Z1fv(ptr %p, ptr addrspace(1) %far, i64 %i, double %d) #0 {
+  %q = getelementptr %S, ptr %p, i64 1, i32 2, i64 %i, !dbg !3
+    #dbg_value(ptr %q, !5, !DIExpression(), !3)
+  %r = cmpxchg weak ptr %q, i8 -2, i8 1 acquire acquire
+  %a = icmp ult i64 %i, 1
+  %b = fcmp ult double %d, 0x3FF8000000000000
+  %n = call i64 @llvm.ctpop.i64(i64 %i)
+  ret i1 %b
+}
+attributes #0 = { cold "a"="b" }
+!1 = !DIFile(filename: "a.c", directory: "/src")
+!2 = distinct !DISubprogram(name: "inner", file: !1)
+!3 = !DILocation(line: 7, column: 2, scope: !2, inlinedAt: !4)
+!4 = !DILocation(line: 9, scope: !2, inlinedAt: !4)
+!5 = !DILocalVariable(name: "slot", scope: !2, line: 6)
+"#;
+
+/// Checks the hover of the token that ends `before`.
+#[track_caller]
+fn shows(before: &str, wanted: &str) {
+    let offset = MODULE.find(before).unwrap() + before.len() - 1;
+    let hover = Snapshot::new(MODULE).hover(offset, &Cancel::default()).unwrap().unwrap();
+    let line = |text: &Text| -> String {
+        let piece = |piece: &Piece| match piece {
+            Piece::Plain(words) | Piece::Code(words) | Piece::Strong(words) => words.clone(),
+            Piece::Line(_) => "line".into(),
+            Piece::Link { url, .. } => url.clone(),
+            Piece::Source { path, line, column } => format!("{}:{line}:{column}", path.display()),
+        };
+        text.pieces.iter().map(piece).collect()
+    };
+    let part = |part: &Part| match part {
+        Part::Paragraph(text) => line(text),
+        Part::Rows(rows) => rows.iter().map(|row| row.iter().map(line).join(" | ")).join("\n"),
+        Part::Listing(code) => code.clone(),
+        Part::Rule => String::new(),
+    };
+    let shown = hover.markup.parts.iter().map(part).join("\n");
+    assert!(shown.contains(wanted), "{shown}");
+}
+
+#[test]
+fn a_word_is_explained_in_its_context() {
+    shows("= weak", "Linkage");
+    shows("cmpxchg weak", "may fail");
+    shows("icmp ult", "unsigned");
+    shows("fcmp ult", "NaN");
+    shows("= cmpxchg", "LangRef.html#cmpxchg-instruction");
+    shows("@llvm.ctpop.i64", "set bits");
+    shows("i8 -2", "0xfe: -2 signed, 254 unsigned");
+    shows("0x3FF8", "1.5");
+}
+
+#[test]
+fn sizes_and_offsets_follow_the_data_layout() {
+    shows("%S", "40 bytes, aligned to 8\nfield 0 | offset 0 | i8, then 3 of padding\nfield 1 | offset 4");
+    shows("global [", "[3 x i16]: 6 bytes, aligned to 2");
+    shows("%p, ptr", "ptr addrspace(1): 4 bytes");
+    shows("%q", "element %i of field 2 of element 1 of %p: i64 at byte offset 8 × %i + 48");
+    shows("\"e-", "pointers in address space 1 have 32 bits");
+}
+
+#[test]
+fn names_are_demangled_and_expanded() {
+    shows("@_Z1fv", "f()\nAttributes: cold");
+    shows(") #0", "cold | Rarely called");
+    shows("!dbg !3", "!2 = distinct !DISubprogram");
+    shows("!dbg !3", "Source: /src/a.c:7:2 in inner\ninlined at /src/a.c:9:0");
+    shows("weak ptr %q", "Source variable slot at /src/a.c:6:0");
+}

@@ -1,0 +1,72 @@
+use std::fs;
+
+use expect_test::expect;
+use serde_json::json;
+
+use crate::{command, json_lines, run, run_in};
+
+const UNDEFINED: &str = "@\"é\" = global ptr @b\n";
+
+#[test]
+fn an_error_comes_with_its_lines() {
+    let text = "define i8 @f(i8 %a) {\n  %x = zext i8 %a to i32\n  ret i8 %x ; \u{1b}[2J\n}\n";
+    let outcome = run("check --level error -", text);
+    expect![[r#""#]].assert_eq(&outcome.stdout);
+    assert_eq!((outcome.status, &*outcome.stderr), (1, "Checked 1 file: 1 error\n"));
+}
+
+#[test]
+fn a_long_line_is_cut_but_keeps_its_column() {
+    let members = "ptr null, ".repeat(5000);
+    let outcome = run("check -", &format!("@a = global [10002 x ptr] [{members}ptr @b, {members}ptr null]"));
+    assert!(outcome.stdout.contains("<stdin>:1:50032\n") && outcome.stdout.len() < 500, "{}", outcome.stdout);
+}
+
+#[test]
+fn json_counts_characters_in_every_encoding() {
+    let utf16 = "\u{feff}".encode_utf16().chain(UNDEFINED.encode_utf16()).flat_map(u16::to_le_bytes);
+    let latin1 = [UNDEFINED.as_bytes(), b"; caf\xe9"].concat();
+    for bytes in [UNDEFINED.into(), format!("\u{feff}{UNDEFINED}").into_bytes(), utf16.collect(), latin1] {
+        let mut lines = json_lines(&run_in(testkit::root(), "check --format json -", &bytes));
+        assert!(lines[0].as_object_mut().unwrap().remove("message").is_some());
+        let expected = json!({
+            "file": "<stdin>", "line": 1, "column": 19, "end_line": 1, "end_column": 21,
+            "severity": "error", "code": "undefined-name",
+        });
+        assert_eq!(lines, [expected]);
+    }
+}
+
+#[test]
+fn a_folder_is_reported_in_order_and_a_bad_file_stops_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let names: Vec<String> = (10..60).map(|number| format!("./{number}.ll")).collect();
+    for name in names.iter().map(String::as_str).chain(["ignored.txt"]) {
+        fs::write(folder.path().join(name), UNDEFINED).unwrap();
+    }
+    let outcome = run_in(folder.path(), "check --format json missing.ll .", b"");
+    assert_eq!(json_lines(&outcome).iter().map(|it| it["file"].as_str().unwrap()).collect::<Vec<_>>(), names);
+    assert_eq!((outcome.status, outcome.stderr.lines().count()), (2, 1));
+    assert!(outcome.stderr.starts_with("error: cannot read missing.ll: "));
+}
+
+#[test]
+fn bitcode_and_a_huge_file_get_one_error_each() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.ll"), b"BC\xC0\xDE\x35\x14\0\0").unwrap();
+    fs::File::create(folder.path().join("b.ll")).unwrap().set_len((1 << 30) + 1).unwrap();
+    fs::write(folder.path().join("empty.ll"), "").unwrap();
+    let outcome = run_in(folder.path(), "check --format json .", b"");
+    assert_eq!(json_lines(&outcome).iter().map(|it| &it["code"]).collect::<Vec<_>>(), ["not-ir", "limit"]);
+    assert_eq!(outcome.status, 1);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_quietly() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.ll"), UNDEFINED).unwrap();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = command(folder.path(), "check .").stdout(writer).output().unwrap();
+    assert_eq!((output.status.code(), &*output.stderr), (Some(1), &[][..]));
+}

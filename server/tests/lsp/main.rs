@@ -1,0 +1,5 @@
+//! The language server, over the real protocol.
+
+mod client;
+mod features;
+mod robustness;
