@@ -67,6 +67,7 @@ fn format_item(module: &Module, item: ItemId, edits: &mut Vec<(Range<usize>, Str
 
     let mut open: Vec<Inside> = Vec::new();
     let mut previous: Option<Token> = None;
+    let mut follows_assignment = false;
     let mut tokens = Tokens::new(&text).peekable();
     while let Some(token) = tokens.next() {
         let start = token.span.start as usize;
@@ -75,6 +76,7 @@ fn format_item(module: &Module, item: ItemId, edits: &mut Vec<(Range<usize>, Str
             None => None,
             Some(_) if token.kind == TokenKind::Comment => None,
             Some(_) if token.starts_line => body.and_then(|body| indentation(body, token)),
+            Some(_) if follows_assignment => Some(" "),
             Some(previous) => spacing(previous, token, open.last().copied(), blank < start),
         };
         if let Some(wanted) = wanted.filter(|wanted| **wanted != text[blank..start]) {
@@ -92,6 +94,8 @@ fn format_item(module: &Module, item: ItemId, edits: &mut Vec<(Range<usize>, Str
             let end = base + token.span.end as usize;
             set(end..end + trailing, "");
         }
+        follows_assignment =
+            previous.is_some_and(|it| is_assignment(it, token, open.last().copied()));
         previous = Some(token);
     }
 }
@@ -147,6 +151,13 @@ fn inside(
     }
 }
 
+/// Whether `right` is the `=` of a definition, not that of `"key"="value"` or `alignstack=4`.
+fn is_assignment(left: Token, right: Token, inside: Option<Inside>) -> bool {
+    let is_name =
+        matches!(left.kind, TokenKind::Word) && inside.is_none() || left.symbol().is_some();
+    right.is(b'=') && is_name
+}
+
 /// The blanks between two tokens of one line.
 fn spacing(
     left: Token,
@@ -154,15 +165,19 @@ fn spacing(
     inside: Option<Inside>,
     is_apart: bool,
 ) -> Option<&'static str> {
-    let is_defined = |token: Token| token.symbol().is_some();
     let apart = match (left.text, right.text) {
         _ if left.kind == TokenKind::Comment => return None,
         (_, ",") => false,
         ("{", "}") => is_apart,
         _ if left.nesting() > 0 || right.nesting() < 0 => inside == Some(Inside::Padded),
         (",", _) => inside != Some(Inside::Dense),
-        (_, "=") if is_defined(left) || inside.is_none() && left.kind == TokenKind::Word => true,
-        ("=", _) if inside.is_none() && right.kind != TokenKind::String => true,
+        _ if is_assignment(left, right, inside) => true,
+        (_, "{") if left.kind == TokenKind::Word || left.is(b')') => true,
+        _ if left.kind == TokenKind::Word
+            && matches!(right.kind, TokenKind::Local | TokenKind::Global) =>
+        {
+            true
+        }
         _ => is_apart,
     };
     Some(if apart { " " } else { "" })

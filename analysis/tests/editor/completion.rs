@@ -64,7 +64,10 @@ fn the_signature_marks_the_argument_that_is_being_typed() {
         let signature = snapshot.signature(offset)?;
         Some(signature.text[signature.parameters.get(signature.active)?.clone()].to_owned())
     };
-    assert_eq!(active("call void @use(ptr getelementptr (i8, ptr @g, $0").as_deref(), Some("ptr nonnull"));
+    assert_eq!(
+        active("call void @use(ptr getelementptr (i8, ptr @g, $0").as_deref(),
+        Some("ptr nonnull")
+    );
     assert_eq!(active("call void @use(ptr %p, $0").as_deref(), Some("i64"));
     assert_eq!(active("%x = call i8 @llvm.ctlz(i8 1, $0").as_deref(), Some("i1 immarg"));
     assert_eq!(active("call void @use(ptr %p, i64 0) $0"), None);

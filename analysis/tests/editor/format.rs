@@ -50,7 +50,9 @@ fn formatting_is_idempotent_and_keeps_what_llvm_builds() {
         if formatted != text && llvm.opt(&formatted, &[]).as_ref() != Ok(&printed) {
             return Some(format!("{name}: the meaning changed"));
         }
-        first_change(&formatted).or_else(|| first_change(&printed)).map(|it| format!("{name}: {it}"))
+        first_change(&formatted)
+            .or_else(|| first_change(&printed))
+            .map(|it| format!("{name}: {it}"))
     };
     let faults: Vec<String> = files.par_iter().step_by(step).filter_map(fault).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -59,7 +59,10 @@ fn a_word_is_explained_in_its_context() {
 
 #[test]
 fn sizes_and_offsets_follow_the_data_layout() {
-    shows("%S", "40 bytes, aligned to 8\nfield 0 | offset 0 | i8, then 3 of padding\nfield 1 | offset 4");
+    shows(
+        "%S",
+        "40 bytes, aligned to 8\nfield 0 | offset 0 | i8, then 3 of padding\nfield 1 | offset 4",
+    );
     shows("global [", "[3 x i16]: 6 bytes, aligned to 2");
     shows("%p, ptr", "ptr addrspace(1): 4 bytes");
     shows("%q", "element %i of field 2 of element 1 of %p: i64 at byte offset 8 × %i + 48");

@@ -29,10 +29,14 @@ fn occurrences(before: &str) -> String {
     let offset = MODULE.find(before).unwrap() + before.len();
     let snapshot = Snapshot::new(MODULE);
     let found = snapshot.occurrences(offset, 0..usize::MAX);
-    let definition = found.iter().find(|found| found.is_definition).map(|found| found.range.clone());
+    let definition =
+        found.iter().find(|found| found.is_definition).map(|found| found.range.clone());
     assert_eq!(snapshot.definition(offset), definition);
     let star = |is_definition| if is_definition { "*" } else { "" };
-    found.iter().map(|it| format!("{}{}", line(&snapshot, it.range.start), star(it.is_definition))).join(" ")
+    found
+        .iter()
+        .map(|it| format!("{}{}", line(&snapshot, it.range.start), star(it.is_definition)))
+        .join(" ")
 }
 
 #[test]
@@ -92,18 +96,28 @@ fn calls_are_direct_ones() {
         "declare void @g(ptr)\ndefine void @f$0() {\n call void @g(ptr @f)\n call void @g(ptr null)\n ret void\n}\n\
          define void @h() {\n call void @f()\n ret void\n}",
     );
-    let show = |calls: Vec<analysis::Calls>| calls.iter().map(|it| format!("{} {}", it.function.name, it.sites.len())).join(", ");
+    let show = |calls: Vec<analysis::Calls>| {
+        calls.iter().map(|it| format!("{} {}", it.function.name, it.sites.len())).join(", ")
+    };
     assert_eq!(show(snapshot.callers(offset)), "@h 1");
     assert_eq!(show(snapshot.callees(offset)), "@g 2");
 }
 
 #[test]
 fn folds_and_selections_follow_the_nesting() {
-    let (snapshot, offset) = fixture("; a\n; b\ndefine void @f() {\nb:\n  call void @f(i8 $01)\n  ret void\n}\n");
-    let folds = snapshot.folds().into_iter().map(|it| (line(&snapshot, it.range.start), line(&snapshot, it.range.end)));
+    let (snapshot, offset) =
+        fixture("; a\n; b\ndefine void @f() {\nb:\n  call void @f(i8 $01)\n  ret void\n}\n");
+    let folds = snapshot
+        .folds()
+        .into_iter()
+        .map(|it| (line(&snapshot, it.range.start), line(&snapshot, it.range.end)));
     assert_eq!(folds.collect_vec(), [(1, 2), (3, 7), (4, 6)]);
-    let selections = snapshot.selections(offset).iter().map(|it| slice(&snapshot, it)).collect_vec();
-    assert_eq!(selections[..4], ["1", "(i8 1)", "call void @f(i8 1)", "b:\n  call void @f(i8 1)\n  ret void"]);
+    let selections =
+        snapshot.selections(offset).iter().map(|it| slice(&snapshot, it)).collect_vec();
+    assert_eq!(
+        selections[..4],
+        ["1", "(i8 1)", "call void @f(i8 1)", "b:\n  call void @f(i8 1)\n  ret void"]
+    );
 }
 
 #[test]

@@ -15,7 +15,10 @@ fn rename(text: &str, name: &str) -> Result<String, String> {
 #[test]
 fn a_name_is_quoted_where_it_must_be_and_a_clash_is_refused() {
     let text = "define i8 @f(i8 %a$0) {\nb:\n  ret i8 %a\n}";
-    assert_eq!(rename(text, "a \"b").unwrap(), "define i8 @f(i8 %\"a \\22b\") {\nb:\n  ret i8 %\"a \\22b\"\n}");
+    assert_eq!(
+        rename(text, "a \"b").unwrap(),
+        "define i8 @f(i8 %\"a \\22b\") {\nb:\n  ret i8 %\"a \\22b\"\n}"
+    );
     assert_eq!(rename(text, "%c"), rename(text, "\"c\""));
     assert_eq!(rename(text, "b").unwrap_err(), "This function already has a `%b`");
     assert!(rename(text, "").is_err() && rename(text, "7").is_err());
@@ -33,14 +36,24 @@ fn naming_a_number_moves_the_later_ones_down() {
     assert_eq!(rename(text, "entry").unwrap(), expected);
     let parameter = rename("define i8 @f(i8) {\n  add i8 %0$0, 1\n  ret i8 %2\n}", "n");
     assert_eq!(parameter.unwrap(), "define i8 @f(i8 %n) {\n  add i8 %n, 1\n  ret i8 %1\n}");
-    let after_gap = rename("define i8 @f() {\n  %5$0 = add i8 1, 1\n  add i8 %5, 1\n  ret i8 %6\n}", "n");
-    assert_eq!(after_gap.unwrap(), "define i8 @f() {\n  %n = add i8 1, 1\n  %5 = add i8 %n, 1\n  ret i8 %5\n}");
+    let after_gap =
+        rename("define i8 @f() {\n  %5$0 = add i8 1, 1\n  add i8 %5, 1\n  ret i8 %6\n}", "n");
+    assert_eq!(
+        after_gap.unwrap(),
+        "define i8 @f() {\n  %n = add i8 1, 1\n  %5 = add i8 %n, 1\n  ret i8 %5\n}"
+    );
 }
 
 #[test]
 fn a_bare_comdat_keeps_its_meaning() {
-    assert_eq!(rename("$g = comdat any\n@g$0 = global i8 0, comdat", "h").unwrap(), "$g = comdat any\n@h = global i8 0, comdat($g)");
-    assert_eq!(rename("$g$0 = comdat any\n@g = global i8 0, comdat", "h").unwrap(), "$h = comdat any\n@g = global i8 0, comdat($h)");
+    assert_eq!(
+        rename("$g = comdat any\n@g$0 = global i8 0, comdat", "h").unwrap(),
+        "$g = comdat any\n@h = global i8 0, comdat($g)"
+    );
+    assert_eq!(
+        rename("$g$0 = comdat any\n@g = global i8 0, comdat", "h").unwrap(),
+        "$h = comdat any\n@g = global i8 0, comdat($h)"
+    );
 }
 
 const LIT_TEST: &str = "; RUN: opt -S %s | FileCheck %s
@@ -73,7 +86,8 @@ body:
 fn a_lit_test_still_passes_after_any_rename() {
     let (Some(llvm), Some(file_check)) = (Llvm::find(), Tool::find("FileCheck-22")) else { return };
     let snapshot = Snapshot::new(LIT_TEST);
-    let names = (0..LIT_TEST.len()).filter(|&at| snapshot.renamable(at).is_ok_and(|it| it.start == at));
+    let names =
+        (0..LIT_TEST.len()).filter(|&at| snapshot.renamable(at).is_ok_and(|it| it.start == at));
     let checks = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("renamed.ll");
     let mut count = 0;
     for offset in names.filter(|&at| snapshot.definition(at).is_some_and(|it| it.contains(&at))) {
@@ -81,7 +95,9 @@ fn a_lit_test_still_passes_after_any_rename() {
         assert!(renamed.starts_with("; RUN: opt -S %s | FileCheck %s\n"));
         std::fs::write(&checks, &renamed).unwrap();
         let output = llvm.opt(&renamed, &[]).unwrap();
-        file_check.run(&[checks.to_str().unwrap()], &output).unwrap_or_else(|error| panic!("{error}\n{renamed}"));
+        file_check
+            .run(&[checks.to_str().unwrap()], &output)
+            .unwrap_or_else(|error| panic!("{error}\n{renamed}"));
         count += 1;
     }
     assert_eq!(count, 11);

@@ -11,22 +11,40 @@ const UNDEFINED: &str = "@\"é\" = global ptr @b\n";
 fn an_error_comes_with_its_lines() {
     let text = "define i8 @f(i8 %a) {\n  %x = zext i8 %a to i32\n  ret i8 %x ; \u{1b}[2J\n}\n";
     let outcome = run("check --level error -", text);
-    expect![[r#""#]].assert_eq(&outcome.stdout);
+    expect![[r#"
+        error[type-mismatch]: `%x` is `i32`, but `ret` uses it as `i8`
+         --> <stdin>:3:10
+          |
+        2 |   %x = zext i8 %a to i32
+          |   -- `%x` is defined as `i32` here
+        3 |   ret i8 %x ; �[2J
+          |          ^^
+
+    "#]]
+    .assert_eq(&outcome.stdout);
     assert_eq!((outcome.status, &*outcome.stderr), (1, "Checked 1 file: 1 error\n"));
 }
 
 #[test]
 fn a_long_line_is_cut_but_keeps_its_column() {
     let members = "ptr null, ".repeat(5000);
-    let outcome = run("check -", &format!("@a = global [10002 x ptr] [{members}ptr @b, {members}ptr null]"));
-    assert!(outcome.stdout.contains("<stdin>:1:50032\n") && outcome.stdout.len() < 500, "{}", outcome.stdout);
+    let outcome =
+        run("check -", &format!("@a = global [10002 x ptr] [{members}ptr @b, {members}ptr null]"));
+    assert!(
+        outcome.stdout.contains("<stdin>:1:50032\n") && outcome.stdout.len() < 500,
+        "{}",
+        outcome.stdout
+    );
 }
 
 #[test]
 fn json_counts_characters_in_every_encoding() {
-    let utf16 = "\u{feff}".encode_utf16().chain(UNDEFINED.encode_utf16()).flat_map(u16::to_le_bytes);
+    let utf16 =
+        "\u{feff}".encode_utf16().chain(UNDEFINED.encode_utf16()).flat_map(u16::to_le_bytes);
     let latin1 = [UNDEFINED.as_bytes(), b"; caf\xe9"].concat();
-    for bytes in [UNDEFINED.into(), format!("\u{feff}{UNDEFINED}").into_bytes(), utf16.collect(), latin1] {
+    for bytes in
+        [UNDEFINED.into(), format!("\u{feff}{UNDEFINED}").into_bytes(), utf16.collect(), latin1]
+    {
         let mut lines = json_lines(&run_in(testkit::root(), "check --format json -", &bytes));
         assert!(lines[0].as_object_mut().unwrap().remove("message").is_some());
         let expected = json!({
@@ -45,7 +63,10 @@ fn a_folder_is_reported_in_order_and_a_bad_file_stops_nothing() {
         fs::write(folder.path().join(name), UNDEFINED).unwrap();
     }
     let outcome = run_in(folder.path(), "check --format json missing.ll .", b"");
-    assert_eq!(json_lines(&outcome).iter().map(|it| it["file"].as_str().unwrap()).collect::<Vec<_>>(), names);
+    assert_eq!(
+        json_lines(&outcome).iter().map(|it| it["file"].as_str().unwrap()).collect::<Vec<_>>(),
+        names
+    );
     assert_eq!((outcome.status, outcome.stderr.lines().count()), (2, 1));
     assert!(outcome.stderr.starts_with("error: cannot read missing.ll: "));
 }
@@ -57,7 +78,10 @@ fn bitcode_and_a_huge_file_get_one_error_each() {
     fs::File::create(folder.path().join("b.ll")).unwrap().set_len((1 << 30) + 1).unwrap();
     fs::write(folder.path().join("empty.ll"), "").unwrap();
     let outcome = run_in(folder.path(), "check --format json .", b"");
-    assert_eq!(json_lines(&outcome).iter().map(|it| &it["code"]).collect::<Vec<_>>(), ["not-ir", "limit"]);
+    assert_eq!(
+        json_lines(&outcome).iter().map(|it| &it["code"]).collect::<Vec<_>>(),
+        ["not-ir", "limit"]
+    );
     assert_eq!(outcome.status, 1);
 }
 

@@ -39,7 +39,10 @@ fn json_lines(outcome: &Outcome) -> Vec<serde_json::Value> {
 #[test]
 fn help_version_and_completions_are_there() {
     assert!(run("--help", "").stdout.contains("Examples:"));
-    assert_eq!(run("--version", "").stdout.trim(), concat!("ll-analyzer ", env!("CARGO_PKG_VERSION")));
+    assert_eq!(
+        run("--version", "").stdout.trim(),
+        concat!("ll-analyzer ", env!("CARGO_PKG_VERSION"))
+    );
     assert!(run("completions bash", "").stdout.contains("--level"));
     assert_eq!(run("check --level loud -", "").status, 2);
 }
@@ -50,5 +53,8 @@ fn explain_takes_a_line_with_or_without_a_column() {
     assert!(run("explain -- -:2", text).stdout.starts_with("%x is i8"));
     assert!(run("explain -- -:2:25", text).stdout.starts_with("i8 -1 is 0xff"));
     let past_the_end = run("explain -- -:5", text);
-    assert_eq!((past_the_end.status, &*past_the_end.stderr), (2, "error: there is no line 5: the file has 4\n"));
+    assert_eq!(
+        (past_the_end.status, &*past_the_end.stderr),
+        (2, "error: there is no line 5: the file has 4\n")
+    );
 }

@@ -54,9 +54,19 @@ impl Client {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
         let (sender, messages) = channel();
-        std::thread::spawn(move || std::iter::from_fn(|| read_message(&mut stdout)).try_for_each(|it| sender.send(it)));
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| read_message(&mut stdout)).try_for_each(|it| sender.send(it))
+        });
         let (stdin, backlog) = (child.stdin.take(), VecDeque::new());
-        let mut client = Client { child, stdin, messages, backlog, capabilities: json!({}), settings: json!({}), last_id: 0 };
+        let mut client = Client {
+            child,
+            stdin,
+            messages,
+            backlog,
+            capabilities: json!({}),
+            settings: json!({}),
+            last_id: 0,
+        };
         capabilities["experimental"] = json!({ "llAnalyzer": true });
         let params = json!({ "processId": null, "rootUri": null, "capabilities": capabilities });
         client.capabilities = client.request("initialize", params)["capabilities"].take();
@@ -121,20 +131,30 @@ impl Client {
 
     /// A null range stands for the whole text.
     pub fn change(&mut self, version: usize, range: Value, text: &str) {
-        let change = if range.is_null() { json!({ "text": text }) } else { json!({ "range": range, "text": text }) };
+        let change = if range.is_null() {
+            json!({ "text": text })
+        } else {
+            json!({ "range": range, "text": text })
+        };
         let document = json!({ "uri": URI, "version": version });
-        self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [change] }));
+        self.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": [change] }),
+        );
     }
 
     /// Each publication for a version, up to the one with the analyses' results.
     pub fn publications(&mut self, version: usize) -> Vec<Vec<Value>> {
         let mut publications = Vec::new();
         loop {
-            let params = self.wait(|message| message["params"]["version"] == version)["params"].take();
+            let params =
+                self.wait(|message| message["params"]["version"] == version)["params"].take();
             match (params["diagnostics"].as_array(), params["state"].as_str()) {
                 (Some(diagnostics), _) => publications.push(diagnostics.clone()),
                 (_, Some("analyzing")) => {}
-                (_, state) => return Some(publications).filter(|_| state == Some("ready")).expect("no panic"),
+                (_, state) => {
+                    return Some(publications).filter(|_| state == Some("ready")).expect("no panic");
+                }
             }
         }
     }

@@ -15,7 +15,10 @@ fn positions_are_right_in_both_encodings_with_crlf() {
         client.open(URI, text);
         let undefined = range(1, 16 + name, 18 + name);
         assert_eq!(client.diagnostics(1)[0]["range"], undefined);
-        assert_eq!(client.request("textDocument/definition", at(1, 15))[0]["range"], range(0, 16, 16 + name));
+        assert_eq!(
+            client.request("textDocument/definition", at(1, 15))[0]["range"],
+            range(0, 16, 16 + name)
+        );
         let line = json!({ "textDocument": { "uri": URI }, "range": range(1, 14, 99) });
         let tokens = client.request("textDocument/semanticTokens/range", line)["data"].take();
         assert_eq!([&tokens[1], &tokens[2], &tokens[6]], [14, name, name + 2]);
@@ -32,12 +35,16 @@ fn a_declaration_leads_to_its_definition_in_another_file() {
     let definition = json!({ "uri": "untitled:Untitled-1", "range": range(1, 12, 14) });
     assert_eq!(client.request("textDocument/definition", at(0, 14)), json!([definition]));
     assert_eq!(client.request("textDocument/declaration", at(0, 14))["uri"], URI);
-    assert_eq!(client.request("workspace/symbol", json!({ "query": "f" })).as_array().unwrap().len(), 2);
+    assert_eq!(
+        client.request("workspace/symbol", json!({ "query": "f" })).as_array().unwrap().len(),
+        2
+    );
 }
 
 #[test]
 fn a_rename_names_its_version_or_says_why_not() {
-    let mut client = Client::with(json!({ "workspace": { "workspaceEdit": { "documentChanges": true } } }));
+    let mut client =
+        Client::with(json!({ "workspace": { "workspaceEdit": { "documentChanges": true } } }));
     client.open(URI, "@a = global ptr @b\n@b = global i8 0\n");
     let rename = |name: &str| json!({ "textDocument": { "uri": URI }, "position": at(1, 1)["position"], "newName": name });
     let change = client.request("textDocument/rename", rename("c"))["documentChanges"][0].take();
@@ -49,7 +56,8 @@ fn a_rename_names_its_version_or_says_why_not() {
 
 #[test]
 fn a_name_that_holds_markdown_shows_as_text() {
-    let mut client = Client::with(json!({ "textDocument": { "hover": { "contentFormat": ["markdown"] } } }));
+    let mut client =
+        Client::with(json!({ "textDocument": { "hover": { "contentFormat": ["markdown"] } } }));
     client.open(URI, "define void @f(i8 %\"`<b>[x](y)\") {\n  ret void\n}\n");
     let hover = client.request("textDocument/hover", at(0, 19));
     let markdown = hover["contents"]["value"].as_str().unwrap();
@@ -65,16 +73,23 @@ fn levels_change_without_a_restart() {
         client.settings = json!({ "diagnostics": { "levels": { "undefined-name": level } } });
         client.notify("workspace/didChangeConfiguration", json!({ "settings": null }));
         let diagnostics = client.diagnostics(1);
-        assert_eq!(Value::from_iter(diagnostics.iter().map(|it| it["severity"].clone())), severities);
+        assert_eq!(
+            Value::from_iter(diagnostics.iter().map(|it| it["severity"].clone())),
+            severities
+        );
     }
 }
 
 #[test]
 fn errors_come_first_and_earlier_warnings_move_with_the_text() {
     let mut client = Client::start();
-    client.open(URI, "@g = global i8 0\n@a = global i64 mul (i64 ptrtoint (ptr @g to i64), i64 2)\n");
+    client
+        .open(URI, "@g = global i8 0\n@a = global i64 mul (i64 ptrtoint (ptr @g to i64), i64 2)\n");
     let publications = client.publications(1);
-    assert_eq!(publications.iter().map(|it| codes(it)).collect::<Vec<_>>(), [vec![], vec!["removed-syntax"]]);
+    assert_eq!(
+        publications.iter().map(|it| codes(it)).collect::<Vec<_>>(),
+        [vec![], vec!["removed-syntax"]]
+    );
     client.change(2, range(0, 0, 0), "@b = global ptr @none\n");
     let publications = client.publications(2);
     assert_eq!(codes(&publications[0]), ["undefined-name", "removed-syntax"]);

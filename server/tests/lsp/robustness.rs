@@ -65,8 +65,13 @@ fn every_request_is_answered_at_every_position_of_a_broken_file() {
 fn a_burst_of_edits_and_cancellations_gets_one_answer_each_and_stays_in_sync() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut client = Client::start();
-    let original = std::fs::read_to_string(testkit::root().join("examples/tour.ll")).unwrap_or(BROKEN.into());
-    let mut lines: Vec<String> = original.replace(|it: char| !it.is_ascii() || it == '\r', "?").split('\n').map(Into::into).collect();
+    let original =
+        std::fs::read_to_string(testkit::root().join("examples/tour.ll")).unwrap_or(BROKEN.into());
+    let mut lines: Vec<String> = original
+        .replace(|it: char| !it.is_ascii() || it == '\r', "?")
+        .split('\n')
+        .map(Into::into)
+        .collect();
     client.open(URI, &lines.join("\n"));
     let last = testkit::cases(400) as usize + 1;
     let mut asked = Vec::new();
@@ -102,7 +107,9 @@ fn a_burst_of_edits_and_cancellations_gets_one_answer_each_and_stays_in_sync() {
 #[test]
 fn a_malformed_message_costs_one_error() {
     let mut client = Client::start();
-    for (body, code) in [(&b"{\"jsonrpc\": \xff"[..], -32700), (b"[1]", -32600), (b"{\"id\":\"x\"}", -32600)] {
+    for (body, code) in
+        [(&b"{\"jsonrpc\": \xff"[..], -32700), (b"[1]", -32600), (b"{\"id\":\"x\"}", -32600)]
+    {
         client.send_bytes(body);
         assert_eq!(client.wait(|message| message.get("error").is_some())["error"]["code"], code);
     }
@@ -132,7 +139,8 @@ fn odd_uris_and_unknown_documents_are_no_trouble() {
 #[test]
 fn deep_nesting_fits_the_stacks() {
     let mut client = Client::start();
-    client.open(URI, &format!("@g = external global {}i8{}", "[1 x ".repeat(1000), "]".repeat(1000)));
+    client
+        .open(URI, &format!("@g = external global {}i8{}", "[1 x ".repeat(1000), "]".repeat(1000)));
     assert_eq!(client.diagnostics(1), [] as [Value; 0]);
     for method in METHODS {
         let id = client.ask(method, params(0, 5021));

@@ -153,7 +153,7 @@ impl<'a> Offers<'a> {
     /// The blocks that can be branched to.
     pub fn blocks(&mut self, prefix: &str) {
         let blocks = self.body().into_iter().flat_map(|body| body.blocks.values().skip(1));
-        for block in blocks.filter(|block| block.is_defined) {
+        for block in blocks.filter(|block| block.is_defined && !block.name_span.is_empty()) {
             self.add(Kind::Block, format!("{prefix}%{}", block.name));
         }
     }

@@ -1,0 +1,135 @@
+// Real VS Code (code-server) with the packaged extension, driven through Chromium.
+
+import { execFileSync, spawn } from "node:child_process";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+const root = path.resolve(import.meta.dirname, "../../..");
+const codeServer = path.join(root, ".tools/share/code-server/out/node/entry.js");
+
+const SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.colorTheme": "Default Dark Modern",
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "files.autoSave": "off",
+};
+
+export class Editor {
+  /** Opens a copy of `examples/`, with the tour in front. */
+  static async start({ settings = {}, viewport = { width: 1280, height: 800 }, scale = 1 } = {}) {
+    const editor = new Editor();
+    editor.home = fs.mkdtempSync(path.join(tmpdir(), "ll-analyzer-"));
+    editor.folder = path.join(editor.home, "examples");
+    fs.cpSync(path.join(root, "examples"), editor.folder, { recursive: true });
+    fs.mkdirSync(path.join(editor.home, "User"));
+    editor.configure(settings);
+    try {
+      const host = await editor.serve();
+      editor.browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+      editor.page = await editor.browser.newPage({ viewport, deviceScaleFactor: scale });
+      editor.page.setDefaultTimeout(60_000);
+      const payload = JSON.stringify([["openFile", `vscode-remote://${host}${editor.folder}/tour.ll`]]);
+      await editor.page.goto(`http://${host}/?folder=${editor.folder}&payload=${payload}`);
+      await editor.analyzed();
+      return editor;
+    } catch (error) {
+      await editor.stop();
+      throw error;
+    }
+  }
+
+  async serve() {
+    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: this.home, XDG_DATA_HOME: this.home };
+    const common = [codeServer, "--user-data-dir", this.home];
+    execFileSync(process.execPath, [...common, "--install-extension", process.env.LL_ANALYZER_VSIX], { env });
+    const disabled = ["telemetry", "update-check", "proxy", "getting-started-override", "workspace-trust"];
+    const options = ["--bind-addr", "127.0.0.1:0", "--auth", "none", ...disabled.map((it) => `--disable-${it}`)];
+    this.process = spawn(process.execPath, [...common, ...options], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    return new Promise((resolve, reject) => {
+      this.process.on("exit", () => reject(new Error("code-server ended before it listened")));
+      createInterface(this.process.stdout).on("line", (line) => {
+        const host = /listening on http:\/\/([\d.:]+)/.exec(line)?.[1];
+        if (host) resolve(host);
+      });
+    });
+  }
+
+  async stop() {
+    await this.browser?.close();
+    // The whole group, which holds the extension host and the language server.
+    if (this.process?.exitCode === null) process.kill(-this.process.pid, "SIGKILL");
+    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  configure(settings) {
+    fs.writeFileSync(path.join(this.home, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+  }
+
+  analyzed() {
+    return this.page.locator(".statusbar-item", { hasText: "ll-analyzer" }).locator(".codicon-check").waitFor();
+  }
+
+  async quickOpen(query, row) {
+    await this.page.keyboard.press("Control+P");
+    await this.page.locator(".quick-input-box input").fill(query);
+    await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: row }).waitFor();
+    await this.page.keyboard.press("Enter");
+  }
+
+  command(title) {
+    return this.quickOpen(`>${title}`, title);
+  }
+
+  /** The tour as it was last saved. */
+  saved() {
+    return fs.readFileSync(path.join(this.folder, "tour.ll"), "utf8");
+  }
+
+  /** Waits for an edit, then saves it and returns the text. */
+  async save() {
+    await this.page.locator(".tab.dirty").waitFor();
+    await this.page.keyboard.press("Control+S");
+    await this.page.locator(".tab.dirty").waitFor({ state: "detached" });
+    return this.saved();
+  }
+
+  async goTo(line, column) {
+    await this.quickOpen(`:${line}:${column}`, String(line));
+    await this.cursorIs(line);
+  }
+
+  cursorIs(line) {
+    return this.page.locator(".statusbar-item", { hasText: `Ln ${line},` }).waitFor();
+  }
+
+  /** Puts the cursor at the end of the first match. */
+  async goToMatch(pattern) {
+    const match = pattern.exec(this.saved());
+    const lines = this.saved().slice(0, match.index + match[0].length).split("\n");
+    await this.goTo(lines.length, lines.at(-1).length + 1);
+  }
+
+  /** Puts the cursor on the first diagnostic with this code, as the command line reports it. */
+  async goToDiagnostic(code) {
+    const server = path.join(root, "editors/vscode/server/ll-analyzer");
+    const report = execFileSync(server, ["check", "--format", "json", "-"], { input: this.saved(), encoding: "utf8" });
+    const { line, column } = report.trim().split("\n").map(JSON.parse).find((found) => found.code === code);
+    await this.goTo(line, column);
+  }
+
+  async hover(text) {
+    await this.page.keyboard.press("Control+K");
+    await this.page.keyboard.press("Control+I");
+    await this.page.locator(".monaco-hover", { hasText: text }).waitFor();
+  }
+
+  get graph() {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+}
