@@ -1,10 +1,14 @@
 //! Everything that ll-analyzer knows about textual LLVM IR, with no I/O and no editor protocol.
 
+mod attributor;
 mod cancel;
 mod diagnostic;
 mod flow;
 mod ide;
 mod ir;
+mod loops;
+mod parallel;
+mod rewrite;
 mod source;
 mod syntax;
 mod verify;
@@ -12,4 +16,7 @@ mod verify;
 pub use cancel::{Cancel, Cancelled};
 pub use diagnostic::{Code, Severity};
 pub use ide::*;
+pub use loops::Termination;
+pub use parallel::Parallelism;
+pub use rewrite::{Action, Refusal, TextEdit};
 pub use source::MAX_FILE_SIZE;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Cfg, DominatorTree, Frontiers, LoopForest, PostDominatorTree};
+use super::{Cfg, DominatorTree, Edge, Frontiers, LoopForest, ParallelRegions, PostDominatorTree};
 use crate::ir::Body;
 
 pub struct Flow {
@@ -10,13 +10,20 @@ pub struct Flow {
     pub dominators: DominatorTree,
     loops: OnceLock<Box<LoopForest>>,
     post_dominators: OnceLock<Box<PostDominatorTree>>,
+    parallel_regions: OnceLock<Box<ParallelRegions>>,
 }
 
 impl Flow {
     pub fn new(body: &Body) -> Flow {
         let cfg = Cfg::new(body);
         let dominators = DominatorTree::new(&cfg);
-        Flow { cfg, dominators, loops: OnceLock::new(), post_dominators: OnceLock::new() }
+        Flow {
+            cfg,
+            dominators,
+            loops: OnceLock::new(),
+            post_dominators: OnceLock::new(),
+            parallel_regions: OnceLock::new(),
+        }
     }
 
     pub fn loops(&self) -> &LoopForest {
@@ -25,6 +32,22 @@ impl Flow {
 
     pub fn post_dominators(&self) -> &PostDominatorTree {
         self.post_dominators.get_or_init(|| Box::new(PostDominatorTree::new(&self.cfg)))
+    }
+
+    /// `body` is the one that these facts were made from.
+    pub fn parallel_regions(&self, body: &Body) -> &ParallelRegions {
+        self.parallel_regions
+            .get_or_init(|| Box::new(ParallelRegions::new(body, &self.cfg, &self.dominators)))
+    }
+
+    /// Whether every path to the edge's target first comes along that edge.
+    pub fn is_only_way_in(&self, edge: Edge) -> bool {
+        let comes_back = |from| self.dominators.dominates(edge.to, from);
+        !comes_back(edge.from)
+            && self
+                .cfg
+                .reachable_predecessors(edge.to)
+                .all(|from| from == edge.from || comes_back(from))
     }
 
     pub fn frontiers(&self) -> Frontiers {

@@ -6,14 +6,18 @@ mod escapes;
 mod facts;
 mod frontiers;
 mod groups;
+mod guards;
 mod irreducible;
 mod live;
 mod loops;
 mod parallel;
+mod pointers;
 mod post_dominators;
+mod promote;
 mod range;
 mod regions;
 mod scc;
+mod ssa;
 #[cfg(test)]
 mod test_graphs;
 
@@ -22,13 +26,17 @@ pub use dominators::DominatorTree;
 pub use facts::Flow;
 pub use frontiers::Frontiers;
 pub use groups::Groups;
+pub use guards::{Guard, Guards, Test};
 pub use irreducible::IrreducibleCycle;
 pub use live::{LiveRange, LiveSets};
 pub use loops::{LoopForest, LoopId};
 pub use parallel::{
     Fault, FaultKind, ParallelRegion, ParallelRegionId, ParallelRegions, Task, TaskKind,
 };
+pub use pointers::Object;
 pub use post_dominators::PostDominatorTree;
+pub use promote::is_lifetime_marker;
 pub use range::Range;
 pub use regions::Region;
 pub use scc::Components;
+pub use ssa::{Point, Ssa, SsaFunction};

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
-use super::Snapshot;
+use rayon::prelude::*;
+
+use super::snapshot::Unit;
+use super::{Snapshot, quiet};
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::{Code, Finding, Place, Severity};
 use crate::ir::{ItemId, Module};
+use crate::source::{ItemKind, Marks};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -33,18 +37,74 @@ impl Snapshot {
         level: Severity,
         cancel: &Cancel,
     ) -> Result<Vec<Diagnostic>, Cancelled> {
-        let mut diagnostics = Vec::new();
-        for unit in self.units.iter() {
-            let findings = unit.verified.findings(cancel)?;
-            let wanted = findings.into_iter().filter(|(_, finding)| finding.severity <= level);
-            diagnostics.extend(wanted.map(|(id, finding)| place(unit.module(), id, finding)));
+        if let Some(message) = self.foreign_format() {
+            let range = 0..self.text().line(0).to_string().trim_end().len();
+            return Ok(vec![Diagnostic {
+                code: Code::NotIr,
+                severity: Severity::Error,
+                range,
+                message: message.into(),
+                related: Vec::new(),
+            }]);
         }
+        let of_unit = |unit: &Unit| {
+            let findings = findings(unit, level, cancel)?.into_iter();
+            Ok(findings.map(|(id, finding)| place(unit.module(), id, finding)).collect::<Vec<_>>())
+        };
+        let mut diagnostics =
+            self.units.par_iter().map(of_unit).collect::<Result<Vec<_>, _>>()?.concat();
+        quiet::drop_allowed(&self.source, &mut diagnostics);
         diagnostics.sort_by_key(|diagnostic| (diagnostic.range.start, diagnostic.severity));
         Ok(diagnostics)
     }
+
+    /// What the file is, if it is something else that gets the extension `.ll`.
+    fn foreign_format(&self) -> Option<&'static str> {
+        let marks = self.source.marks();
+        let is_log = self.units.iter().any(|unit| unit.module().is_dump());
+        if self.text().bytes().take(2).eq(*b"BC")
+            && self.text().get_char(2) == Some(char::REPLACEMENT_CHARACTER)
+        {
+            Some("this is LLVM bitcode, not text; `llvm-dis` turns it into a `.ll` file")
+        } else if marks.contains(Marks::LEX_LINE)
+            && self.source.items().iter().all(|item| item.kind != ItemKind::Function)
+        {
+            Some("this is a Lex scanner, not LLVM IR; both use the extension `.ll`")
+        } else {
+            let is_diff = is_log && marks.contains(Marks::DIFF_LINE);
+            is_diff.then_some(
+                "this log holds diffs, not IR; use plain `-print-changed` or `-print-after-all`",
+            )
+        }
+    }
 }
 
-fn place(module: &Module, id: ItemId, finding: Finding) -> Diagnostic {
+/// The findings of one module that are at least as grave as `level`.
+pub(super) fn findings(
+    unit: &Unit,
+    level: Severity,
+    cancel: &Cancel,
+) -> Result<Vec<(ItemId, Finding)>, Cancelled> {
+    let mut findings = unit.verified.findings(cancel)?;
+    if level != Severity::Error {
+        let is_lit_test = unit.module().source().marks().contains(Marks::RUN_LINE);
+        let mut found = Vec::new();
+        for (item, of_function) in unit.attributor(cancel)?.findings() {
+            let optional = if is_lit_test { &[][..] } else { &of_function.outside_tests };
+            found.extend(
+                of_function.always.iter().chain(optional).map(|finding| (item, finding.clone())),
+            );
+        }
+        if is_lit_test {
+            quiet::for_lit_test(&mut found);
+        }
+        findings.extend(found);
+    }
+    findings.retain(|(_, finding)| finding.severity <= level);
+    Ok(findings)
+}
+
+pub(super) fn place(module: &Module, id: ItemId, finding: Finding) -> Diagnostic {
     let related = finding.related.into_iter().filter_map(|(place, message)| {
         Some(Related { range: range_of(module, id, place)?, message })
     });

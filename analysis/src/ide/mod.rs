@@ -2,6 +2,7 @@
 //!
 //! Every position is a byte offset into the snapshot's text.
 
+mod actions;
 mod calls;
 mod check_lines;
 mod completion;
@@ -9,12 +10,16 @@ mod debug_info;
 mod demangle;
 mod diagnostics;
 mod docs;
+mod explain;
+mod facts;
 mod format;
 mod highlight;
 mod hover;
+mod latest;
 mod markup;
 mod navigation;
 mod outline;
+mod quiet;
 mod rename;
 mod signature;
 mod snapshot;
@@ -22,9 +27,11 @@ mod statement;
 mod structure;
 mod target;
 
+pub use actions::{Change, CodeAction, Command, Extent};
 pub use calls::Calls;
 pub use completion::{Completion, CompletionKind, Completions};
 pub use diagnostics::{Diagnostic, Related};
+pub use facts::{BlockFacts, FunctionFacts, LoopFacts};
 pub use highlight::{Highlight, HighlightKind};
 pub use hover::Hover;
 pub use markup::{Markup, Part, Piece, Text};

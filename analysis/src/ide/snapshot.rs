@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use ropey::Rope;
 
+use super::latest::Latest;
+use crate::attributor::Attributor;
+use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
 use crate::source::Source;
 use crate::verify::Verified;
@@ -19,11 +22,30 @@ pub struct Snapshot {
 /// One module of the file, with the layers that are built on it.
 pub(super) struct Unit {
     pub verified: Verified,
+    attributor: Latest<Attributor>,
 }
+
+/// The analyses of a file up to this size are quick enough for any request to wait for.
+const LARGEST_ALWAYS_WARM: usize = 1 << 20;
 
 impl Unit {
     fn new(module: Module, previous: Option<&Unit>) -> Unit {
-        Unit { verified: Verified::new(module, previous.map(|unit| &unit.verified)) }
+        Unit {
+            verified: Verified::new(module, previous.map(|unit| &unit.verified)),
+            attributor: previous.map(|unit| unit.attributor.successor()).unwrap_or_default(),
+        }
+    }
+
+    pub fn attributor(&self, cancel: &Cancel) -> Result<&Attributor, Cancelled> {
+        self.attributor.get(|previous| {
+            self.verified.check_all(cancel)?;
+            Attributor::new(&self.verified, previous, cancel)
+        })
+    }
+
+    /// Whether the analyses can answer without a long wait.
+    pub fn is_warm(&self) -> bool {
+        self.attributor.is_warm() || self.module().size() <= LARGEST_ALWAYS_WARM
     }
 
     pub fn module(&self) -> &Module {
@@ -56,6 +78,21 @@ impl Snapshot {
             .map(|(module, origin)| Unit::new(module, origin.map(|index| &self.units[index])))
             .collect();
         Snapshot { source, units }
+    }
+
+    /// A copy to try edits on. What is worked out from it does not feed later versions of the file.
+    pub(super) fn detached(&self) -> Snapshot {
+        let detach = |unit: &Unit| Unit {
+            attributor: unit.attributor.branch(),
+            ..Unit::new(unit.module().clone(), Some(unit))
+        };
+        Snapshot { source: self.source.clone(), units: self.units.iter().map(detach).collect() }
+    }
+
+    /// Runs the analyses now. Until they have run once, the hovers and actions of a large file
+    /// leave them out rather than wait.
+    pub fn analyse(&self, cancel: &Cancel) -> Result<(), Cancelled> {
+        self.units.iter().try_for_each(|unit| unit.attributor(cancel).map(drop))
     }
 
     pub fn text(&self) -> &Rope {

@@ -118,6 +118,19 @@ impl Body {
         self.last(block).map(|id| &self[id]).filter(|last| last.opcode.is_terminator())
     }
 
+    /// The token to point at for a block: its label, or its first opcode if it has none.
+    pub fn label_span(&self, block: BlockId) -> Span {
+        let first = self[block]
+            .instructions
+            .iter()
+            .map(|&id| self[id].anchor())
+            .find(|span| !span.is_empty());
+        Some(self[block].name_span)
+            .filter(|span| !span.is_empty())
+            .or(first)
+            .unwrap_or(self[block].name_span)
+    }
+
     pub fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         self.last(block).into_iter().flat_map(|last| self[last].successors())
     }

@@ -1,7 +1,10 @@
 //! The attributes in force on a function or at a call: those written there, those of the callee,
 //! and those that LLVM gives every intrinsic.
 
-use super::{Attribute, AttributeSet, Body, Call, Function, Instruction, Intrinsic, Module};
+use super::{
+    Attribute, AttributeSet, Body, Call, Constant, Function, Instruction, Intrinsic, Module,
+    Opcode, Type,
+};
 
 /// A `call`, `invoke` or `callbr`, with what is known of its callee.
 #[derive(Clone, Copy)]
@@ -37,6 +40,22 @@ impl<'a> CallSite<'a> {
     /// The intrinsic's name without its type suffixes, or `""`.
     pub fn intrinsic_name(&self) -> &'static str {
         self.intrinsic.map_or("", Intrinsic::base_name)
+    }
+
+    /// For `llvm.sadd.with.overflow` and its kin, the operation and whether it is signed.
+    pub fn checked_arithmetic(&self) -> Option<(Opcode, bool)> {
+        let operation =
+            self.intrinsic_name().strip_prefix("llvm.")?.strip_suffix(".with.overflow")?;
+        let (signedness, opcode) = operation.split_at_checked(1)?;
+        Some((opcode.parse().ok()?, signedness == "s"))
+    }
+
+    /// Whether it is `llvm.memcpy` or one of its kin with the volatile flag set.
+    pub fn is_volatile_transfer(&self, body: &Body) -> bool {
+        let flag = self.instruction.arguments().get(3).filter(|flag| flag.ty == Type::I1);
+        self.intrinsic_name().starts_with("llvm.mem")
+            && flag
+                .is_some_and(|flag| body.constant(flag.value).and_then(Constant::as_u64) != Some(0))
     }
 
     /// The attributes that the callee brings. LLVM replaces those written on an intrinsic.

@@ -18,6 +18,7 @@
 //! | `reattach`, `sync` | the sync region | the target |
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{
     ArgumentId, Attachment, Attributes, BlockId, CallingConvention, ConstantId, Flags,
@@ -123,7 +124,7 @@ pub enum Detail {
     },
     /// `extractvalue` and `insertvalue`.
     Indices(Box<[u32]>),
-    Call(Box<Call>),
+    Call(Arc<Call>),
     /// `filters[i]` says whether operand `i` is a `filter` clause rather than a `catch`.
     LandingPad {
         cleanup: bool,

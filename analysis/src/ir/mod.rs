@@ -15,6 +15,7 @@ mod effects;
 mod entity;
 mod environment;
 mod handles;
+mod initializer;
 mod instruction;
 mod intrinsics;
 mod layout;

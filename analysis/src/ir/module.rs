@@ -14,7 +14,7 @@ use super::lower::lower;
 use super::symbols::Symbols;
 use super::{
     Attribute, AttributeKind, AttributeSet, DataLayout, Entity, Environment, Field, Function,
-    Global, ItemId, Lowered, Metadata, Node, Site, Variable,
+    Global, Instruction, ItemId, Lowered, Metadata, Node, Site, Variable,
 };
 use crate::source::{Item, ItemKind, Name, Revision, Source, Span, Symbol};
 use crate::syntax::StatementMemo;
@@ -92,6 +92,11 @@ impl Module {
     /// The item's bytes in the file.
     pub fn range_of(&self, id: ItemId) -> Range<usize> {
         self.source.range(self.range.start + id.index())
+    }
+
+    /// The length of its text.
+    pub fn size(&self) -> usize {
+        self.source.range(self.range.end - 1).end - self.source.range(self.range.start).start
     }
 
     /// The item at an offset in the file, if it belongs to this module.
@@ -226,6 +231,21 @@ impl Module {
         self.definitions(Symbol::NamedMetadata(Name::new(name))).flat_map(|entity| match entity {
             Entity::NamedMetadata { operands, .. } => &**operands,
             _ => &[],
+        })
+    }
+
+    /// The integer in an attachment such as `!align !{i64 8}`.
+    pub fn attached_integer(&self, instruction: &Instruction, kind: &str) -> Option<u64> {
+        self.node(&instruction.attachment(kind)?.value)?.operands().next()?.as_u64()
+    }
+
+    /// The value of a module flag that is an integer.
+    pub fn flag(&self, key: &str) -> Option<u64> {
+        self.named_metadata("llvm.module.flags").find_map(|flag| {
+            match &*self.node(&flag.value)?.fields {
+                [_, name, value] if name.value.as_str() == Some(key) => value.value.as_u64(),
+                _ => None,
+            }
         })
     }
 

@@ -125,6 +125,13 @@ pub enum Symbol {
 }
 
 impl Symbol {
+    pub fn as_global(self) -> Option<Name> {
+        match self {
+            Symbol::Global(name) => Some(name),
+            _ => None,
+        }
+    }
+
     /// The comdat that a `$name` token names. Comdats have no numbers, so `$1` is `$"1"`.
     pub fn comdat(token: &str) -> Symbol {
         Symbol::Comdat(Name::new(&canonical(unquote(&token[1..]))))

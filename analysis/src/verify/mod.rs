@@ -40,6 +40,7 @@ mod tail_calls;
 mod tbaa;
 #[cfg(test)]
 mod tests;
+mod trusted;
 mod tuples;
 mod types;
 mod use_lists;
@@ -52,7 +53,7 @@ use self::context::Context;
 use self::debug::reach::Reachability;
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Finding;
-use crate::flow::Flow;
+use crate::flow::{Flow, Ssa};
 use crate::ir::{Body, ItemCache, ItemId, Module, Reference};
 
 type ModuleCheck = fn(&Verified, &mut Vec<(ItemId, Finding)>);
@@ -75,6 +76,7 @@ pub struct Verified {
     pub module: Module,
     flows: ItemCache<Flow>,
     reports: ItemCache<Report>,
+    ssa: ItemCache<Option<Ssa>>,
     reachability: OnceLock<Reachability>,
 }
 
@@ -97,6 +99,7 @@ impl Verified {
                 .map_or(&ItemCache::default(), |old| &old.reports)
                 .carry_to(&module)
                 .without(|report| report.is_fleeting),
+            ssa: previous.map_or(&ItemCache::default(), |old| &old.ssa).carry_to(&module),
             reachability: OnceLock::new(),
             module,
         }
@@ -126,16 +129,20 @@ impl Verified {
         !self.report(id).missing.is_empty()
     }
 
-    /// Everything that is wrong with the module. Items that were not yet checked are, in parallel.
-    pub fn findings(&self, cancel: &Cancel) -> Result<Vec<(ItemId, Finding)>, Cancelled> {
+    /// Checks the items that were not yet checked, in parallel.
+    pub fn check_all(&self, cancel: &Cancel) -> Result<(), Cancelled> {
         let unchecked: Vec<ItemId> =
             self.module.items().filter(|&id| self.reports.get(id).is_none()).collect();
         // Lowering everything first keeps threads from waiting on an item that another is parsing.
         unchecked
             .par_iter()
             .try_for_each(|&id| cancel.check().map(|()| _ = self.module.lowered(id)))?;
-        unchecked.par_iter().try_for_each(|&id| cancel.check().map(|()| _ = self.report(id)))?;
+        unchecked.par_iter().try_for_each(|&id| cancel.check().map(|()| _ = self.report(id)))
+    }
 
+    /// Everything that is wrong with the module.
+    pub fn findings(&self, cancel: &Cancel) -> Result<Vec<(ItemId, Finding)>, Cancelled> {
+        self.check_all(cancel)?;
         let of_item = |id| self.findings_of(id).map(move |finding| (id, finding.clone()));
         let mut findings: Vec<_> = self.module.items().flat_map(of_item).collect();
         MODULE_CHECKS.iter().for_each(|check| check(self, &mut findings));

@@ -36,6 +36,23 @@ pub fn check_references(context: &mut Context<'_>) {
     }
 }
 
+impl Verified {
+    /// The first use of each name that nothing defines.
+    fn missing(&self) -> impl Iterator<Item = (ItemId, &Reference)> {
+        // LLVM reads an undefined attribute group as an empty one.
+        self.module
+            .items()
+            .flat_map(|id| self.report(id).missing.iter().map(move |reference| (id, reference)))
+            .filter(|(_, reference)| !matches!(reference.symbol, Symbol::AttributeGroup(_)))
+            .unique_by(|(_, reference)| reference.symbol)
+    }
+
+    /// Whether the text is only part of a module, so that a function's callers may be elsewhere.
+    pub fn is_fragment(&self) -> bool {
+        self.missing().nth(MOST_LISTED).is_some()
+    }
+}
+
 pub fn check_missing(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>) {
     let module = &verified.module;
     if module.is_dump() {
@@ -46,14 +63,7 @@ pub fn check_missing(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>)
         .iter()
         .filter_map(|site| meant_number(module, *site))
         .collect();
-    // LLVM reads an undefined attribute group as an empty one.
-    let missing: Vec<(ItemId, &Reference)> = module
-        .items()
-        .flat_map(|id| verified.report(id).missing.iter().map(move |reference| (id, reference)))
-        .filter(|(_, reference)| !matches!(reference.symbol, Symbol::AttributeGroup(_)))
-        .filter(|(_, reference)| !mistyped.contains(&reference.symbol))
-        .unique_by(|(_, reference)| reference.symbol)
-        .collect();
+    let missing: Vec<(ItemId, &Reference)> = verified.missing().collect();
     if missing.len() <= MOST_LISTED {
         findings.extend(
             missing.into_iter().map(|(id, reference)| (id, undefined(module, id, reference))),

@@ -45,6 +45,7 @@ pub fn run(Arguments { place }: &Arguments) -> anyhow::Result<ExitCode> {
         Some(column) => place::offset(text, place.line, column)?,
         None => snapshot.subject(place::line_range(text, place.line)?),
     };
+    finished(snapshot.analyse(&Cancel::default()));
     let hover = finished(snapshot.hover(offset, &Cancel::default()));
     let hover = hover.with_context(|| {
         format!("there is nothing to explain at this place in line {}", place.line)

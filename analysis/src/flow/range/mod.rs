@@ -18,7 +18,7 @@ use itertools::{Itertools, iproduct};
 use smallvec::{SmallVec, smallvec};
 
 use self::interval::{Interval, power_of_two};
-use crate::ir::{Flags, signed, wrapped};
+use crate::ir::{Constant, Flags, signed, wrapped};
 
 /// The `count` values from `start` upwards, modulo 2^`width`. Operands must have equal widths.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +43,11 @@ impl Range {
     /// Here and below, a value may be given signed or unsigned: it is taken modulo 2^`width`.
     pub fn constant(width: u32, value: impl Into<IBig>) -> Range {
         Range::counted(width, value.into(), IBig::ONE)
+    }
+
+    /// The one value of an integer constant.
+    pub fn of_constant(constant: &Constant) -> Option<Range> {
+        Some(Range::constant(constant.ty.integer_bits()?, constant.as_unsigned()?.clone()))
     }
 
     /// `[low, high)`, wrapping if need be, as in `range` metadata. Equal ends give the empty range.

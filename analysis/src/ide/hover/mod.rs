@@ -7,6 +7,7 @@ mod words;
 
 use std::ops::Range;
 
+use super::explain::explain;
 use super::target::{Cursor, Target};
 use super::{Markup, Snapshot, Text, debug_info};
 use crate::cancel::{Cancel, Cancelled};
@@ -28,7 +29,8 @@ impl Snapshot {
     pub fn hover(&self, offset: usize, cancel: &Cancel) -> Result<Option<Hover>, Cancelled> {
         cancel.check()?;
         let Some(cursor) = self.cursor(offset) else { return Ok(None) };
-        let markup = describe(&cursor).unwrap_or_default();
+        let mut markup = describe(&cursor).unwrap_or_default();
+        markup.section(explain(&cursor, cancel)?);
         Ok((!markup.is_empty()).then(|| Hover { range: cursor.range(), markup }))
     }
 

@@ -1,6 +1,7 @@
 //! One instruction: its operands, and the type of its result.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use strum::IntoEnumIterator;
 
@@ -369,7 +370,7 @@ impl Lowerer<'_> {
                 _ => _ = self.bump(),
             }
         }
-        draft.instruction.detail = Detail::Call(Box::new(Call {
+        draft.instruction.detail = Detail::Call(Arc::new(Call {
             ty,
             convention,
             result_attributes,

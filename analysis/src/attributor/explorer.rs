@@ -1,0 +1,307 @@
+//! Explores one body from its entry, following only the edges that can be taken.
+//!
+//! This is sparse conditional constant propagation over ranges. Blocks are visited from a worklist
+//! in reverse postorder, and a phi that keeps growing round a cycle is widened. Two plain passes
+//! then win back what widening gave away. Undefined behaviour never makes anything dead here, so
+//! it cannot hide the code that should be warned about.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::exploration::{Arguments, Inputs, Outcome, merge};
+use super::transfer::{Ranges, width_of};
+use crate::flow::{Edge, Range, SsaFunction};
+use crate::ir::{
+    Attr, BlockId, CallSite, ConstantKind, Detail, InstId, Instruction, Opcode, Value,
+};
+use crate::source::Name;
+
+/// A phi on a cycle may grow this often before it is widened.
+const CHANGES_BEFORE_WIDENING: u8 = 3;
+
+const NARROWING_PASSES: usize = 2;
+
+/// The steps that each operand and label of the body adds to the budget.
+const STEPS_PER_OPERAND: usize = 200;
+
+#[derive(Default)]
+pub struct Explored {
+    pub inputs: Inputs,
+    pub live_blocks: EntitySet<BlockId>,
+    pub live_edges: FxHashSet<Edge>,
+    /// The calls that do not return.
+    pub stops: FxHashMap<BlockId, InstId>,
+    /// A result that is absent here can have any value.
+    pub ranges: FxHashMap<InstId, Range>,
+    pub arguments: Arguments,
+    pub outcome: Outcome,
+    /// A live instruction that returns, and one that may unwind out of the function.
+    pub returns_at: Option<InstId>,
+    pub unwinds_at: Option<InstId>,
+    /// What is passed to each callee with local linkage.
+    pub calls: FxHashMap<Name, Arguments>,
+    /// Whether the budget ran out, so that no range was kept.
+    pub gave_up: bool,
+}
+
+impl Explored {
+    pub fn ranges<'a>(&'a self, function: SsaFunction<'a>) -> Ranges<'a> {
+        Ranges { function, explored: self }
+    }
+
+    /// What a call may do, by its attributes and its callee's body.
+    pub fn outcome_of(&self, site: &CallSite<'_>) -> (bool, bool) {
+        let attributes = site.attributes();
+        let body = site.callee.and_then(|callee| self.inputs.callees.get(&callee.global.name));
+        let returns = !attributes.has(Attr::NoReturn) && body.is_none_or(|outcome| outcome.returns);
+        (returns, !attributes.has(Attr::NoUnwind) && body.is_none_or(|outcome| outcome.unwinds))
+    }
+}
+
+pub fn explore(function: SsaFunction<'_>, inputs: Inputs) -> Explored {
+    let size: usize = function
+        .body
+        .instructions
+        .values()
+        .map(|found| 1 + found.operands.len() + found.labels.len())
+        .sum();
+    let arguments = Ranges::of_arguments(function, inputs.arguments.as_ref());
+    let mut explorer = Explorer {
+        function,
+        state: Explored { inputs, arguments, ..Explored::default() },
+        changes: SecondaryMap::new(),
+        pending: BTreeSet::from([0]),
+        budget: size * STEPS_PER_OPERAND,
+    };
+    explorer.state.live_blocks.insert(BlockId::ENTRY);
+    if !explorer.ascend() {
+        explorer.give_up();
+    } else if explorer.changes.values().any(|changes| *changes > CHANGES_BEFORE_WIDENING) {
+        (0..NARROWING_PASSES).for_each(|_| explorer.descend());
+    }
+    explorer.finish()
+}
+
+struct Explorer<'a> {
+    function: SsaFunction<'a>,
+    state: Explored,
+    /// How often each result's range has changed.
+    changes: SecondaryMap<InstId, u8>,
+    /// Blocks by their index in reverse postorder.
+    pending: BTreeSet<u32>,
+    budget: usize,
+}
+
+impl Explorer<'_> {
+    fn ascend(&mut self) -> bool {
+        let cfg = &self.function.flow.cfg;
+        while let Some(index) = self.pending.pop_first() {
+            let block = cfg.reverse_postorder()[index as usize];
+            for to in self.visit(block, Self::grow) {
+                let is_new = self.state.live_edges.insert(Edge { from: block, to });
+                if self.state.live_blocks.insert(to) || is_new {
+                    self.pending.extend(cfg.rpo_index(to));
+                }
+            }
+            if self.budget == 0 {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Recomputes everything once from a state that is already sound, which keeps it so.
+    fn descend(&mut self) {
+        let flow = self.function.flow;
+        for &block in flow.cfg.reverse_postorder() {
+            let mut ways_in =
+                flow.cfg.predecessors(block).iter().map(|&from| Edge { from, to: block });
+            let is_live = block == BlockId::ENTRY
+                || ways_in.any(|edge| {
+                    self.state.live_edges.contains(&edge) && !flow.dominators.is_back_edge(edge)
+                });
+            let mut taken = if is_live { self.visit(block, Self::shrink) } else { Vec::new() };
+            taken.sort_unstable();
+            for edge in
+                flow.cfg.edges_from(block).filter(|edge| taken.binary_search(&edge.to).is_err())
+            {
+                self.state.live_edges.remove(&edge);
+            }
+            if !is_live {
+                self.state.live_blocks.remove(block);
+            }
+        }
+    }
+
+    fn give_up(&mut self) {
+        let cfg = &self.function.flow.cfg;
+        self.state.ranges.clear();
+        self.state.live_edges.extend(cfg.reachable_edges());
+        self.state.live_blocks.extend(cfg.reverse_postorder().iter().copied());
+        self.state.gave_up = true;
+    }
+
+    /// Evaluates a block, and returns the blocks that it can go on to.
+    fn visit(&mut self, block: BlockId, store: fn(&mut Self, InstId, Range)) -> Vec<BlockId> {
+        for (id, instruction) in self.function.body.instructions_of(block) {
+            self.budget = self.budget.saturating_sub(1 + instruction.operands.len());
+            let site = self.function.call_site(instruction);
+            let (returns, unwinds) =
+                site.as_ref().map_or((true, false), |site| self.state.outcome_of(site));
+            if !returns && instruction.opcode == Opcode::Call {
+                self.state.stops.insert(block, id);
+                return Vec::new();
+            }
+            if let Some(range) = self.state.ranges(self.function).evaluate(id, site.as_ref()) {
+                store(self, id, range);
+            }
+            if let (Opcode::Invoke, [normal, unwind]) = (instruction.opcode, &*instruction.labels) {
+                let unwinds = unwinds || catches_hardware_faults(self.function);
+                return [(returns, normal), (unwinds, unwind)]
+                    .iter()
+                    .filter(|(taken, _)| *taken)
+                    .map(|(_, label)| label.block)
+                    .collect();
+            }
+        }
+        let mut targets = self.state.ranges(self.function).targets(block);
+        targets.retain(|&to| {
+            self.state.inputs.never_taken.binary_search(&Edge { from: block, to }).is_err()
+        });
+        targets
+    }
+
+    fn grow(&mut self, id: InstId, mut range: Range) {
+        let instruction = &self.function.body[id];
+        if let Some(old) = self.state.ranges.get(&id) {
+            if old.contains_range(&range) {
+                return;
+            }
+            range = old.union(&range);
+            let flow = self.function.flow;
+            let mut ways_in = instruction
+                .labels
+                .iter()
+                .map(|label| Edge { from: label.block, to: instruction.block });
+            if instruction.opcode == Opcode::Phi && ways_in.any(|edge| flow.cfg.is_retreating(edge))
+            {
+                self.changes[id] = self.changes[id].saturating_add(1);
+                if self.changes[id] > CHANGES_BEFORE_WIDENING {
+                    range = old.widen(&range);
+                }
+            }
+            self.revisit_users(id);
+        }
+        self.state.ranges.insert(id, range);
+    }
+
+    fn shrink(&mut self, id: InstId, range: Range) {
+        if let Some(old) = self.state.ranges.get_mut(&id) {
+            *old = old.intersection(&range);
+        }
+    }
+
+    /// A value's range also narrows those that a guard compares it with.
+    fn revisit_users(&mut self, id: InstId) {
+        let function = self.function;
+        let here = function.point_of(id);
+        for value in function.guards().compared_with(id.into()).chain([id.into()]) {
+            self.budget = self.budget.saturating_sub(function.users(value).len());
+            for &user in function.users(value) {
+                let point = function.point_of(user);
+                let comes_next = point.block == here.block
+                    && point.position > here.position
+                    && function.body[user].opcode != Opcode::Phi;
+                if !comes_next && self.state.live_blocks.contains(point.block) {
+                    self.pending.extend(function.flow.cfg.rpo_index(point.block));
+                }
+            }
+        }
+    }
+
+    /// Sums up what the live code does to callers and callees.
+    fn finish(self) -> Explored {
+        let (function, mut state) = (self.function, self.state);
+        state.ranges.retain(|_, range| !range.is_full());
+        state.ranges.shrink_to_fit();
+        state.stops.retain(|block, _| state.live_blocks.contains(*block));
+        let mut calls: FxHashMap<Name, Arguments> = FxHashMap::default();
+        let (mut returns_at, mut unwinds_at, mut result) = (None, None, None::<Range>);
+        for block in state.live_blocks.iter() {
+            for (id, instruction) in function.body.instructions_of(block) {
+                let range = |value: Value| state.ranges(function).at(value, function.point_of(id));
+                let site = function.call_site(instruction);
+                if let Some(callee) = site
+                    .and_then(|site| site.callee)
+                    .filter(|callee| callee.global.linkage.is_local())
+                {
+                    let fixed = &instruction.arguments()
+                        [..callee.parameters.len().min(instruction.arguments().len())];
+                    let passed: Arguments =
+                        fixed.iter().map(|argument| range(argument.value)).collect();
+                    calls
+                        .entry(callee.global.name)
+                        .and_modify(|all| merge(all, &passed, Range::union))
+                        .or_insert(passed);
+                }
+                if instruction.opcode == Opcode::Ret {
+                    returns_at.get_or_insert(id);
+                    let returned = width_of(function.header.result)
+                        .map(|width| range(instruction.operand(0)).unwrap_or(Range::full(width)));
+                    result = returned.map(|new| result.map_or(new.clone(), |old| old.union(&new)));
+                }
+                if unwinds_at.is_none() && unwinds_out(function, &state, instruction, site.as_ref())
+                {
+                    unwinds_at = Some(id);
+                }
+                if state.stops.get(&block) == Some(&id) {
+                    break;
+                }
+            }
+        }
+        let outcome =
+            Outcome { returns: returns_at.is_some(), unwinds: unwinds_at.is_some(), result };
+        Explored { outcome, returns_at, unwinds_at, calls, ..state }
+    }
+}
+
+/// Whether an exception can leave the function at this instruction.
+fn unwinds_out(
+    function: SsaFunction<'_>,
+    state: &Explored,
+    instruction: &Instruction,
+    site: Option<&CallSite<'_>>,
+) -> bool {
+    match (instruction.opcode, &instruction.detail) {
+        (Opcode::Resume | Opcode::Broken, _)
+        | (_, Detail::CatchSwitch { unwinds_to_caller: true }) => true,
+        (Opcode::CleanupRet, _) => instruction.labels.is_empty(),
+        // The search for a handler goes through every frame that does not catch the exception.
+        (Opcode::CleanupPad, _) => true,
+        (_, Detail::LandingPad { filters, .. }) => {
+            let mut clauses = instruction.operands.iter().zip(filters);
+            !clauses.any(|(clause, is_filter)| match is_filter {
+                true => clause.ty.member(0).is_none(),
+                false => function
+                    .body
+                    .constant(clause.value)
+                    .is_some_and(|ty| ty.kind == ConstantKind::Null),
+            })
+        }
+        (Opcode::Call | Opcode::CallBr, _) => site.is_none_or(|site| state.outcome_of(site).1),
+        _ => false,
+    }
+}
+
+/// Under Windows' structured exception handling, even a `nounwind` callee can reach a handler.
+fn catches_hardware_faults(function: SsaFunction<'_>) -> bool {
+    let personality =
+        function.header.personality.as_ref().and_then(|found| found.value.as_global());
+    let is_synchronous = |name: Name| {
+        !matches!(name.as_str(), "__C_specific_handler" | "_except_handler3" | "_except_handler4")
+    };
+    !personality.is_some_and(is_synchronous)
+        || function.module.flag("eh-asynch").is_some_and(|value| value != 0)
+}

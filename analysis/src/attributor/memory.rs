@@ -1,0 +1,240 @@
+//! `AAMemoryBehavior` and `AAMemoryLocation`: whether a function reads or writes memory that its
+//! caller can see, and which. Together they are the `memory(...)` attribute.
+
+use super::explanation::Blocker;
+use super::{AbstractAttribute, Context, Deduction, Explanation, Position, Slot, Status};
+use crate::flow::Object;
+use crate::ir::{
+    Attr, AttributeValue, CallSite, InstId, MemoryEffects, MemoryLocation, ModRef, Opcode, Operand,
+    Ordering,
+};
+
+#[derive(Default)]
+pub struct Memory {
+    /// What the body does, limited by what is written on the function.
+    pub effects: MemoryEffects,
+    /// The first instruction that writes, and the first that goes beyond the arguments.
+    writes_at: Option<InstId>,
+    strays_at: Option<InstId>,
+}
+
+fn beyond_arguments(effects: MemoryEffects) -> MemoryEffects {
+    effects.with(MemoryLocation::ArgMem, ModRef::empty())
+}
+
+impl AbstractAttribute for Memory {
+    fn optimistic(_: &Context<'_>) -> Self {
+        Memory::default()
+    }
+
+    fn update(context: &Context<'_>) -> Self {
+        let function = context.function;
+        let written = function.attributes().memory();
+        let mut state = context
+            .assumed::<Self>()
+            .map_or_else(Memory::default, |(assumed, _)| Memory { ..*assumed });
+        let is_clobbered = |index| {
+            [Attr::InAlloca, Attr::Preallocated]
+                .into_iter()
+                .any(|word| function.parameter_attributes(index).has(word))
+        };
+        if (0..function.header.parameters.len()).any(is_clobbered) {
+            state.effects = state.effects
+                | MemoryEffects::only(MemoryLocation::ArgMem, ModRef::all()) & written;
+        }
+        for (id, _) in context.live_instructions() {
+            let effects = context.visible_effects(id) & written;
+            state.writes_at =
+                state.writes_at.or(effects.access().contains(ModRef::WRITE).then_some(id));
+            state.strays_at = state
+                .strays_at
+                .or((beyond_arguments(effects) != MemoryEffects::NONE).then_some(id));
+            state.effects = state.effects | effects;
+            if state.effects == written {
+                break;
+            }
+        }
+        state
+    }
+
+    fn differs_for_callers(&self, other: &Self) -> bool {
+        self.effects != other.effects
+    }
+
+    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
+        let function = context.function;
+        let (effects, written, writes_at, strays_at) = match position {
+            Position::Function => {
+                (self.effects, function.attributes().memory(), self.writes_at, self.strays_at)
+            }
+            Position::Instruction(id) => match function.call_site(&function.body[id]) {
+                Some(site) => {
+                    (context.effects_of(&site), site.attributes().memory(), Some(id), Some(id))
+                }
+                None => return,
+            },
+            _ => return,
+        };
+        let proven = |name, text: String, is_written| match is_written {
+            true => Explanation::new(name, Status::Written, text),
+            false => context.proven::<Self>(name, text),
+        };
+        let blocked = |name, id, phrase, pick: fn(&Memory) -> Option<InstId>| {
+            let row = Explanation { attribute: name, status: Status::NotProven, steps: Vec::new() };
+            let next =
+                |callee: &Context<'_>| Some(blame(callee, pick(callee.get::<Self>())?, phrase));
+            context.trace(row, blame(context, id, phrase), "such a `memory` limit", next)
+        };
+        rows.extend(match (effects.access(), writes_at) {
+            (ModRef::READ, _) => Some(proven(
+                "AAMemoryBehavior",
+                "only reads memory".into(),
+                written.access() == ModRef::READ,
+            )),
+            (ModRef::WRITE, _) => Some(proven(
+                "AAMemoryBehavior",
+                "only writes memory".into(),
+                written.access() == ModRef::WRITE,
+            )),
+            (access, _) if access.is_empty() => {
+                let text = "touches no memory that its caller can see: `memory(none)`";
+                return rows.push(proven("AAMemoryBehavior", text.into(), written == effects));
+            }
+            (_, id) => id.map(|id| {
+                blocked("AAMemoryBehavior", id, "writes memory", |state| state.writes_at)
+            }),
+        });
+        rows.extend(match effects.at(MemoryLocation::Other).is_all() {
+            false => Some(proven("AAMemoryLocation", format!("`{effects}`"), written == effects)),
+            true => strays_at.map(|id| {
+                blocked("AAMemoryLocation", id, "accesses memory beyond its arguments", |state| {
+                    state.strays_at
+                })
+            }),
+        });
+    }
+
+    fn manifest(&self, context: &Context<'_>, deductions: &mut Vec<Deduction>) {
+        // LLVM rejects a `writable` parameter of a function that cannot write to its arguments.
+        let mut effects = self.effects;
+        if (0..context.function.header.parameters.len())
+            .any(|index| context.function.parameter_attributes(index).has(Attr::Writable))
+        {
+            effects = effects | MemoryEffects::only(MemoryLocation::ArgMem, ModRef::WRITE);
+        }
+        if effects != MemoryEffects::ANY {
+            deductions.push(Deduction {
+                slot: Slot::Function,
+                attribute: Attr::Memory,
+                value: AttributeValue::Memory(effects),
+            });
+        }
+    }
+}
+
+fn blame(context: &Context<'_>, id: InstId, phrase: &'static str) -> Blocker {
+    match context.function.body[id].opcode {
+        opcode if opcode.is_call() || opcode == Opcode::Broken => Blocker::call(context, id),
+        _ => Blocker::new(context.function.body[id].opcode_span, phrase),
+    }
+}
+
+impl Context<'_> {
+    /// What a call may do to memory. `ArgMem` is that of the call's own arguments.
+    pub fn effects_of(&self, site: &CallSite<'_>) -> MemoryEffects {
+        let is_inert =
+            |tag: &str| matches!(tag, "funclet" | "ptrauth" | "kcfi" | "convergencectrl");
+        if site.intrinsic_name() != "llvm.assume"
+            && !site.call.bundles.iter().all(|bundle| is_inert(bundle.tag.as_str()))
+        {
+            return self.function.module.attributes(&site.call.attributes).memory();
+        }
+        let proven =
+            self.callee::<Memory>(site).map_or(MemoryEffects::ANY, |callee| callee.effects);
+        site.attributes().memory() & proven
+    }
+
+    /// What an instruction does to the memory that the function's caller can see.
+    fn visible_effects(&self, id: InstId) -> MemoryEffects {
+        let instruction = &self.function.body[id];
+        let is_plain =
+            instruction.ordering() <= Some(Ordering::Unordered) && !instruction.is_volatile();
+        let access = match instruction.opcode {
+            Opcode::Load if is_plain => ModRef::READ,
+            Opcode::Store if is_plain => ModRef::WRITE,
+            Opcode::Load | Opcode::Store | Opcode::CmpXchg | Opcode::AtomicRmw => ModRef::all(),
+            // The list that `va_arg` reads is behind a pointer that is stored in its operand.
+            Opcode::Fence
+            | Opcode::VaArg
+            | Opcode::CatchPad
+            | Opcode::CatchRet
+            | Opcode::Broken => return MemoryEffects::ANY,
+            _ => {
+                return self
+                    .function
+                    .call_site(instruction)
+                    .map_or(MemoryEffects::NONE, |site| self.visible_effects_of_call(&site));
+            }
+        };
+        let effects = instruction
+            .address()
+            .map_or(MemoryEffects::ANY, |(address, _)| self.effects_through(address, access));
+        if instruction.is_volatile() { effects | volatile_effects() } else { effects }
+    }
+
+    fn visible_effects_of_call(&self, site: &CallSite<'_>) -> MemoryEffects {
+        let of_callee = self.effects_of(site);
+        // Memory that the callee reaches by itself may be this function's arguments, captured earlier.
+        let mut effects = beyond_arguments(of_callee)
+            | MemoryEffects::only(MemoryLocation::ArgMem, of_callee.at(MemoryLocation::Other));
+        for (index, argument) in site
+            .instruction
+            .arguments()
+            .iter()
+            .enumerate()
+            .filter(|(_, argument)| argument.ty.scalar().is_pointer())
+        {
+            let mut access = of_callee.at(MemoryLocation::ArgMem);
+            if site.argument_attributes(index).has(Attr::ByVal) {
+                access = ModRef::READ;
+            } else if !access.is_empty() {
+                access &= self.argument_uses(site, index).access;
+            }
+            effects = effects | self.effects_through(argument, access);
+        }
+        if site.is_volatile_transfer(self.function.body) {
+            effects | volatile_effects()
+        } else {
+            effects
+        }
+    }
+
+    fn effects_through(&self, pointer: &Operand, access: ModRef) -> MemoryEffects {
+        if access.is_empty() {
+            return MemoryEffects::NONE;
+        }
+        let at = |location| MemoryEffects::only(location, access);
+        let elsewhere = at(MemoryLocation::Other) | at(MemoryLocation::ErrnoMem);
+        let is_constant =
+            |name| self.function.module.variable(name).is_some_and(|variable| variable.is_constant);
+        let objects = self.function.objects(pointer.value).into_iter();
+        objects.fold(MemoryEffects::NONE, |all, object| {
+            all | match object {
+                Object::Alloca(_) => MemoryEffects::NONE,
+                Object::Global(name) if is_constant(name) && access == ModRef::READ => {
+                    MemoryEffects::NONE
+                }
+                Object::Argument(_) => at(MemoryLocation::ArgMem),
+                Object::Global(_) | Object::Allocation(_) => elsewhere,
+                Object::Null | Object::Undefined | Object::Unknown(_) => {
+                    elsewhere | at(MemoryLocation::ArgMem)
+                }
+            }
+        })
+    }
+}
+
+/// A volatile access may talk to a device, which LLVM models as memory that the module cannot name.
+fn volatile_effects() -> MemoryEffects {
+    MemoryEffects::only(MemoryLocation::InaccessibleMem, ModRef::all())
+}

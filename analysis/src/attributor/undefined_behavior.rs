@@ -1,0 +1,298 @@
+//! `AAUndefinedBehavior`: the live instructions whose behaviour is undefined whenever they run.
+//!
+//! Nothing else reads this AA, so code is never found dead because of what it reports.
+
+use dashu_int::IBig;
+
+use super::{
+    AbstractAttribute, Context, Explanation, Exploration, Findings, LoopVerdicts, NoUnwind,
+    Position, Status,
+};
+use crate::diagnostic::{Code, Finding, Place};
+use crate::flow::{Object, Range};
+use crate::ir::{
+    Attr, AttributeSet, BlockId, CallSite, ConstantKind, Flags, InstId, Instruction,
+    MemoryLocation, ModRef, Opcode, Operand, Value,
+};
+use crate::loops::Termination;
+use crate::source::Symbol;
+
+/// How far back poison, or a null base, is looked for.
+const MOST_STEPS: usize = 8;
+
+#[derive(Default)]
+pub struct UndefinedBehavior {
+    findings: Vec<Finding>,
+}
+
+impl AbstractAttribute for UndefinedBehavior {
+    fn optimistic(_: &Context<'_>) -> Self {
+        UndefinedBehavior::default()
+    }
+
+    fn update(context: &Context<'_>) -> Self {
+        let inspect = |(id, instruction)| Inspection { context, id, instruction }.run();
+        let mut findings: Vec<Finding> = context.live_instructions().filter_map(inspect).collect();
+        findings.extend(endless_loops(context));
+        UndefinedBehavior { findings }
+    }
+
+    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
+        const MOST_SHOWN: usize = 3;
+        let span = match position {
+            Position::Function => context.function.header.span,
+            Position::Instruction(id) => context.function.body[id].span,
+            _ => return,
+        };
+        let inside =
+            self.findings.iter().filter(|finding| span.contains(finding.span)).take(MOST_SHOWN);
+        rows.extend(inside.map(|finding| {
+            Explanation::new("AAUndefinedBehavior", Status::Known, &finding.message)
+                .at(context, finding.span)
+        }));
+    }
+
+    fn diagnose(&self, _: &Context<'_>, findings: &mut Findings) {
+        findings.always.extend_from_slice(&self.findings);
+    }
+}
+
+struct Inspection<'c, 'a> {
+    context: &'c Context<'a>,
+    id: InstId,
+    instruction: &'a Instruction,
+}
+
+impl Inspection<'_, '_> {
+    fn run(&self) -> Option<Finding> {
+        let function = self.context.function;
+        let first = self.instruction.operands.first();
+        match self.instruction.opcode {
+            Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem => self.division(),
+            Opcode::Br | Opcode::Switch => self.report(
+                first.filter(|condition| self.is_poison(condition.value, MOST_STEPS))?,
+                "this branches on poison",
+            ),
+            Opcode::Ret if function.attributes().has(Attr::NoReturn) => {
+                self.broken_promise("returns", "noreturn")
+            }
+            Opcode::Ret => {
+                self.passing(first?, &(*function.header.result_attributes).into(), "the result")
+            }
+            Opcode::Resume if function.attributes().has(Attr::NoUnwind) => {
+                self.broken_promise("unwinds", "nounwind")
+            }
+            _ => match function.call_site(self.instruction) {
+                Some(site) => self.call(&site),
+                None => self.access(),
+            },
+        }
+    }
+
+    fn report(&self, operand: &Operand, what: impl std::fmt::Display) -> Option<Finding> {
+        Some(Finding::new(
+            Code::UndefinedBehavior,
+            operand.span,
+            format!("{what}, which is undefined behaviour"),
+        ))
+    }
+
+    fn broken_promise(&self, does: &str, attribute: impl std::fmt::Display) -> Option<Finding> {
+        let name = self.context.name();
+        let message = format!(
+            "this {does}, but `@{name}` is `{attribute}`, so reaching it is undefined behaviour"
+        );
+        let mut finding =
+            Finding::new(Code::UndefinedBehavior, self.instruction.opcode_span, message);
+        finding.relate(
+            Place::Here(self.context.function.header.global.name_span),
+            format!("declared `{attribute}`"),
+        );
+        Some(finding)
+    }
+
+    fn range(&self, value: Value) -> Option<Range> {
+        let function = self.context.function;
+        self.context.get::<Exploration>().range(function, value, function.point_of(self.id))
+    }
+
+    fn is_poison(&self, value: Value, steps: usize) -> bool {
+        let function = self.context.function;
+        let Some(id) = value.as_instruction().filter(|_| steps > 0) else {
+            return function
+                .body
+                .constant(value)
+                .is_some_and(|constant| constant.kind == ConstantKind::Poison);
+        };
+        let definition = &function.body[id];
+        let is_division =
+            matches!(definition.opcode, Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem);
+        let passes_poison_on = definition.opcode.is_integer_binary() && !is_division
+            || definition.opcode.is_cast()
+            || definition.opcode == Opcode::ICmp;
+        let makes_poison = || {
+            self.context
+                .get::<Exploration>()
+                .ranges(function)
+                .compute(id, None)
+                .is_some_and(|range| range.is_empty())
+        };
+        passes_poison_on
+            && (makes_poison()
+                || definition
+                    .operands
+                    .iter()
+                    .any(|operand| self.is_poison(operand.value, steps / 2)))
+    }
+
+    /// Whether a pointer is null, or an `inbounds` offset from null, which is null or poison.
+    fn is_null(&self, mut pointer: Value) -> bool {
+        let function = self.context.function;
+        for _ in 0..MOST_STEPS {
+            if self.context.get::<Exploration>().is_null(
+                function,
+                pointer,
+                function.point_of(self.id),
+            ) == Some(true)
+            {
+                return true;
+            }
+            let Some(gep) =
+                function.body.definition(pointer).filter(|gep| gep.flags.contains(Flags::INBOUNDS))
+            else {
+                break;
+            };
+            pointer = gep.operand(0);
+        }
+        false
+    }
+
+    fn division(&self) -> Option<Finding> {
+        let [dividend, divisor] = &*self.instruction.operands else { return None };
+        let range = self.range(divisor.value)?;
+        let width = range.width();
+        let is_signed = matches!(self.instruction.opcode, Opcode::SDiv | Opcode::SRem);
+        let lowest = || Some(Range::constant(width, IBig::ONE << (width as usize - 1)));
+        if range == Range::constant(width, 0) {
+            self.report(divisor, "this divides by zero")
+        } else if is_signed
+            && range == Range::constant(width, -1)
+            && self.range(dividend.value) == lowest()
+        {
+            self.report(divisor, "this divides the lowest signed value by -1")
+        } else {
+            None
+        }
+    }
+
+    fn access(&self) -> Option<Finding> {
+        let function = self.context.function;
+        let (address, ty) =
+            self.instruction.address().filter(|_| !self.instruction.is_volatile())?;
+        function.module.layout().store_size(ty).filter(|size| *size > 0)?;
+        // A store of `undef` or poison to null is how a pass marks a place as unreachable.
+        let stored = function
+            .body
+            .constant(self.instruction.operand(0))
+            .filter(|_| self.instruction.opcode == Opcode::Store);
+        if stored
+            .is_some_and(|stored| matches!(stored.kind, ConstantKind::Undef | ConstantKind::Poison))
+        {
+            return None;
+        } else if function.is_null_invalid(address.ty) && self.is_null(address.value) {
+            return self.report(
+                address,
+                format!("this `{}` goes through a null pointer", self.instruction.opcode),
+            );
+        }
+        let [Object::Global(name)] = *function.objects(address.value) else { return None };
+        let variable =
+            function.module.variable(name).filter(|_| self.instruction.opcode == Opcode::Store)?;
+        if variable.is_constant {
+            return self.report(address, format!("this stores to the constant `@{name}`"));
+        }
+        let allowed = function.attributes().memory();
+        let may_write = [MemoryLocation::Other, MemoryLocation::ErrnoMem]
+            .into_iter()
+            .any(|location| allowed.at(location).contains(ModRef::WRITE));
+        if may_write { None } else { self.broken_promise(&format!("stores to `@{name}`"), allowed) }
+    }
+
+    fn passing(
+        &self,
+        operand: &Operand,
+        attributes: &AttributeSet<'_>,
+        what: &str,
+    ) -> Option<Finding> {
+        if !attributes.has(Attr::NoUndef) {
+            None
+        } else if self.is_poison(operand.value, MOST_STEPS) {
+            self.report(operand, format!("{what} is `noundef`, but this is poison"))
+        } else if attributes.has(Attr::NonNull) && self.is_null(operand.value) {
+            self.report(operand, format!("{what} is `nonnull noundef`, but this is null"))
+        } else {
+            None
+        }
+    }
+
+    fn call(&self, site: &CallSite<'_>) -> Option<Finding> {
+        let target = &self.instruction.operands[0];
+        if self.context.function.is_null_invalid(target.ty) && self.is_null(target.value) {
+            return self.report(target, "this calls a null pointer");
+        }
+        if let Some(callee) = site
+            .callee
+            .filter(|callee| callee.convention != site.call.convention && site.intrinsic.is_none())
+        {
+            let name = callee.global.name;
+            let mut finding = self.report(
+                target,
+                format!(
+                    "this call uses `{}`, but `@{name}` is `{}`",
+                    site.call.convention, callee.convention
+                ),
+            )?;
+            finding.relate(
+                Place::Definition(Symbol::Global(name)),
+                format!("declared `{}`", callee.convention),
+            );
+            return Some(finding);
+        }
+        let mut arguments = self.instruction.arguments().iter().enumerate();
+        arguments.find_map(|(index, argument)| {
+            self.passing(argument, &site.argument_attributes(index), "the parameter")
+        })
+    }
+}
+
+/// The endless loops that the function has promised not to have.
+fn endless_loops(context: &Context<'_>) -> Vec<Finding> {
+    let function = context.function;
+    let (loops, verdicts) = (function.flow.loops(), context.get::<LoopVerdicts>());
+    let is_endless = |&id: &crate::flow::LoopId| {
+        verdicts.of(id).termination == Termination::AlwaysEndless
+            && context.get::<Exploration>().is_block_live(loops.header(id))
+    };
+    let may_leave = |&block: &BlockId| {
+        function.body.instructions_of(block).any(|(_, call)| {
+            call.opcode == Opcode::Broken
+                || function.call_site(call).is_some_and(|site| !context.call_has::<NoUnwind>(&site))
+        })
+    };
+    let finding = |id| {
+        let promise = match function.attributes().has(Attr::WillReturn) {
+            _ if loops.blocks(id).iter().any(may_leave) => return None,
+            true => format!("`@{}` is `willreturn`", context.name()),
+            false if context.must_end(id) => "it has no effect, under `mustprogress`".to_owned(),
+            false => return None,
+        };
+        let message =
+            format!("this loop never ends and {promise}, so entering it is undefined behaviour");
+        Some(Finding::new(
+            Code::UndefinedBehavior,
+            function.body.label_span(loops.header(id)),
+            message,
+        ))
+    };
+    loops.iter().filter(is_endless).filter_map(finding).collect()
+}

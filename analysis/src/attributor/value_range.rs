@@ -1,0 +1,232 @@
+//! `AAValueConstantRange`: puts the exploration's ranges, and the branches that they decide, in words.
+
+use super::exploration::Exploration;
+use super::{Context, Deduction, Explanation, Position, Slot, Status};
+use crate::flow::{Point, Range};
+use crate::ir::{Attr, AttributeSet, AttributeValue, InstId, Opcode, RangeAttribute, Value};
+
+const NAME: &str = "AAValueConstantRange";
+
+/// How many of the branches or call sites behind a range are named.
+const MOST_NAMED: usize = 3;
+
+/// "is 5", "is in [1, 65)" and the like. A pointer's range says whether it is null.
+fn verdict(range: &Range, is_pointer: bool) -> String {
+    match (range.as_constant().map(|value| value.is_zero()), range.width()) {
+        (Some(is_zero), _) if is_pointer => {
+            if is_zero { "is null" } else { "is not null" }.to_owned()
+        }
+        (Some(is_zero), 1) => format!("is always {}", !is_zero),
+        (Some(_), _) => format!("is always {range}"),
+        _ if range.complement().as_constant().is_some() => format!("is {range}"),
+        _ => format!("is in {range}"),
+    }
+}
+
+impl Context<'_> {
+    /// Where to ask about a written value: at its user, or else right after its definition.
+    pub(super) fn point_for(&self, value: Value, user: Option<InstId>) -> Option<Point> {
+        let function = self.function;
+        let point = match (user.filter(|&user| function.body[user].opcode != Opcode::Phi), value) {
+            (Some(user), _) => function.point_of(user),
+            (None, Value::Instruction(id)) => function.point_of(id),
+            (None, _) => Point::start_of(crate::ir::BlockId::ENTRY),
+        };
+        Some(point).filter(|point| self.get::<Exploration>().is_block_live(point.block))
+    }
+
+    /// Why a conditional terminator takes only some of its edges, such as "`%n` is in [1, 65)".
+    pub(super) fn decision(&self, terminator: InstId) -> String {
+        let function = self.function;
+        let ranges = self.get::<Exploration>().ranges(function);
+        let point = function.point_of(terminator);
+        let say = |written: Value| {
+            let range = ranges
+                .at(function.resolve(written), point)
+                .filter(|range| written.is_local() && !range.is_full())?;
+            Some(format!(
+                "`{}` {}",
+                function.written.spell(written),
+                verdict(&range, function.written.type_of(written).is_pointer())
+            ))
+        };
+        let condition = function.written[terminator].operand(0);
+        let Some(outcome) = say(condition) else {
+            return match function.written.constant(condition) {
+                Some(constant) => format!("the condition is `{constant}`"),
+                None => "the loop's exit condition can never hold".to_owned(),
+            };
+        };
+        let compare =
+            function.written.definition(condition).filter(|compare| compare.opcode == Opcode::ICmp);
+        let causes: Vec<String> = compare
+            .iter()
+            .flat_map(|compare| &compare.operands)
+            .filter_map(|operand| say(operand.value))
+            .collect();
+        if causes.is_empty() { outcome } else { format!("{}, so {outcome}", causes.join(" and ")) }
+    }
+}
+
+pub fn explain(context: &Context<'_>, position: Position) -> Option<Explanation> {
+    let exploration = context.get::<Exploration>();
+    match position {
+        Position::Function if exploration.explored.gave_up => Some(Explanation::new(
+            NAME,
+            Status::NotProven,
+            "the ranges did not settle within the budget",
+        )),
+        Position::Function => {
+            let range = result_range(context)?;
+            Some(
+                context
+                    .proven::<Exploration>(NAME, format!("the result {}", verdict(range, false))),
+            )
+        }
+        Position::Value { value, user } => explain_value(context, value, user),
+        _ => None,
+    }
+}
+
+fn result_range<'a>(context: &Context<'a>) -> Option<&'a Range> {
+    let result = context.get::<Exploration>().outcome.result.as_ref();
+    result.filter(|range| context.function.header.result.is_integer() && !range.is_full())
+}
+
+fn explain_value(
+    context: &Context<'_>,
+    written: Value,
+    user: Option<InstId>,
+) -> Option<Explanation> {
+    let function = context.function;
+    let (value, point) = (function.resolve(written), context.point_for(written, user)?);
+    let ranges = context.get::<Exploration>().ranges(function);
+    let is_pointer = function.body.type_of(value).is_pointer();
+    let (mut range, here) = (ranges.of(value)?, ranges.at(value, point)?);
+    if is_pointer && here != Range::constant(1, 0) {
+        return None;
+    } else if here.is_full() {
+        return Some(Explanation::new(NAME, Status::NotProven, "may have any value of its type"));
+    }
+    let mut row = Explanation::new(NAME, Status::Known, verdict(&here, is_pointer));
+    if !range.is_full() {
+        if range != here {
+            row = row.then(format!(" here; everywhere it {}", verdict(&range, is_pointer)));
+        }
+        row = origin(context, row, value, written);
+    }
+    let mut named = 0;
+    for guard in function.guards().at(function.flow, value, point) {
+        let narrower = ranges.guarded(range.clone(), guard);
+        if narrower != range && named < MOST_NAMED {
+            let origin = &function.body[guard.origin];
+            let what = if origin.opcode.is_call() { "assumption" } else { "branch" };
+            row = row
+                .then(format!("{} the {what}", if named == 0 { ", narrowed by" } else { " and" }))
+                .at(context, origin.opcode_span);
+            named += 1;
+        }
+        range = narrower;
+    }
+    Some(row)
+}
+
+/// Says where a value's own range comes from.
+fn origin(context: &Context<'_>, row: Explanation, value: Value, written: Value) -> Explanation {
+    let function = context.function;
+    let exploration = context.get::<Exploration>();
+    let id = match value {
+        Value::Argument(_) if exploration.explored.inputs.arguments.is_some() => {
+            return call_sites(context, row);
+        }
+        Value::Argument(_) => {
+            return Explanation { status: Status::Written, ..row }
+                .then(", by its `range` attribute");
+        }
+        Value::Instruction(id) => id,
+        _ => return row.then(", the constant that was last stored"),
+    };
+    let definition = &function.body[id];
+    let known = |operand: Value| {
+        let range =
+            exploration.ranges(function).at(function.resolve(operand), function.point_of(id))?;
+        let is_telling = operand.is_local()
+            && !range.is_full()
+            && function.written.type_of(operand).is_integer();
+        is_telling
+            .then(|| format!("`{}` {}", function.written.spell(operand), verdict(&range, false)))
+    };
+    let text = match (definition.opcode, function.body.callee(definition)) {
+        (Opcode::Phi, _) if function.variable_of(id).is_some() => {
+            ", from all that is stored to it before"
+        }
+        (Opcode::Phi, _) => ", from what its live edges bring",
+        (_, Some(callee)) => {
+            return row
+                .then(format!(", from what `@{callee}` returns"))
+                .at(context, definition.opcode_span);
+        }
+        (Opcode::Load, _) if definition.attachment("range").is_some() => ", by its `!range`",
+        (Opcode::Load, _) => ", read from a constant",
+        _ if value != written => ", as stored",
+        _ => {
+            let causes: Vec<String> = function.written[id]
+                .operands
+                .iter()
+                .filter_map(|operand| known(operand.value))
+                .collect();
+            return if causes.is_empty() {
+                row
+            } else {
+                row.then(format!(", because {}", causes.join(" and ")))
+            };
+        }
+    };
+    let row = row.then(text);
+    if value == written { row } else { row.at(context, definition.anchor()) }
+}
+
+fn call_sites(context: &Context<'_>, mut row: Explanation) -> Explanation {
+    let mut count = 0;
+    for (caller, calls) in context.call_sites() {
+        for call in calls {
+            count += 1;
+            if count <= MOST_NAMED {
+                let lead = if count == 1 { ", from the call in" } else { " and in" };
+                row = row
+                    .then(format!("{lead} `@{}`", caller.name()))
+                    .at(&caller, caller.function.body[call].opcode_span);
+            }
+        }
+    }
+    match count {
+        ..=MOST_NAMED => row,
+        _ => row.then(format!(" and {} more", count - MOST_NAMED)),
+    }
+}
+
+pub fn manifest(context: &Context<'_>, deductions: &mut Vec<Deduction>) {
+    let function = context.function;
+    let explored = &context.get::<Exploration>().explored;
+    let integers = explored
+        .arguments
+        .iter()
+        .zip(&function.header.parameters)
+        .enumerate()
+        .filter(|(_, (_, parameter))| parameter.ty.is_integer());
+    let arguments = integers.filter_map(|(index, (range, parameter))| {
+        Some((Slot::Argument(index), range.as_ref()?, &parameter.attributes))
+    });
+    let result = result_range(context)
+        .map(|range| (Slot::Result, range, &function.header.result_attributes));
+    for (slot, range, written) in arguments.chain(result) {
+        // A written range stays: a narrower one would only be a matter of taste.
+        if let Some((start, end)) =
+            range.as_half_open().filter(|_| !AttributeSet::from(&**written).has(Attr::Range))
+        {
+            let value =
+                AttributeValue::Range(Box::new(RangeAttribute { bits: range.width(), start, end }));
+            deductions.push(Deduction { slot, attribute: Attr::Range, value });
+        }
+    }
+}

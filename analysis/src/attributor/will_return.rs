@@ -1,0 +1,111 @@
+//! `AAWillReturn`: every call of the function comes back, by returning or by unwinding.
+//!
+//! It is never assumed of a recursive call, and every live cycle needs a proof of its own.
+
+use super::explanation::Blocker;
+use super::function_property::FunctionProperty;
+use super::{Context, Exploration, LoopVerdicts, Memory};
+use crate::flow::LoopId;
+use crate::ir::{Attr, BlockId, CallSite, InstId, Instruction, MemoryLocation, ModRef, Opcode};
+use crate::loops::Termination;
+
+pub struct WillReturn;
+
+impl FunctionProperty for WillReturn {
+    const NAME: &'static str = "AAWillReturn";
+    const ATTRIBUTE: Attr = Attr::WillReturn;
+    const PROVEN: &'static str = "each of its loops ends, and each of its calls comes back";
+    const IS_INDUCTIVE: bool = false;
+
+    fn blocker(context: &Context<'_>) -> Option<Blocker> {
+        // With no way to affect anything, running for ever would break `mustprogress`.
+        let only_reads = !context.get::<Memory>().effects.access().contains(ModRef::WRITE);
+        if only_reads && context.function.attributes().has(Attr::MustProgress) {
+            return None;
+        }
+        endless_cycle(context).or_else(|| {
+            context.live_instructions().find_map(|(id, _)| instruction_blocker(context, id))
+        })
+    }
+}
+
+fn instruction_blocker(context: &Context<'_>, id: InstId) -> Option<Blocker> {
+    let (function, instruction) = (context.function, &context.function.body[id]);
+    let site = function.call_site(instruction);
+    if instruction.is_volatile() && instruction.opcode != Opcode::Load
+        || site.is_some_and(|site| site.is_volatile_transfer(function.body))
+    {
+        return Some(Blocker::new(
+            instruction.opcode_span,
+            "makes a volatile store, which may never complete",
+        ));
+    }
+    if site.is_some_and(|site| site.attributes().has(Attr::ReturnsTwice)) {
+        return Some(Blocker::new(
+            instruction.opcode_span,
+            "makes a call that may return again and again",
+        ));
+    }
+    context.call_blocker::<WillReturn>(id)
+}
+
+fn endless_cycle(context: &Context<'_>) -> Option<Blocker> {
+    let function = context.function;
+    let exploration = context.get::<Exploration>();
+    let (header, verdict) =
+        context.get::<LoopVerdicts>().all(function).find(|(header, verdict)| {
+            let natural =
+                function.flow.loops().headed_by(*header).filter(|_| !verdict.is_irreducible);
+            exploration.is_block_live(*header)
+                && verdict.termination != Termination::NeverEndless
+                && !(verdict.termination == Termination::Unknown
+                    && natural.is_some_and(|id| context.must_end(id)))
+        })?;
+    let what = if verdict.is_irreducible { "an irreducible cycle at" } else { "a loop" };
+    let fate = if verdict.termination == Termination::AlwaysEndless {
+        "that never ends"
+    } else {
+        "that is not proven to end"
+    };
+    let block = &function.body[header];
+    Some(Blocker::new(block.name_span, format!("has {what} `%{}` {fate}", block.name)))
+}
+
+impl Context<'_> {
+    /// Whether it would break `mustprogress` for a loop to run for ever.
+    pub(super) fn must_end(&self, id: LoopId) -> bool {
+        let function = self.function;
+        let loops = function.flow.loops();
+        let is_marked = |&latch: &BlockId| {
+            let node = function
+                .body
+                .terminator(latch)
+                .and_then(|branch| function.module.node(&branch.attachment("llvm.loop")?.value));
+            let mut properties = node
+                .into_iter()
+                .flat_map(|node| node.operands())
+                .filter_map(|property| function.module.node(property));
+            properties.any(|property| {
+                property.operands().next().and_then(|name| name.as_str())
+                    == Some("llvm.loop.mustprogress")
+            })
+        };
+        let has_effect = |(id, instruction): (InstId, &Instruction)| {
+            let site = function.call_site(instruction);
+            let calls_out = site.is_some_and(|site| !self.is_harmless(&site));
+            calls_out || instruction.ordering().is_some() || self.synchronisation(id).is_some()
+        };
+        (function.attributes().has(Attr::MustProgress) || loops.latches(id).iter().all(is_marked))
+            && !loops
+                .blocks(id)
+                .iter()
+                .flat_map(|&block| function.body.instructions_of(block))
+                .any(has_effect)
+    }
+
+    /// Whether a call comes back, and can do no input or output: it touches only its arguments.
+    fn is_harmless(&self, site: &CallSite<'_>) -> bool {
+        let beyond_arguments = self.effects_of(site).with(MemoryLocation::ArgMem, ModRef::empty());
+        !beyond_arguments.access().contains(ModRef::WRITE) && self.call_has::<WillReturn>(site)
+    }
+}

@@ -1,0 +1,271 @@
+//! What the branches and assumptions that dominate a point say about each value there.
+//!
+//! A guard holds in a subtree of the dominator tree. The guards on one value are sorted by preorder
+//! and linked to the next one out, so a query is a binary search and a walk up that chain.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+use super::{Edge, Flow, Point, Range};
+use crate::ir::{BlockId, Body, Constant, InstId, Instruction, IntPredicate, Opcode, Type, Value};
+
+/// How many conditions one branch is taken apart into.
+const MOST_CONDITIONS: usize = 16;
+
+/// How many guards a query looks at, innermost first.
+const MOST_GUARDS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Guard {
+    pub subject: Value,
+    pub test: Test,
+    /// The branch or `llvm.assume` that makes it hold.
+    pub origin: InstId,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Test {
+    /// `subject predicate value` is true.
+    Compare(IntPredicate, Value),
+    Within(Box<Range>),
+}
+
+struct Scoped {
+    guard: Guard,
+    /// The preorder numbers of the subtree, and the position in its root from which it holds.
+    start: (u32, u32),
+    end: u32,
+    outer: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct Guards {
+    by_subject: FxHashMap<Value, Vec<Scoped>>,
+    /// What holds on an edge into a block with phis.
+    on_edges: FxHashMap<Edge, Vec<Guard>>,
+}
+
+impl Guards {
+    pub fn new(body: &Body, flow: &Flow) -> Guards {
+        let mut guards = Guards::default();
+        for &block in flow.cfg.reverse_postorder() {
+            for (position, (id, instruction)) in (1..).zip(body.instructions_of(block)) {
+                if body.callee(instruction).is_some_and(|name| name.as_str() == "llvm.assume") {
+                    guards.add(
+                        flow,
+                        Point { block, position },
+                        implied(body, flow, instruction.operand(1), true, id),
+                    );
+                }
+            }
+            for (to, implied) in of_terminator(body, flow, block) {
+                if flow.is_only_way_in(Edge { from: block, to }) {
+                    guards.add(flow, Point::start_of(to), implied.clone());
+                }
+                if body.phis(to).next().is_some() {
+                    guards.on_edges.insert(Edge { from: block, to }, implied);
+                }
+            }
+        }
+        guards.by_subject.values_mut().for_each(|scoped| link(scoped));
+        guards
+    }
+
+    fn add(&mut self, flow: &Flow, from: Point, guards: Vec<Guard>) {
+        let subtree = flow.dominators.interval(from.block);
+        for guard in guards {
+            let scoped = Scoped {
+                start: (subtree.start, from.position),
+                end: subtree.end,
+                outer: None,
+                guard,
+            };
+            self.by_subject.entry(scoped.guard.subject).or_default().push(scoped);
+        }
+    }
+
+    /// The guards on a value that hold at a reachable point, innermost first.
+    pub fn at(
+        &self,
+        flow: &Flow,
+        subject: Value,
+        point: Point,
+    ) -> impl Iterator<Item = &Guard> + use<'_> {
+        let scoped = self.by_subject.get(&subject).map_or(&[][..], |scoped| scoped);
+        let here = (flow.dominators.interval(point.block).start, point.position);
+        let nearest = scoped.partition_point(|other| other.start <= here).checked_sub(1);
+        std::iter::successors(nearest.map(|index| &scoped[index]), |inner| {
+            Some(&scoped[inner.outer? as usize])
+        })
+        .take(2 * MOST_GUARDS)
+        .filter(move |found| here.0 < found.end)
+        .take(MOST_GUARDS)
+        .map(|found| &found.guard)
+    }
+
+    /// What taking an edge adds, for the phis that it leads to.
+    pub fn on_edge(&self, edge: Edge) -> &[Guard] {
+        self.on_edges.get(&edge).map_or(&[], |guards| guards)
+    }
+
+    /// The values that have a guard which compares them with `other`.
+    pub fn compared_with(&self, other: Value) -> impl Iterator<Item = Value> {
+        let scoped = self.by_subject.get(&other).into_iter().flatten().map(|scoped| &scoped.guard);
+        scoped.filter_map(|guard| match guard.test {
+            Test::Compare(_, subject) if subject.is_local() => Some(subject),
+            _ => None,
+        })
+    }
+}
+
+fn link(scoped: &mut [Scoped]) {
+    scoped.sort_by_key(|entry| entry.start);
+    let mut open: Vec<u32> = Vec::new();
+    for index in 0..scoped.len() {
+        while open.pop_if(|outer| scoped[*outer as usize].end <= scoped[index].start.0).is_some() {}
+        scoped[index].outer = open.last().copied();
+        open.push(index as u32);
+    }
+}
+
+impl Guard {
+    /// What taking an edge says.
+    pub fn of_edge(body: &Body, flow: &Flow, edge: Edge) -> Vec<Guard> {
+        let mut successors = of_terminator(body, flow, edge.from).into_iter();
+        successors.find(|(to, _)| *to == edge.to).map(|(_, guards)| guards).unwrap_or_default()
+    }
+
+    /// What it says that a `select` makes one of its choices.
+    pub fn of_choice(body: &Body, flow: &Flow, select: InstId, holds: bool) -> Vec<Guard> {
+        implied(body, flow, body[select].operand(0), holds, select)
+    }
+}
+
+/// Each successor of a block that its terminator says something about, with what it says.
+fn of_terminator(body: &Body, flow: &Flow, block: BlockId) -> Vec<(BlockId, Vec<Guard>)> {
+    let Some(origin) = body.last(block) else { return Vec::new() };
+    let terminator = &body[origin];
+    let subject = terminator.operand(0);
+    match (terminator.opcode, &*terminator.labels) {
+        (Opcode::Br, [yes, no]) if yes.block != no.block => [(yes, true), (no, false)]
+            .map(|(label, holds)| (label.block, implied(body, flow, subject, holds, origin)))
+            .into(),
+        (Opcode::Switch, [default, cases @ ..]) if subject.is_local() => {
+            let mut targets: Vec<(BlockId, Range)> = (terminator.operands[1..].iter().zip(cases))
+                .filter(|(_, label)| label.block != default.block)
+                .filter_map(|(case, label)| {
+                    Some((label.block, Range::of_constant(body.constant(case.value)?)?))
+                })
+                .collect();
+            targets.sort_by_key(|(target, _)| target.index());
+            let merged = targets.chunk_by(|a, b| a.0 == b.0).map(|cases| {
+                let range = cases.iter().fold(cases[0].1.clone(), |all, (_, case)| all.union(case));
+                (cases[0].0, vec![Guard { subject, test: Test::Within(Box::new(range)), origin }])
+            });
+            let is_exclusive = cases.len() <= MOST_CONDITIONS
+                && cases.iter().all(|case| case.block != default.block);
+            let others = terminator.operands[1..].iter().filter(|_| is_exclusive);
+            let differs = others.map(|case| Guard {
+                subject,
+                test: Test::Compare(IntPredicate::Ne, case.value),
+                origin,
+            });
+            merged.chain([(default.block, differs.collect())]).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// All that follows from the `i1` value `condition` being `holds`.
+fn implied(body: &Body, flow: &Flow, condition: Value, holds: bool, origin: InstId) -> Vec<Guard> {
+    let mut guards = Vec::new();
+    let mut pending = vec![(condition, holds)];
+    for _ in 0..MOST_CONDITIONS {
+        let Some((subject, holds)) = pending.pop() else { break };
+        guards.push(Guard {
+            subject,
+            test: Test::Within(Box::new(Range::constant(1, u8::from(holds)))),
+            origin,
+        });
+        let Some(definition) = body.definition(subject) else { continue };
+        if let Some(predicate) = definition.predicate() {
+            let predicate = if holds { predicate } else { predicate.inverse() };
+            let (left, right) = (definition.operand(0), definition.operand(1));
+            guards.push(Guard { subject: left, test: Test::Compare(predicate, right), origin });
+            guards.push(Guard {
+                subject: right,
+                test: Test::Compare(predicate.swapped(), left),
+                origin,
+            });
+        }
+        pending.extend(parts(body, flow, definition, holds));
+    }
+    guards.retain(|guard| guard.subject.is_local());
+    guards
+}
+
+fn truth(body: &Body, value: Value) -> Option<bool> {
+    body.constant(value).and_then(Constant::as_u64).filter(|bit| *bit <= 1).map(|bit| bit == 1)
+}
+
+/// The `i1` that a value was widened from, as front ends do to keep a `bool` in memory.
+fn widened_bool(body: &Body, value: Value) -> Option<Value> {
+    let cast = body.definition(value).filter(|cast| cast.opcode == Opcode::ZExt)?;
+    (cast.operands[0].ty == Type::I1).then(|| cast.operand(0))
+}
+
+/// The `i1` values whose truth follows from that of `definition`.
+fn parts(body: &Body, flow: &Flow, definition: &Instruction, holds: bool) -> Vec<(Value, bool)> {
+    let operand = |index| definition.operand(index);
+    let part = match (definition.opcode, holds) {
+        (Opcode::And, true) | (Opcode::Or, false) => {
+            return vec![(operand(0), holds), (operand(1), holds)];
+        }
+        (Opcode::Select, _) if truth(body, operand(2)) == Some(!holds) => {
+            return vec![(operand(0), true), (operand(1), holds)];
+        }
+        (Opcode::Select, _) if truth(body, operand(1)) == Some(!holds) => {
+            return vec![(operand(0), false), (operand(2), holds)];
+        }
+        (Opcode::Xor, _) => truth(body, operand(1)).map(|flips| (operand(0), holds != flips)),
+        (Opcode::Trunc, _) => widened_bool(body, operand(0)).map(|inner| (inner, holds)),
+        (Opcode::ICmp, _) => {
+            let predicate = definition.predicate().filter(|predicate| predicate.is_equality());
+            let is_equal = predicate.map(|predicate| (predicate == IntPredicate::Eq) == holds);
+            let compared =
+                widened_bool(body, operand(0)).zip(truth(body, operand(1))).zip(is_equal);
+            compared.map(|((inner, bit), is_equal)| (inner, bit == is_equal))
+        }
+        (Opcode::Phi, _) => return short_circuit(body, flow, definition, holds),
+        _ => None,
+    };
+    part.into_iter().collect()
+}
+
+/// `a && b` without `select` is a phi of `false` and `b`. If it is true, control came from `b`'s
+/// block, and took the branch that leads there.
+fn short_circuit(body: &Body, flow: &Flow, phi: &Instruction, holds: bool) -> Vec<(Value, bool)> {
+    let mut possible = phi.incoming().filter(|(value, _)| truth(body, *value) != Some(!holds));
+    let (Some((value, mut block)), None) = (possible.next(), possible.next()) else {
+        return Vec::new();
+    };
+    // Round a loop, the names would mean the values of an earlier iteration.
+    if flow.dominators.dominates(phi.block, block) {
+        return Vec::new();
+    }
+    let mut parts = vec![(value, holds)];
+    while let [before] = *flow.cfg.predecessors(block)
+        && Some(block) != flow.dominators.idom(phi.block)
+        && parts.len() < MOST_CONDITIONS
+    {
+        let Some(branch) = body
+            .terminator(before)
+            .filter(|branch| branch.opcode == Opcode::Br && branch.labels.len() == 2)
+        else {
+            break;
+        };
+        parts.push((branch.operand(0), branch.labels[0].block == block));
+        block = before;
+    }
+    parts
+}

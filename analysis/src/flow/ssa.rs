@@ -1,0 +1,189 @@
+//! A function as the analyses see it: promotable `alloca`s are SSA values, and every instruction
+//! with an error is `Opcode::Broken`. So verdicts do not depend on `mem2reg`, and what is left is
+//! well typed. Handles mean the same here as in the body that is written.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::promote::{Promotion, promotable, promote};
+use super::{Flow, Groups, Guards};
+use crate::ir::{
+    Attr, AttributeSet, BlockId, Body, CallSite, Detail, Function, InstId, Instruction, ItemId,
+    Module, Opcode, Type, Value,
+};
+
+pub struct Ssa {
+    /// `None` where the written body serves as it is.
+    body: Option<Body>,
+    promotion: Promotion,
+    /// Keyed by argument, then by instruction.
+    users: Groups<InstId>,
+    positions: SecondaryMap<InstId, u32>,
+    guards: Guards,
+}
+
+/// A point in a block: just before the instruction at `position`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Point {
+    pub block: BlockId,
+    pub position: u32,
+}
+
+impl Point {
+    pub fn start_of(block: BlockId) -> Point {
+        Point { block, position: 0 }
+    }
+
+    pub fn end_of(block: BlockId) -> Point {
+        Point { block, position: u32::MAX }
+    }
+}
+
+impl Ssa {
+    /// The graph must be whole, and no phi or terminator among `broken`.
+    pub fn new(module: &Module, written: &Body, flow: &Flow, broken: &[InstId]) -> Ssa {
+        let mut copy = None;
+        for &id in broken {
+            let instruction =
+                &mut copy.get_or_insert_with(|| working_copy(written)).instructions[id];
+            (instruction.opcode, instruction.detail) = (Opcode::Broken, Detail::None);
+        }
+        let allocas = promotable(copy.as_ref().unwrap_or(written), flow);
+        // After a second return, a variable holds what was stored last, not what the graph says.
+        let returns_twice = |call| {
+            module
+                .call_site(written, call)
+                .is_some_and(|site| site.attributes().has(Attr::ReturnsTwice))
+        };
+        let promotion = match allocas.is_empty() || written.instructions.values().any(returns_twice)
+        {
+            true => Promotion::default(),
+            false => promote(copy.get_or_insert_with(|| working_copy(written)), flow, &allocas),
+        };
+
+        let body = copy.as_ref().unwrap_or(written);
+        let mut positions = SecondaryMap::with_capacity(body.instructions.len());
+        let mut uses = Vec::new();
+        for block in body.blocks.keys() {
+            for (position, (id, instruction)) in (0..).zip(body.instructions_of(block)) {
+                positions[id] = position;
+                uses.extend(
+                    instruction
+                        .operands
+                        .iter()
+                        .filter_map(|operand| Some((key(body, operand.value)?, id))),
+                );
+            }
+        }
+        let users =
+            Groups::new(body.arguments.len() + body.instructions.len(), uses.iter().copied());
+        let guards = Guards::new(body, flow);
+        Ssa { body: copy, promotion, users, positions, guards }
+    }
+}
+
+/// A copy without the debug info, which no analysis reads.
+fn working_copy(written: &Body) -> Body {
+    let without_location = |instruction: &Instruction| {
+        let attachments =
+            instruction.attachments.iter().filter(|attachment| attachment.kind.as_str() != "dbg");
+        Instruction { attachments: attachments.cloned().collect(), ..instruction.clone() }
+    };
+    Body {
+        arguments: written.arguments.clone(),
+        blocks: written.blocks.clone(),
+        instructions: written.instructions.values().map(without_location).collect(),
+        constants: written.constants.clone(),
+        metadata: written.metadata.clone(),
+        ..Body::default()
+    }
+}
+
+fn key(body: &Body, value: Value) -> Option<usize> {
+    match value {
+        Value::Argument(id) => Some(id.index()),
+        Value::Instruction(id) => Some(body.arguments.len() + id.index()),
+        _ => None,
+    }
+}
+
+/// One function with all that an analysis needs to read it.
+#[derive(Clone, Copy)]
+pub struct SsaFunction<'a> {
+    pub module: &'a Module,
+    pub item: ItemId,
+    pub header: &'a Function,
+    /// Walk it block by block: `instructions` still holds the loads and stores that were removed.
+    pub body: &'a Body,
+    pub written: &'a Body,
+    pub flow: &'a Flow,
+    ssa: &'a Ssa,
+}
+
+impl<'a> SsaFunction<'a> {
+    pub fn new(module: &'a Module, item: ItemId, flow: &'a Flow, ssa: &'a Ssa) -> Option<Self> {
+        let header = module.entity(item).function()?;
+        let written = header.body.as_ref()?;
+        Some(SsaFunction {
+            module,
+            item,
+            header,
+            body: ssa.body.as_ref().unwrap_or(written),
+            written,
+            flow,
+            ssa,
+        })
+    }
+
+    /// What a written value stands for here: a load of a promoted variable is the value stored.
+    pub fn resolve(&self, value: Value) -> Value {
+        let replacement =
+            value.as_instruction().and_then(|id| self.ssa.promotion.replacements.get(&id));
+        replacement.map_or(value, |replacement| *replacement)
+    }
+
+    /// The `alloca` that a phi was made for, if it is not written in the file.
+    pub fn variable_of(&self, phi: InstId) -> Option<InstId> {
+        self.ssa.promotion.variables.get(&phi).copied()
+    }
+
+    /// Whether an instruction is in its block's list, rather than removed by promotion.
+    pub fn contains(&self, id: InstId) -> bool {
+        let point = self.point_of(id);
+        self.body[point.block].instructions.get(point.position as usize) == Some(&id)
+    }
+
+    /// The instructions that use a value, once for each use.
+    pub fn users(&self, value: Value) -> &'a [InstId] {
+        key(self.body, value).map_or(&[], |key| self.ssa.users.get(key))
+    }
+
+    /// Where an instruction is. One that promotion removed is put at the start of its block.
+    pub fn point_of(&self, id: InstId) -> Point {
+        Point { block: self.body[id].block, position: self.ssa.positions[id] }
+    }
+
+    pub fn guards(&self) -> &'a Guards {
+        &self.ssa.guards
+    }
+
+    pub fn call_site(&self, instruction: &'a Instruction) -> Option<CallSite<'a>> {
+        self.module.call_site(self.body, instruction)
+    }
+
+    pub fn attributes(&self) -> AttributeSet<'a> {
+        self.module.attributes(&self.header.attributes)
+    }
+
+    pub fn parameter_attributes(&self, index: usize) -> AttributeSet<'a> {
+        self.header
+            .parameters
+            .get(index)
+            .map(|parameter| (&*parameter.attributes).into())
+            .unwrap_or_default()
+    }
+
+    /// Whether no object can be at address zero of a pointer of this type.
+    pub fn is_null_invalid(&self, pointer: Type) -> bool {
+        pointer == Type::PTR && !self.attributes().may_have(Attr::NullPointerIsValid)
+    }
+}

@@ -1,0 +1,298 @@
+//! The one list of a file's actions and quick fixes. No edit leaves here before the text that it
+//! would give has been parsed and verified.
+
+use std::ops::Range;
+
+use super::snapshot::Unit;
+use super::{Diagnostic, Snapshot, diagnostics};
+use crate::cancel::{Cancel, Cancelled};
+use crate::diagnostic::Severity;
+use crate::ir::ItemId;
+use crate::rewrite::{self, Action, Edits, Refusal, Request, Scope, TextEdit};
+use crate::source::Span;
+use strum::IntoEnumIterator;
+
+/// Up to this many edits are checked by editing the snapshot. For more, reading it anew is quicker.
+const MOST_INCREMENTAL_EDITS: usize = 200;
+
+/// Where to apply an action, in bytes of the file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Extent {
+    /// Wherever it applies.
+    #[default]
+    File,
+    /// To the function, loop or region at a cursor or line.
+    At(Range<usize>),
+    /// To exactly what is selected.
+    Selection(Range<usize>),
+}
+
+/// What to apply, and where. It holds only plain data, so that it can be resolved later.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Command {
+    pub actions: Vec<Action>,
+    pub extent: Extent,
+    /// Whether to outline even where that saves nothing.
+    pub ignores_cost: bool,
+}
+
+impl Command {
+    pub fn new(actions: Vec<Action>, extent: Extent) -> Command {
+        Command { actions, extent, ignores_cost: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CodeAction {
+    pub title: String,
+    /// The diagnostic that it is a quick fix for.
+    pub fixes: Option<Diagnostic>,
+    pub is_preferred: bool,
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// A repair of one error. Others may remain, so its result is not verified.
+    Edits(Vec<TextEdit>),
+    /// `Snapshot::apply` gives the edits.
+    Command(Command),
+    /// It is listed only to say why it cannot be applied.
+    Refused(String),
+}
+
+impl Snapshot {
+    /// What can be done at a cursor, or with a selection.
+    pub fn code_actions(
+        &self,
+        range: Range<usize>,
+        cancel: &Cancel,
+    ) -> Result<Vec<CodeAction>, Cancelled> {
+        let Some((unit, item, span)) = self.locate_range(&range) else { return Ok(Vec::new()) };
+        let module = unit.module();
+        let is_here = |found: Span| found.start <= span.end && span.start <= found.end;
+        let findings = if unit.is_warm() {
+            diagnostics::findings(unit, Severity::Hint, cancel)?
+        } else {
+            unit.verified.findings(cancel)?
+        };
+        let findings: Vec<_> = findings
+            .into_iter()
+            .filter(|(id, finding)| *id == item && is_here(finding.span))
+            .map(|(_, finding)| finding)
+            .collect();
+
+        let mut actions = Vec::new();
+        for finding in &findings {
+            for (index, fix) in finding.fixes.iter().enumerate() {
+                let mut edits = Edits::default();
+                fix.edits.iter().for_each(|edit| {
+                    edits.replace(edit.span.in_file(module.range_of(item).start), &edit.text)
+                });
+                let fixes = Some(diagnostics::place(module, item, finding.clone()));
+                actions.push(CodeAction {
+                    title: fix.title.clone(),
+                    fixes,
+                    is_preferred: index == 0,
+                    change: Change::Edits(edits.finish(self.text())),
+                });
+            }
+        }
+        if !unit.is_warm() {
+            return Ok(actions);
+        }
+        let scope =
+            if range.is_empty() { Scope::At(item, span) } else { Scope::Selection(item, span) };
+        let request = request(unit, scope, false, cancel)?;
+        for (action, offer) in Action::iter().flat_map(|action| {
+            action.offers(&request).into_iter().map(move |offer| (action, offer))
+        }) {
+            let in_file = |item, span: Span| span.in_file(module.range_of(item).start);
+            let extent = match offer.scope {
+                Scope::Module => Extent::File,
+                Scope::At(item, span) => Extent::At(in_file(item, span)),
+                Scope::Selection(item, span) => Extent::Selection(in_file(item, span)),
+            };
+            let fixed = findings.iter().find(|finding| Some(finding.code) == offer.fixes);
+            actions.push(CodeAction {
+                title: offer.title,
+                fixes: fixed.map(|finding| diagnostics::place(module, item, finding.clone())),
+                is_preferred: offer.is_preferred,
+                change: offer
+                    .refusal
+                    .map_or(Change::Command(Command::new(vec![action], extent)), Change::Refused),
+            });
+        }
+        Ok(actions)
+    }
+
+    /// The edits of a command, which are none if it applies nowhere in the file.
+    ///
+    /// Neighbouring actions that belong to one Attributor run share its fixpoint. Otherwise each
+    /// action works on the result of the one before.
+    pub fn apply(&self, command: &Command, cancel: &Cancel) -> Result<Vec<TextEdit>, Refusal> {
+        let mut runs =
+            command.actions.chunk_by(|a, b| a.is_manifest() && b.is_manifest()).peekable();
+        let (mut snapshot, mut extent) = (self.clone(), command.extent.clone());
+        let mut all = Vec::new();
+        while let Some(actions) = runs.next() {
+            let edits = snapshot.edits(actions, &extent, command.ignores_cost, cancel)?;
+            if edits.is_empty() && extent != Extent::File && all.is_empty() && runs.peek().is_none()
+            {
+                let names = itertools::join(&command.actions, ",");
+                return Err(Refusal::Because(format!("`{names}` has nothing to do there")));
+            }
+            if !edits.is_empty() {
+                snapshot = snapshot.verified_result(&edits, cancel)?;
+                extent = extent.moved_by(&edits);
+                all = compose(&all, &edits, &snapshot);
+            }
+        }
+        Ok(all)
+    }
+
+    fn locate_range(&self, range: &Range<usize>) -> Option<(&Unit, ItemId, Span)> {
+        let (unit, item, start) = self.locate(range.start)?;
+        let length = unit.module().range_of(item).len();
+        Some((unit, item, Span::new(start as usize, (start as usize + range.len()).min(length))))
+    }
+
+    fn edits(
+        &self,
+        actions: &[Action],
+        extent: &Extent,
+        ignores_cost: bool,
+        cancel: &Cancel,
+    ) -> Result<Vec<TextEdit>, Refusal> {
+        let scopes: Vec<(&Unit, Scope)> = match extent {
+            Extent::File => self.units.iter().map(|unit| (unit, Scope::Module)).collect(),
+            Extent::At(range) | Extent::Selection(range) => {
+                let Some((unit, item, span)) = self.locate_range(range) else {
+                    return Ok(Vec::new());
+                };
+                if unit.verified.is_broken(item) && actions != [Action::Renumber] {
+                    return Err(Refusal::Because(
+                        "the code there has an error; repair that first".into(),
+                    ));
+                }
+                vec![(
+                    unit,
+                    if matches!(extent, Extent::At(_)) {
+                        Scope::At(item, span)
+                    } else {
+                        Scope::Selection(item, span)
+                    },
+                )]
+            }
+        };
+        let mut edits = Edits::default();
+        for (unit, scope) in scopes {
+            edits.append(rewrite::edits(actions, &request(unit, scope, ignores_cost, cancel)?)?);
+        }
+        Ok(edits.finish(self.text()))
+    }
+
+    /// The snapshot after some edits, unless they bring a new error.
+    fn verified_result(&self, edits: &[TextEdit], cancel: &Cancel) -> Result<Snapshot, Refusal> {
+        let result = match edits.len() {
+            ..=MOST_INCREMENTAL_EDITS => {
+                edits.iter().rev().fold(self.detached(), |snapshot, edit| {
+                    snapshot.edit(edit.range.clone(), &edit.text)
+                })
+            }
+            _ => Snapshot::new(&self.text_after(edits)),
+        };
+        let (before, after) = (
+            self.diagnostics(Severity::Error, cancel)?,
+            result.diagnostics(Severity::Error, cancel)?,
+        );
+        if after.len() <= before.len() {
+            return Ok(result);
+        }
+        let is_new = |error: &&Diagnostic| before.iter().all(|old| old.message != error.message);
+        let cause = after.iter().find(is_new).unwrap_or(&after[0]);
+        Err(Refusal::Because(format!("the result would not be valid: {}", cause.message)))
+    }
+
+    /// The whole text with some edits applied.
+    pub fn text_after(&self, edits: &[TextEdit]) -> String {
+        let mut text = String::with_capacity(self.text().len_bytes());
+        let mut done = 0;
+        for edit in edits {
+            text.extend(self.text().byte_slice(done..edit.range.start).chunks());
+            text += &edit.text;
+            done = edit.range.end;
+        }
+        text.extend(self.text().byte_slice(done..).chunks());
+        text
+    }
+}
+
+fn request<'a>(
+    unit: &'a Unit,
+    scope: Scope,
+    ignores_cost: bool,
+    cancel: &'a Cancel,
+) -> Result<Request<'a>, Cancelled> {
+    Ok(Request {
+        verified: &unit.verified,
+        attributor: unit.attributor(cancel)?,
+        scope,
+        ignores_cost,
+        cancel,
+    })
+}
+
+/// How much an edit adds to the length of the text.
+fn growth(edit: &TextEdit) -> isize {
+    edit.text.len() as isize - edit.range.len() as isize
+}
+
+impl Extent {
+    fn moved_by(self, edits: &[TextEdit]) -> Extent {
+        let moved = |range: Range<usize>| {
+            let shift =
+                edits.iter().take_while(|edit| edit.range.end <= range.start).map(growth).sum();
+            range.start.saturating_add_signed(shift)..range.end.saturating_add_signed(shift)
+        };
+        match self {
+            Extent::File => Extent::File,
+            Extent::At(range) => Extent::At(moved(range)),
+            Extent::Selection(range) => Extent::Selection(moved(range)),
+        }
+    }
+}
+
+/// The edits that lead from the original text to `result`, where `second` followed `first`.
+fn compose(first: &[TextEdit], second: &[TextEdit], result: &Snapshot) -> Vec<TextEdit> {
+    // Each edit as a range of the text between the two, with how it changes the two outer lengths.
+    let mut shift = 0;
+    let mut touched: Vec<(Range<usize>, isize, isize)> = Vec::new();
+    for edit in first {
+        let start = edit.range.start.saturating_add_signed(shift);
+        touched.push((start..start + edit.text.len(), growth(edit), 0));
+        shift += growth(edit);
+    }
+    touched.extend(second.iter().map(|edit| (edit.range.clone(), 0, growth(edit))));
+    touched.sort_by_key(|(range, ..)| range.start);
+
+    let mut composed = Vec::new();
+    let (mut earlier, mut later) = (0, 0);
+    let mut touched = touched.into_iter().peekable();
+    while let Some((mut range, mut first_growth, mut second_growth)) = touched.next() {
+        while let Some(next) = touched.next_if(|next| next.0.start <= range.end) {
+            (range.end, first_growth, second_growth) =
+                (range.end.max(next.0.end), first_growth + next.1, second_growth + next.2);
+        }
+        let old = range.start.saturating_add_signed(-earlier)
+            ..range.end.saturating_add_signed(-earlier - first_growth);
+        let new = range.start.saturating_add_signed(later)
+            ..range.end.saturating_add_signed(later + second_growth);
+        composed.push(TextEdit { range: old, text: result.source.slice(new).into_owned() });
+        (earlier, later) = (earlier + first_growth, later + second_growth);
+    }
+    composed
+}

@@ -1,0 +1,90 @@
+//! The rows about dominance and live values, which hold of the graph as it is written.
+
+use super::super::{Markup, Text};
+use crate::attributor::Position;
+use crate::flow::{Flow, LiveRange, LiveSets};
+use crate::ir::{BlockId, Body, Value};
+
+const MOST_LISTED: usize = 12;
+
+pub(super) fn add_rows(
+    markup: &mut Markup,
+    body: &Body,
+    flow: &Flow,
+    position: Position,
+    start: usize,
+) {
+    let mut row = |title: &str, text: Text| markup.row([Text::new().strong(title), text]);
+    let label = |block: BlockId| body.spell(Value::Block(block));
+    match position {
+        Position::Block(block) if !flow.cfg.is_reachable(block) => {
+            row("Dominator", "none: no path leads here from the entry".into())
+        }
+        Position::Block(block) => {
+            let linked = |other: BlockId| {
+                Text::new()
+                    .code(label(other))
+                    .plain(" (")
+                    .line(body.label_span(other).in_file(start).start)
+                    .plain(")")
+            };
+            row(
+                "Dominator",
+                flow.dominators.idom(block).map_or("none: this is the entry".into(), linked),
+            );
+            row(
+                "Post-dominator",
+                flow.post_dominators().ipdom(block).map_or("none".into(), linked),
+            );
+            let frontier = flow.frontiers().of(&flow.dominators, block);
+            if !frontier.is_empty() {
+                row("Frontier", Text::new().list(frontier.into_iter().map(label), MOST_LISTED));
+            }
+            if let Some(inner) =
+                flow.loops().innermost(block).filter(|&inner| flow.loops().header(inner) != block)
+            {
+                row(
+                    "In loop",
+                    linked(flow.loops().header(inner))
+                        .plain(format_args!(", at depth {}", flow.loops().depth(inner))),
+                );
+            }
+            let Some(live) = LiveSets::new(body, &flow.cfg) else {
+                return row("Live values", "too many to work out".into());
+            };
+            for (title, values) in
+                [("Live in", live.live_in(block)), ("Live out", live.live_out(block))]
+            {
+                let names =
+                    Text::new().list(values.iter().map(|&value| body.spell(value)), MOST_LISTED);
+                row(title, if values.is_empty() { "nothing".into() } else { names });
+            }
+        }
+        Position::Value { value, .. } if value.is_local() => {
+            let uses = || {
+                body.instructions
+                    .values()
+                    .flat_map(|user| &user.operands)
+                    .filter(|operand| operand.value == value)
+            };
+            let Some(last) = uses().next_back() else {
+                return row("Live", "never: nothing uses it".into());
+            };
+            let range = LiveRange::new(body, &flow.cfg, value);
+            let text = match range.live_in.len() + range.live_out.len() {
+                0 => Text::new()
+                    .plain("in its own block only, up to ")
+                    .line(last.span.in_file(start).start),
+                _ => Text::new()
+                    .plain("out of ")
+                    .list(range.live_out.iter().map(|&block| label(block)), MOST_LISTED),
+            };
+            let count = uses().count();
+            row(
+                "Live",
+                text.plain(format_args!("; {count} use{}", if count == 1 { "" } else { "s" })),
+            );
+        }
+        _ => {}
+    }
+}

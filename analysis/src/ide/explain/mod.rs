@@ -1,0 +1,89 @@
+//! The analyses' part of a hover: a row for each fact, with its state and its reasons.
+
+mod flow;
+
+use super::target::{Cursor, Target};
+use super::{Markup, Text};
+use crate::attributor::{Context, Explanation, Position, Status};
+use crate::cancel::{Cancel, Cancelled};
+use crate::ir::{ItemId, Module, Value};
+use crate::parallel;
+use crate::source::Symbol;
+
+pub(super) fn explain(cursor: &Cursor<'_>, cancel: &Cancel) -> Result<Markup, Cancelled> {
+    let mut markup = Markup::default();
+    let Some((item, position)) = subject(cursor) else { return Ok(markup) };
+    let (unit, module) = (cursor.unit, cursor.module());
+    if unit.is_warm() {
+        match unit.attributor(cancel)?.of(&unit.verified, item) {
+            Some(context) => add_rows(&mut markup, &context, position),
+            None if position == Position::Function => {
+                markup.paragraph(why_not_analysed(cursor, item))
+            }
+            None => {}
+        }
+    } else {
+        markup.paragraph("The analyses are still running.");
+    }
+    if let Some((body, facts)) =
+        unit.verified.flow(item).filter(|(body, _)| !body.has_unknown_edges)
+    {
+        flow::add_rows(&mut markup, body, facts, position, module.range_of(item).start);
+    }
+    Ok(markup)
+}
+
+/// The function that the cursor asks about, and the position in it.
+fn subject(cursor: &Cursor<'_>) -> Option<(ItemId, Position)> {
+    let (item, position) = match cursor.target {
+        Target::Value(value) => {
+            let user = cursor.instruction.filter(|&id| Value::Instruction(id) != value);
+            (cursor.item, Position::Value { value, user })
+        }
+        Target::Block(block) => (cursor.item, Position::Block(block)),
+        Target::BlockOf(item, block) => (item, Position::Block(block)),
+        Target::Instruction(id) => (cursor.item, Position::Instruction(id)),
+        Target::Symbol(symbol @ Symbol::Global(_)) => {
+            (cursor.module().find(symbol)?.item, Position::Function)
+        }
+        _ => return None,
+    };
+    cursor.module().entity(item).function()?.body.as_ref().map(|_| (item, position))
+}
+
+fn why_not_analysed(cursor: &Cursor<'_>, item: ItemId) -> &'static str {
+    match cursor.unit.verified.is_broken(item) {
+        true => "It has an error in its header or control flow, so nothing is proven of it.",
+        false => "Its body is opaque, as that of a `naked` function or an unsplit coroutine is.",
+    }
+}
+
+fn add_rows(markup: &mut Markup, context: &Context<'_>, position: Position) {
+    if position == Position::Function && !context.is_exact() {
+        markup.paragraph(match context.is_broken() {
+            true => "It has an error. What follows does not lean on the broken lines, and its callers rely on none of it.",
+            false => "The linker may replace this body. What follows holds of this body only, and its callers rely on none of it.",
+        });
+    }
+    for row in context.explain(position).into_iter().chain(parallel::explain(context, position)) {
+        markup.row(cells(context.function.module, row));
+    }
+}
+
+pub(super) fn cells(module: &Module, row: Explanation) -> [Text; 3] {
+    let status = match row.status {
+        Status::Written => "written",
+        Status::Known => "known",
+        Status::Holds => "holds",
+        Status::NotProven => "not proven",
+    };
+    let reason = row.steps.into_iter().fold(Text::new(), |text, step| match step.place {
+        Some((item, span)) => text
+            .prose(&step.text)
+            .plain(" (")
+            .line(span.in_file(module.range_of(item).start).start)
+            .plain(")"),
+        None => text.prose(&step.text),
+    });
+    [Text::new().strong(row.attribute), Text::new().plain(status), reason]
+}

@@ -1,0 +1,54 @@
+//! Reading a value out of a constant global.
+
+use dashu_int::IBig;
+
+use super::{Constant, ConstantKind, Module, Qualifier, Type, TypeKind, Variable};
+use crate::source::Name;
+
+impl Module {
+    /// A variable whose initializer is certainly the one that the program starts with.
+    pub fn definitive_variable(&self, name: Name) -> Option<&Variable> {
+        self.variable(name).filter(|variable| {
+            variable.initializer.is_some()
+                && !variable.global.linkage.is_interposable()
+                && variable.global.linkage != super::Linkage::Appending
+                && variable.global.qualifier(Qualifier::ExternallyInitialized).is_none()
+        })
+    }
+
+    /// What a load of `ty` gives at an offset into a constant, if a member of that type is there.
+    pub fn read_constant(&self, name: Name, offset: i64, ty: Type) -> Option<Constant> {
+        let variable = self.definitive_variable(name).filter(|variable| variable.is_constant)?;
+        let mut constant = &variable.initializer.as_ref()?.value;
+        let mut offset = u64::try_from(offset).ok()?;
+        let layout = self.layout();
+        loop {
+            let (index, start) = match (&constant.kind, constant.ty.kind()) {
+                _ if offset == 0 && constant.ty == ty => return Some(constant.clone()),
+                _ if !self.has_exact_layout() => return None,
+                (ConstantKind::Bytes(bytes), _) if ty == Type::I8 => {
+                    return Some(Constant::integer(ty, *bytes.get(usize::try_from(offset).ok()?)?));
+                }
+                (ConstantKind::Zero, TypeKind::Array { element, .. })
+                    if *element == ty && ty.is_integer() =>
+                {
+                    let is_member = offset.checked_rem(layout.size(ty)?)? == 0
+                        && offset < layout.size(constant.ty)?;
+                    return is_member.then(|| Constant::integer(ty, IBig::ZERO));
+                }
+                (ConstantKind::Aggregate(_), TypeKind::Array { element, .. }) => {
+                    let size = layout.size(*element)?;
+                    let index = offset.checked_div(size)?;
+                    (usize::try_from(index).ok()?, index * size)
+                }
+                (ConstantKind::Aggregate(_), TypeKind::Struct { .. }) => {
+                    let offsets = &layout.of_struct(constant.ty)?.offsets;
+                    let index = offsets.partition_point(|start| *start <= offset).checked_sub(1)?;
+                    (index, offsets[index])
+                }
+                _ => return None,
+            };
+            (constant, offset) = (constant.parts().get(index)?, offset - start);
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! Proofs from a counter: a recurrence with a constant step that every iteration tests.
+//!
+//! To go round, the counter must lie in some arc of the circle of its values. If the rest of the
+//! circle is at least a step wide, or the step is odd, the counter cannot miss it. This needs no
+//! flags, and the bound may change from one iteration to the next.
+
+use dashu_int::IBig;
+use dashu_int::ops::Abs;
+
+use super::congruence::low_bits;
+use super::live_loop::LiveLoop;
+use super::{Recurrence, Sum, Termination, Verdict};
+use crate::flow::{Guard, Range, Test};
+use crate::ir::{Flags, IntPredicate, Opcode, Value, wrapped};
+
+/// A recurrence that stays in `arc` for as long as the loop goes round.
+pub struct Counter {
+    pub start: Sum,
+    pub step: IBig,
+    pub arc: Range,
+}
+
+impl Counter {
+    /// For an equality, the counter is the difference of the two sides, so both may move.
+    pub fn tested_by(subject: &LiveLoop<'_>, guard: &Guard) -> Option<Counter> {
+        let recurrences = subject.recurrences();
+        let mut sum = recurrences.sum(guard.subject)?;
+        let arc = match guard.test {
+            Test::Within(ref range) => (**range).clone(),
+            Test::Compare(predicate, other) if predicate.is_equality() => {
+                sum = sum.minus(&recurrences.sum(other)?);
+                Range::satisfying(predicate, &Range::constant(sum.width, 0))
+            }
+            Test::Compare(predicate, other) => {
+                let bound = subject.facts.range(other, subject.function.point_of(guard.origin));
+                Range::satisfying(predicate, &bound.unwrap_or(Range::full(sum.width)))
+            }
+        };
+        let Recurrence { start, step } = recurrences.of_sum(&sum, subject.id)?;
+        let step = recurrences.range_of(&step, subject.entry());
+        let step = step.as_constant().and(step.signed_min()).filter(|step| !step.is_zero())?;
+        Some(Counter { start, step, arc })
+    }
+
+    /// How many times at most the counter is in the arc before it first is not.
+    fn most_rounds(&self, subject: &LiveLoop<'_>) -> Option<IBig> {
+        let width = self.start.width;
+        let start = subject.recurrences().range_of(&self.start, subject.entry());
+        let (size, gap) = (self.step.clone().abs(), self.arc.complement().count().clone());
+        if self.arc.complement().contains_range(&start) {
+            return Some(IBig::ZERO);
+        }
+        let (first, end) = self.arc.as_half_open()?;
+        if gap >= size
+            || gap.is_one() && self.is_multiple_of_step(subject, &end) && size == self.even_part()
+        {
+            let distance = match self.step > IBig::ZERO {
+                true => Range::constant(width, end - 1).binary(Opcode::Sub, Flags::empty(), &start),
+                false => start.binary(Opcode::Sub, Flags::empty(), &Range::constant(width, first)),
+            };
+            let inside = distance.intersection(&Range::between(width, 0, self.arc.count() - 1));
+            return Some(inside.unsigned_max()?.min(self.arc.count() - 1) / size + 1);
+        }
+        // The counter visits every value with the same low bits as its start, before it repeats.
+        let period = (IBig::ONE << width as usize) / self.even_part();
+        if let Some(start) = start.as_constant().filter(|_| gap.is_one()) {
+            return self.steps_from(start, &end);
+        }
+        (gap >= self.even_part() || self.is_multiple_of_step(subject, &end)).then(|| period - 1)
+    }
+
+    /// The largest power of two that divides the step.
+    pub fn even_part(&self) -> IBig {
+        IBig::ONE << self.step.trailing_zeros().unwrap_or(0)
+    }
+
+    fn is_multiple_of_step(&self, subject: &LiveLoop<'_>, target: &IBig) -> bool {
+        let distance = Sum::number(self.start.width, target.clone()).minus(&self.start);
+        low_bits(subject, &distance).zeros() as usize >= self.step.trailing_zeros().unwrap_or(0)
+    }
+
+    /// The least `k` with `start + k * step == target`, by the inverse of the step's odd part.
+    fn steps_from(&self, start: &IBig, target: &IBig) -> Option<IBig> {
+        let distance = wrapped(target - start, self.start.width);
+        let even = self.even_part();
+        let bits = self.start.width - self.step.trailing_zeros()? as u32;
+        let odd = wrapped(&self.step / &even, bits);
+        let mut inverse = odd.clone();
+        // Each round of Newton's iteration doubles the number of correct bits.
+        for _ in 0..=bits.ilog2() {
+            inverse = wrapped(&inverse * (IBig::from(2) - &odd * &inverse), bits);
+        }
+        (&distance % &even).is_zero().then(|| wrapped(distance / even * inverse, bits))
+    }
+}
+
+pub fn prove(subject: &LiveLoop<'_>) -> Option<Verdict> {
+    let bounded = subject.staying.iter().filter_map(|guard| {
+        let counter = Counter::tested_by(subject, guard)?;
+        Some((counter.most_rounds(subject)?, counter, guard))
+    });
+    let (rounds, counter, guard) = bounded.min_by(|a, b| a.0.cmp(&b.0))?;
+    let (name, size) = (subject.name(guard.subject), counter.step.clone().abs());
+    let way = if counter.step > IBig::ZERO { "rises" } else { "falls" };
+    let reason = match guard.test {
+        Test::Compare(predicate, other)
+            if predicate.is_equality() && !subject.is_invariant(other) =>
+        {
+            format!(
+                "the gap between {name} and {} changes by {size} in each iteration, so {} cannot last",
+                subject.name(other),
+                subject.comparison(guard.subject, predicate, other)
+            )
+        }
+        Test::Compare(predicate, other) => {
+            format!(
+                "{name} {way} by {size} in each iteration, and cannot step over the end of {}",
+                subject.comparison(guard.subject, predicate, other)
+            )
+        }
+        Test::Within(_) => format!(
+            "{name} {way} by {size} in each iteration, and cannot stay among the cases that go round"
+        ),
+    };
+    let max_trips: IBig = rounds + 1;
+    let is_exact = is_only_exit(subject, guard)
+        && counter.start.as_number().is_some()
+        && has_constant_bound(subject, guard);
+    let passes_once =
+        counter.arc.complement().count() >= &size || counter.arc.complement().count().is_one();
+    let trips = if is_exact && passes_once {
+        Some(max_trips.to_string())
+    } else {
+        formula(subject, guard, &counter, counter.arc.complement().count() >= &size)
+    };
+    Some(Verdict {
+        decided_at: Some(guard.origin),
+        trips,
+        max_trips: Some(max_trips),
+        ..Verdict::new(Termination::NeverEndless, reason)
+    })
+}
+
+fn has_constant_bound(subject: &LiveLoop<'_>, guard: &Guard) -> bool {
+    match guard.test {
+        Test::Compare(predicate, bound) => {
+            predicate.is_equality()
+                || subject
+                    .function
+                    .body
+                    .constant(bound)
+                    .is_some_and(|bound| bound.as_unsigned().is_some())
+        }
+        Test::Within(_) => false,
+    }
+}
+
+/// Whether the loop is left exactly when this one comparison first fails.
+fn is_only_exit(subject: &LiveLoop<'_>, guard: &Guard) -> bool {
+    let body = subject.function.body;
+    let branch = &body[guard.origin];
+    let forest = subject.function.flow.loops();
+    let compares_subject = body.definition(branch.operand(0)).is_some_and(|compare| {
+        compare.opcode == Opcode::ICmp
+            && compare.operands.iter().any(|operand| operand.value == guard.subject)
+    });
+    compares_subject
+        && forest.innermost(branch.block) == Some(subject.id)
+        && matches!(*subject.exits, [only] if only.from == branch.block)
+}
+
+/// How often the header runs, in terms of what the loop starts with.
+/// `stops_in_time` says that the counter cannot wrap past an ordered bound.
+pub fn formula(
+    subject: &LiveLoop<'_>,
+    guard: &Guard,
+    counter: &Counter,
+    stops_in_time: bool,
+) -> Option<String> {
+    use IntPredicate::*;
+    let Test::Compare(predicate, bound) = guard.test else { return None };
+    let (body, width) = (subject.function.body, counter.start.width);
+    let (rises, size) = (counter.step > IBig::ZERO, counter.step.clone().abs());
+    let one = Sum::number(width, 1);
+    is_only_exit(subject, guard).then_some(())?;
+    if predicate == Ne {
+        let distance = counter.start.times(&IBig::from(if rises { -1 } else { 1 }));
+        return match size {
+            _ if size.is_one() => Some(distance.plus(&IBig::ONE, &one).spell(body)),
+            _ => (size == counter.even_part())
+                .then(|| format!("({}) / {size} + 1", distance.spell(body))),
+        };
+    }
+    let is_towards = if rises {
+        matches!(predicate, Ult | Ule | Slt | Sle)
+    } else {
+        matches!(predicate, Ugt | Uge | Sgt | Sge)
+    };
+    if !is_towards || !stops_in_time || !subject.is_invariant(bound) {
+        return None;
+    }
+    // The two ends are compared as they are: a difference taken modulo the width could mislead.
+    let atom = |value: Value| body.spell(value);
+    let start = if counter.start.terms.len() + usize::from(!counter.start.constant.is_zero()) > 1 {
+        format!("({})", counter.start.spell(body))
+    } else {
+        counter.start.spell(body)
+    };
+    let mut distance = match (rises, &*start) {
+        (true, "0") => atom(bound),
+        (true, _) => format!("{} - {start}", atom(bound)),
+        (false, _) if atom(bound) == "0" => start,
+        (false, _) => format!("{start} - {}", atom(bound)),
+    };
+    if matches!(predicate, Ule | Sle | Uge | Sge) {
+        distance += " + 1";
+    }
+    Some(if size.is_one() {
+        format!("max({distance}, 0) + 1")
+    } else {
+        format!("ceil(max({distance}, 0) / {size}) + 1")
+    })
+}

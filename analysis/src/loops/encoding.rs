@@ -1,0 +1,461 @@
+//! One path through an iteration, as linear inequalities over unbounded integers.
+//!
+//! Each value is a variable for its signed or its unsigned reading. An operation ties its result
+//! to its operands only once it is shown not to wrap, or to wrap always alike. Everything that is
+//! encoded must be known not to be poison: a branch's operand, or the value of a tested phi. Its
+//! operands then are not poison either, which is what allows their flags and ranges to be used.
+
+use rustc_hash::FxHashMap;
+
+use super::linear::{Linear, Maximum, System};
+use super::live_loop::{LiveLoop, conditions_along};
+use super::ranking::Trends;
+use crate::flow::{Edge, Guard, Point, Range, Test};
+use crate::ir::{BlockId, Flags, InstId, IntPredicate, Opcode, Value};
+
+/// Past this many variables, definitions are no longer looked into.
+const MOST_VARIABLES: usize = 48;
+
+/// How many conditions of one list are encoded.
+const MOST_CONDITIONS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    Signed,
+    Unsigned,
+}
+
+impl Sign {
+    pub fn of(predicate: IntPredicate) -> Sign {
+        if predicate.is_signed() { Sign::Signed } else { Sign::Unsigned }
+    }
+
+    fn other(self) -> Sign {
+        if self == Sign::Signed { Sign::Unsigned } else { Sign::Signed }
+    }
+
+    fn bounds(self, range: &Range) -> Option<(i128, i128)> {
+        let (low, high) = match self {
+            Sign::Signed => (range.signed_min()?, range.signed_max()?),
+            Sign::Unsigned => (range.unsigned_min()?, range.unsigned_max()?),
+        };
+        Some((low.try_into().ok()?, high.try_into().ok()?))
+    }
+}
+
+/// A place inside an iteration where paths meet.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Merge {
+    Block(BlockId),
+    Select(InstId),
+}
+
+/// One way to a merge.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    Edge(Edge),
+    Select(InstId, bool),
+}
+
+/// A fact that is added as soon as the system proves its premise.
+#[derive(Clone)]
+enum Pending {
+    /// `result` is `exact`, wrapped into `limits`. With `flag`, it does not wrap.
+    Wraps {
+        result: Linear,
+        exact: Linear,
+        limits: (i128, i128),
+        flag: Option<(InstId, &'static str)>,
+    },
+    /// If each form in `premises` is at least zero, so is `conclusion`.
+    Implies { premises: Vec<Linear>, conclusion: Linear },
+}
+
+#[derive(Clone)]
+pub struct Encoding<'s, 'a> {
+    subject: &'s LiveLoop<'a>,
+    trends: &'s Trends,
+    choices: &'s [Choice],
+    pub system: System,
+    variables: FxHashMap<(Value, Sign), Linear>,
+    pending: Vec<Pending>,
+    /// The first merge that was met for which the path has made no choice.
+    pub open_merge: Option<Merge>,
+    pub leans_on: Vec<(InstId, &'static str)>,
+}
+
+impl<'s, 'a> Encoding<'s, 'a> {
+    pub fn new(subject: &'s LiveLoop<'a>, trends: &'s Trends, choices: &'s [Choice]) -> Self {
+        Encoding {
+            subject,
+            trends,
+            choices,
+            system: System::default(),
+            variables: FxHashMap::default(),
+            pending: Vec::new(),
+            open_merge: None,
+            leans_on: Vec::new(),
+        }
+    }
+
+    fn width_of(&self, value: Value) -> Option<u32> {
+        self.subject
+            .recurrences()
+            .width_of(self.subject.function.body.type_of(value))
+            .filter(|width| *width <= 64)
+    }
+
+    /// One reading of a value that is used at `point`. A type that is not modelled gives `None`.
+    pub fn term(&mut self, value: Value, sign: Sign, point: Point) -> Option<Linear> {
+        let width = self.width_of(value)?;
+        let (low, high) =
+            sign.bounds(&self.subject.facts.range(value, point).unwrap_or(Range::full(width)))?;
+        if !value.is_local() && low == high {
+            return Some(low.into());
+        }
+        let known = self.variables.get(&(value, sign)).cloned();
+        let variable = known.clone().unwrap_or_else(|| self.system.fresh());
+        self.system.at_most(&low.into(), &variable);
+        self.system.at_most(&variable, &high.into());
+        if known.is_some()
+            || !value.is_local() && self.subject.function.body.type_of(value).is_integer()
+        {
+            return Some(variable);
+        }
+        self.variables.insert((value, sign), variable.clone());
+        if let Some(other) = self.variables.get(&(value, sign.other())).cloned() {
+            self.wraps(&variable, other.clone(), width, sign, None);
+            self.wraps(&other, variable.clone(), width, sign.other(), None);
+        }
+        if let Some(id) = value.as_instruction().filter(|_| self.variables.len() < MOST_VARIABLES) {
+            self.define(&variable, id, sign, width);
+        }
+        Some(variable)
+    }
+
+    fn wraps(
+        &mut self,
+        result: &Linear,
+        exact: Linear,
+        width: u32,
+        sign: Sign,
+        flag: Option<(InstId, &'static str)>,
+    ) {
+        let limits = sign.bounds(&Range::full(width));
+        self.pending.extend(limits.map(|limits| Pending::Wraps {
+            result: result.clone(),
+            exact,
+            limits,
+            flag,
+        }));
+    }
+
+    fn implies(&mut self, premises: Vec<Linear>, conclusion: Linear) {
+        self.pending.push(Pending::Implies { premises, conclusion });
+    }
+
+    /// Ties a result to its operands. Where that is not possible, it keeps only its range.
+    fn define(&mut self, result: &Linear, id: InstId, sign: Sign, width: u32) -> Option<()> {
+        let function = self.subject.function;
+        let (instruction, point) = (&function.body[id], function.point_of(id));
+        let flag_for = |sign| match (sign, instruction.opcode) {
+            (Sign::Signed, Opcode::GetElementPtr) => None,
+            (Sign::Unsigned, Opcode::GetElementPtr) => {
+                instruction.flags.contains(Flags::INBOUNDS).then_some((id, "inbounds"))
+            }
+            (Sign::Signed, _) => instruction.flags.contains(Flags::NSW).then_some((id, "nsw")),
+            (Sign::Unsigned, _) => instruction.flags.contains(Flags::NUW).then_some((id, "nuw")),
+        };
+        let natural = match instruction.opcode {
+            Opcode::UDiv
+            | Opcode::URem
+            | Opcode::LShr
+            | Opcode::And
+            | Opcode::Or
+            | Opcode::GetElementPtr => Some(Sign::Unsigned),
+            Opcode::SDiv | Opcode::SRem | Opcode::AShr => Some(Sign::Signed),
+            _ => None,
+        };
+        if natural == Some(sign.other())
+            || flag_for(sign).is_none() && flag_for(sign.other()).is_some()
+        {
+            self.term(id.into(), sign.other(), point);
+        }
+        let mut operand = |index, sign| self.term(instruction.operand(index), sign, point);
+        let exact = match instruction.opcode {
+            _ if natural == Some(sign.other()) => return None,
+            Opcode::Add => operand(0, sign)?.plus(1, &operand(1, sign)?),
+            Opcode::Sub => operand(0, sign)?.minus(&operand(1, sign)?),
+            Opcode::Mul => {
+                let (left, right) = (operand(0, sign)?, operand(1, sign)?);
+                right
+                    .as_number()
+                    .map(|factor| left.times(factor))
+                    .or_else(|| Some(right.times(left.as_number()?)))?
+            }
+            Opcode::Shl => {
+                operand(0, sign)?.times(power_of_two(&operand(1, Sign::Unsigned)?, width)?)
+            }
+            Opcode::Xor if operand(1, Sign::Signed)?.as_number()? == -1 => {
+                operand(0, sign)?.times(-1).offset(-1)
+            }
+            Opcode::ZExt | Opcode::PtrToInt => operand(0, Sign::Unsigned)?,
+            Opcode::SExt => operand(0, Sign::Signed)?,
+            Opcode::Trunc => operand(0, sign)?,
+            Opcode::GetElementPtr => {
+                let (offset, indices) = function.gep_parts(id)?;
+                let base = operand(0, sign)?.offset(offset.into());
+                indices.into_iter().try_fold(base, |address, (index, scale)| {
+                    self.width_of(index).filter(|bits| *bits <= width)?;
+                    Some(address.plus(scale.into(), &self.term(index, Sign::Signed, point)?))
+                })?
+            }
+            Opcode::Phi | Opcode::Select => return self.define_merge(result, id, sign),
+            Opcode::Call => return self.define_extremum(result, id, sign),
+            _ if natural.is_some() => return self.define_by_bounds(result, id, sign, width),
+            _ => return None,
+        };
+        self.wraps(result, exact, width, sign, flag_for(sign));
+        Some(())
+    }
+
+    /// Divisions, remainders and bitwise operations, each in the reading that suits it.
+    fn define_by_bounds(
+        &mut self,
+        result: &Linear,
+        id: InstId,
+        sign: Sign,
+        width: u32,
+    ) -> Option<()> {
+        let function = self.subject.function;
+        let (instruction, point) = (&function.body[id], function.point_of(id));
+        let (left, right) = (
+            self.term(instruction.operand(0), sign, point)?,
+            self.term(instruction.operand(1), sign, point)?,
+        );
+        let divisor = match instruction.opcode {
+            Opcode::LShr | Opcode::AShr => power_of_two(&right, width),
+            _ => right.as_number().filter(|divisor| *divisor > 0),
+        };
+        match (instruction.opcode, divisor) {
+            (Opcode::UDiv | Opcode::LShr | Opcode::AShr | Opcode::SDiv, Some(divisor)) => {
+                let rest = left.minus(&result.times(divisor));
+                self.system.at_most(&rest, &(divisor - 1).into());
+                let rounds_down = instruction.opcode != Opcode::SDiv;
+                self.system.at_most(&(if rounds_down { 0 } else { 1 - divisor }).into(), &rest);
+                if !rounds_down {
+                    self.implies(vec![left.clone()], rest.clone());
+                    self.implies(vec![left.times(-1)], rest.times(-1));
+                }
+            }
+            (Opcode::UDiv | Opcode::LShr, None) => {
+                self.system.at_most(result, &left);
+                let halving = if instruction.opcode == Opcode::UDiv { 2 } else { 1 };
+                self.implies(vec![right.offset(-halving)], left.minus(&result.times(2)));
+            }
+            (Opcode::URem | Opcode::SRem, _) => {
+                self.implies(vec![left.clone()], result.clone());
+                self.implies(vec![left.clone()], left.minus(result));
+                self.implies(vec![right.clone()], right.minus(result).offset(-1));
+            }
+            (Opcode::And, _) => {
+                [left, right].iter().for_each(|operand| self.system.at_most(result, operand))
+            }
+            (Opcode::Or, _) if instruction.flags.contains(Flags::DISJOINT) => {
+                self.system.equate(result, &left.plus(1, &right))
+            }
+            (Opcode::Or, _) => {
+                [left, right].iter().for_each(|operand| self.system.at_most(operand, result))
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn define_extremum(&mut self, result: &Linear, id: InstId, sign: Sign) -> Option<()> {
+        let function = self.subject.function;
+        let (call, point) = (&function.body[id], function.point_of(id));
+        let direction = match (function.call_site(call)?.intrinsic_name(), sign) {
+            ("llvm.umin", Sign::Unsigned) | ("llvm.smin", Sign::Signed) => 1,
+            ("llvm.umax", Sign::Unsigned) | ("llvm.smax", Sign::Signed) => -1,
+            _ => return None,
+        };
+        let operands =
+            [self.term(call.operand(1), sign, point)?, self.term(call.operand(2), sign, point)?];
+        let [first, second, result] =
+            [&operands[0], &operands[1], result].map(|form| form.times(direction));
+        for (one, other) in [(&first, &second), (&second, &first)] {
+            self.system.at_most(&result, one);
+            self.implies(vec![other.minus(one)], result.minus(one));
+        }
+        Some(())
+    }
+
+    fn define_merge(&mut self, result: &Linear, id: InstId, sign: Sign) -> Option<()> {
+        let function = self.subject.function;
+        let instruction = &function.body[id];
+        if self.subject.is_invariant(id.into()) || self.subject.is_header_phi(id.into()) {
+            return None;
+        } else if instruction.opcode == Opcode::Phi
+            && function.flow.loops().headed_by(instruction.block).is_some()
+        {
+            return self.define_inner_phi(result, id, sign);
+        }
+        let chosen = self.choices.iter().find_map(|choice| match *choice {
+            Choice::Select(select, holds) if select == id => {
+                Some((instruction.operand(if holds { 1 } else { 2 }), function.point_of(id)))
+            }
+            Choice::Edge(edge)
+                if edge.to == instruction.block && instruction.opcode == Opcode::Phi =>
+            {
+                instruction
+                    .incoming()
+                    .find(|(_, from)| *from == edge.from)
+                    .map(|(value, from)| (value, Point::end_of(from)))
+            }
+            _ => None,
+        });
+        let Some((value, point)) = chosen else {
+            // In an irreducible cycle, an incoming name may mean the value of an earlier visit.
+            let is_phi = instruction.opcode == Opcode::Phi;
+            let merge = if is_phi { Merge::Block(instruction.block) } else { Merge::Select(id) };
+            self.open_merge = self
+                .open_merge
+                .or(Some(merge).filter(|_| function.flow.loops().irreducible_cycles().is_empty()));
+            return None;
+        };
+        let incoming = self.term(value, sign, point)?;
+        self.system.equate(result, &incoming);
+        Some(())
+    }
+
+    /// An inner loop's phi is known only if that loop moves it one way.
+    fn define_inner_phi(&mut self, result: &Linear, phi: InstId, sign: Sign) -> Option<()> {
+        let direction = *self.trends.get(&(phi, sign))?;
+        let start =
+            self.term(self.subject.start_of(phi)?, sign, self.subject.function.point_of(phi))?;
+        self.system.at_most(&start.times(direction), &result.times(direction));
+        Some(())
+    }
+
+    /// Adds the conditions that the path's choices imply.
+    pub fn assume_choices(&mut self, phis: &[InstId]) {
+        let function = self.subject.function;
+        for choice in self.choices {
+            let guards = match *choice {
+                Choice::Select(select, holds) => {
+                    Guard::of_choice(function.body, function.flow, select, holds)
+                }
+                Choice::Edge(edge) => conditions_along(
+                    function,
+                    edge,
+                    function.flow.dominators.idom(edge.to).unwrap_or(edge.from),
+                ),
+            };
+            self.assume_relevant(&guards, phis);
+        }
+    }
+
+    /// Adds those of some conditions that are about `phis`, or about a value that is encoded.
+    pub fn assume_relevant(&mut self, guards: &[Guard], phis: &[InstId]) {
+        let mut count = 0;
+        for guard in guards {
+            let is_encoded = [Sign::Signed, Sign::Unsigned]
+                .iter()
+                .any(|&sign| self.variables.contains_key(&(guard.subject, sign)));
+            let is_flag =
+                self.subject.function.body.type_of(guard.subject).integer_bits() == Some(1);
+            if !is_flag
+                && count < MOST_CONDITIONS
+                && (is_encoded
+                    || phis.iter().any(|&phi| self.subject.is_poisoned_by(guard.subject, phi)))
+            {
+                self.assume(guard);
+                count += 1;
+            }
+        }
+    }
+
+    fn assume(&mut self, guard: &Guard) -> Option<()> {
+        use IntPredicate::*;
+        let point = self.subject.function.point_of(guard.origin);
+        let is_pointer = self.subject.function.body.type_of(guard.subject).is_pointer();
+        let signs = match guard.test {
+            Test::Compare(predicate, _) if !predicate.is_equality() => vec![Sign::of(predicate)],
+            _ if is_pointer => vec![Sign::Unsigned],
+            _ => vec![Sign::Unsigned, Sign::Signed],
+        };
+        for sign in signs {
+            let left = self.term(guard.subject, sign, point)?;
+            let (predicate, right) = match &guard.test {
+                Test::Compare(predicate, other) => (*predicate, self.term(*other, sign, point)?),
+                Test::Within(range) => {
+                    let (low, high) = sign.bounds(range)?;
+                    self.system.at_most(&low.into(), &left);
+                    (Ule, high.into())
+                }
+            };
+            match predicate {
+                Eq => self.system.equate(&left, &right),
+                Ne => [left.minus(&right), right.minus(&left)]
+                    .into_iter()
+                    .for_each(|gap| self.implies(vec![gap.clone()], gap.offset(-1))),
+                Ult | Slt => self.system.at_most(&left.offset(1), &right),
+                Ule | Sle => self.system.at_most(&left, &right),
+                Ugt | Sgt => self.system.at_most(&right.offset(1), &left),
+                Uge | Sge => self.system.at_most(&right, &left),
+            }
+        }
+        Some(())
+    }
+
+    /// Adds the pending facts whose premises hold. A flag is used only where nothing else helps.
+    pub fn settle(&mut self, may_use_flags: bool) {
+        const MOST_ROUNDS: usize = 8;
+        let mut uses_flags = false;
+        for _ in 0..MOST_ROUNDS {
+            let mut pending = std::mem::take(&mut self.pending);
+            let count = pending.len();
+            pending.retain(|fact| !self.discharge(fact, uses_flags));
+            self.pending = pending;
+            if self.pending.len() == count {
+                if uses_flags || !may_use_flags {
+                    return;
+                }
+                uses_flags = true;
+            }
+        }
+    }
+
+    fn discharge(&mut self, fact: &Pending, uses_flags: bool) -> bool {
+        let (result, exact, (low, high), flag) = match fact {
+            Pending::Wraps { result, exact, limits, flag } => (result, exact, *limits, flag),
+            Pending::Implies { premises, conclusion } => {
+                let holds = premises.iter().all(|premise| self.system.proves(&0.into(), premise));
+                if holds {
+                    self.system.at_most(&0.into(), conclusion);
+                }
+                return holds;
+            }
+        };
+        let modulus = high - low + 1;
+        let turns = match (self.system.maximum(&exact.times(-1)), self.system.maximum(exact)) {
+            (Maximum::AtMost(least), Maximum::AtMost(most)) => {
+                Some((-least - low).div_euclid(modulus))
+                    .filter(|turns| (most - low).div_euclid(modulus) == *turns)
+            }
+            _ => None,
+        };
+        let leaned_on = flag.filter(|_| uses_flags && turns.is_none());
+        self.leans_on.extend(leaned_on);
+        let turns = turns.or(leaned_on.map(|_| 0));
+        turns.inspect(|turns| self.system.equate(result, &exact.offset(-turns * modulus))).is_some()
+    }
+}
+
+fn power_of_two(amount: &Linear, width: u32) -> Option<i128> {
+    amount
+        .as_number()
+        .filter(|amount| (0..i128::from(width)).contains(amount))
+        .map(|amount| 1 << amount)
+}

@@ -1,0 +1,261 @@
+//! Systems of linear inequalities over the integers, decided by Fourier-Motzkin elimination.
+//!
+//! Dropping a constraint is always sound, so overflow and size limits only ever lose precision.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+/// Elimination keeps no more constraints than this.
+const MOST_CONSTRAINTS: usize = 160;
+
+/// No factor is larger, which leaves room to combine two forms over 64-bit values.
+const LARGEST_FACTOR: i128 = 1 << 40;
+
+type Variable = u32;
+
+/// The variable that stands for the form being maximised. It sorts last.
+const GOAL: Variable = Variable::MAX;
+
+/// A constant plus multiples of variables.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Linear {
+    /// Sorted by variable, with no zero factor.
+    terms: SmallVec<[(Variable, i128); 4]>,
+    constant: i128,
+    /// Set once a number has grown too large. Such a form says nothing.
+    is_lost: bool,
+}
+
+impl From<i128> for Linear {
+    fn from(constant: i128) -> Linear {
+        Linear { constant, ..Linear::default() }
+    }
+}
+
+impl Linear {
+    fn variable(variable: Variable) -> Linear {
+        Linear { terms: [(variable, 1)].into_iter().collect(), ..Linear::default() }
+    }
+
+    /// `self + factor * other`.
+    #[must_use]
+    pub fn plus(&self, factor: i128, other: &Linear) -> Linear {
+        let combined = || {
+            let mut sum = self.clone();
+            sum.constant = sum.constant.checked_add(other.constant.checked_mul(factor)?)?;
+            for &(variable, multiple) in &other.terms {
+                let index = sum
+                    .terms
+                    .binary_search_by_key(&variable, |term| term.0)
+                    .unwrap_or_else(|index| {
+                        sum.terms.insert(index, (variable, 0));
+                        index
+                    });
+                let total = sum.terms[index].1.checked_add(multiple.checked_mul(factor)?)?;
+                sum.terms[index].1 =
+                    (-LARGEST_FACTOR..=LARGEST_FACTOR).contains(&total).then_some(total)?;
+            }
+            sum.terms.retain(|term| term.1 != 0);
+            Some(sum).filter(|sum| !other.is_lost && sum.constant.unsigned_abs() < 1 << 120)
+        };
+        combined().unwrap_or(Linear { is_lost: true, ..Linear::default() })
+    }
+
+    #[must_use]
+    pub fn minus(&self, other: &Linear) -> Linear {
+        self.plus(-1, other)
+    }
+
+    #[must_use]
+    pub fn offset(&self, by: i128) -> Linear {
+        self.plus(1, &by.into())
+    }
+
+    #[must_use]
+    pub fn times(&self, factor: i128) -> Linear {
+        Linear::default().plus(factor, self)
+    }
+
+    pub fn as_number(&self) -> Option<i128> {
+        (self.terms.is_empty() && !self.is_lost).then_some(self.constant)
+    }
+
+    fn factor(&self, variable: Variable) -> i128 {
+        self.terms.iter().find(|term| term.0 == variable).map_or(0, |term| term.1)
+    }
+
+    /// As a constraint, the same over the integers with the factors' common divisor taken out.
+    fn tightened(mut self) -> Linear {
+        let gcd = |mut a: i128, mut b: i128| {
+            while b != 0 {
+                (a, b) = (b, a % b);
+            }
+            a
+        };
+        let divisor = self.terms.iter().fold(0, |all, term| gcd(all, term.1.abs()));
+        if divisor > 1 {
+            self.terms.iter_mut().for_each(|term| term.1 /= divisor);
+            self.constant = self.constant.div_euclid(divisor);
+        }
+        self
+    }
+}
+
+/// The largest value of a form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Maximum {
+    /// The system has no solution.
+    Impossible,
+    AtMost(i128),
+    Unknown,
+}
+
+#[derive(Clone, Default)]
+pub struct System {
+    variable_count: Variable,
+    /// Each is at least zero.
+    constraints: Vec<Linear>,
+    /// For each variable that an equation removed, a form that is zero and has it once, negated.
+    equations: Vec<(Variable, Linear)>,
+}
+
+impl System {
+    pub fn fresh(&mut self) -> Linear {
+        self.variable_count += 1;
+        Linear::variable(self.variable_count)
+    }
+
+    fn reduced(&self, form: &Linear) -> Linear {
+        self.equations.iter().fold(form.clone(), |form, (variable, zero)| {
+            match form.factor(*variable) {
+                0 => form,
+                factor => form.plus(factor, zero),
+            }
+        })
+    }
+
+    /// Adds `low <= high`.
+    pub fn at_most(&mut self, low: &Linear, high: &Linear) {
+        let constraint = self.reduced(&high.minus(low));
+        if !constraint.is_lost && !self.constraints.contains(&constraint) {
+            self.constraints.push(constraint);
+        }
+    }
+
+    pub fn equate(&mut self, left: &Linear, right: &Linear) {
+        let difference = self.reduced(&left.minus(right));
+        let Some(&(variable, sign)) = difference
+            .terms
+            .iter()
+            .rev()
+            .find(|term| term.1.abs() == 1)
+            .filter(|_| !difference.is_lost)
+        else {
+            self.at_most(left, right);
+            return self.at_most(right, left);
+        };
+        let zero = difference.times(-sign);
+        self.constraints.iter_mut().for_each(|constraint| {
+            *constraint = constraint.plus(constraint.factor(variable), &zero)
+        });
+        self.constraints.retain(|constraint| !constraint.is_lost);
+        self.equations.push((variable, zero));
+    }
+
+    /// Whether `low <= high` in every solution.
+    pub fn proves(&self, low: &Linear, high: &Linear) -> bool {
+        let counterexample = self.reduced(&low.minus(high).offset(-1));
+        match counterexample.as_number() {
+            Some(excess) if excess < 0 => true,
+            _ => !counterexample.is_lost && project(self.near(counterexample)).is_none(),
+        }
+    }
+
+    pub fn is_impossible(&self) -> bool {
+        project(self.constraints.clone()).is_none()
+    }
+
+    pub fn maximum(&self, form: &Linear) -> Maximum {
+        let Some(bounds) = project(self.near(self.reduced(form).minus(&Linear::variable(GOAL))))
+        else {
+            return Maximum::Impossible;
+        };
+        let upper = bounds.iter().filter(|bound| bound.factor(GOAL) == -1);
+        upper.map(|bound| Maximum::AtMost(bound.constant)).min().unwrap_or(Maximum::Unknown)
+    }
+
+    /// A constraint, and those of the system that are linked to it through shared variables.
+    fn near(&self, seed: Linear) -> Vec<Linear> {
+        let mut variables: Vec<Variable> = seed.terms.iter().map(|term| term.0).collect();
+        let (mut near, mut far): (_, Vec<&Linear>) =
+            (vec![seed], self.constraints.iter().collect());
+        loop {
+            let is_linked = |constraint: &Linear| {
+                constraint.terms.is_empty()
+                    || constraint.terms.iter().any(|term| variables.contains(&term.0))
+            };
+            let linked: Vec<Linear> =
+                far.extract_if(.., |constraint| is_linked(constraint)).cloned().collect();
+            if linked.is_empty() {
+                return near;
+            }
+            variables
+                .extend(linked.iter().flat_map(|constraint| &constraint.terms).map(|term| term.0));
+            near.extend(linked);
+        }
+    }
+}
+
+/// Eliminates every variable but `GOAL`. Returns `None` if that shows a contradiction.
+fn project(mut constraints: Vec<Linear>) -> Option<Vec<Linear>> {
+    loop {
+        constraints.retain(|constraint| !constraint.is_lost);
+        constraints = constraints.into_iter().map(Linear::tightened).collect();
+        constraints.sort_unstable_by(|a, b| {
+            (a.terms.len(), &a.terms, a.constant).cmp(&(b.terms.len(), &b.terms, b.constant))
+        });
+        constraints.dedup_by(|weaker, stronger| weaker.terms == stronger.terms);
+        constraints.truncate(MOST_CONSTRAINTS);
+        if constraints.first().is_some_and(|first| first.terms.is_empty() && first.constant < 0) {
+            return None;
+        }
+        let mut signs: BTreeMap<Variable, [isize; 2]> = BTreeMap::new();
+        for &(variable, factor) in constraints
+            .iter()
+            .flat_map(|constraint| &constraint.terms)
+            .filter(|term| term.0 != GOAL)
+        {
+            signs.entry(variable).or_default()[usize::from(factor > 0)] += 1;
+        }
+        let cheapest =
+            signs.into_iter().min_by_key(|(_, [below, above])| below * above - below - above);
+        let Some((variable, _)) = cheapest else { return Some(constraints) };
+        let lower: Vec<Linear> =
+            constraints.extract_if(.., |constraint| constraint.factor(variable) > 0).collect();
+        let upper: Vec<Linear> =
+            constraints.extract_if(.., |constraint| constraint.factor(variable) < 0).collect();
+        for (lower, upper) in itertools::iproduct!(&lower, &upper) {
+            constraints
+                .push(lower.times(-upper.factor(variable)).plus(lower.factor(variable), upper));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_midpoint_is_below_the_upper_end_but_may_be_the_lower() {
+        let mut system = System::default();
+        let [low, high, middle] = [(); 3].map(|()| system.fresh());
+        system.at_most(&low.offset(1), &high);
+        system.at_most(&middle.times(2), &low.plus(1, &high));
+        system.at_most(&low.plus(1, &high), &middle.times(2).offset(1));
+        assert!(system.proves(&middle.offset(1), &high));
+        assert!(system.proves(&low, &middle));
+        assert!(!system.proves(&low.offset(1), &middle));
+        assert_eq!(system.maximum(&middle.minus(&high)), Maximum::AtMost(-1));
+    }
+}

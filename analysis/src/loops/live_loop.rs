@@ -1,0 +1,154 @@
+//! One loop with only its live edges, and the conditions that hold along them.
+
+use itertools::Itertools;
+
+use super::{Recurrences, ValueFacts};
+use crate::flow::{Edge, Guard, LoopId, Point, SsaFunction, Test};
+use crate::ir::{BlockId, InstId, IntPredicate, Opcode, Value};
+
+/// How many dominators are searched for conditions, inside the loop and before it.
+const MOST_INSIDE: usize = 1000;
+const MOST_BEFORE: usize = 24;
+
+pub struct LiveLoop<'a> {
+    pub function: SsaFunction<'a>,
+    pub facts: &'a dyn ValueFacts,
+    pub id: LoopId,
+    pub header: BlockId,
+    /// Each latch, with the conditions that an iteration has met when it takes that back edge.
+    pub latches: Vec<(BlockId, Vec<Guard>)>,
+    pub exits: Vec<Edge>,
+    /// The conditions that every iteration meets if it goes round.
+    pub staying: Vec<Guard>,
+    /// The conditions that hold whenever the loop is entered.
+    pub before: Vec<Guard>,
+}
+
+impl<'a> LiveLoop<'a> {
+    pub fn new(function: SsaFunction<'a>, facts: &'a dyn ValueFacts, id: LoopId) -> LiveLoop<'a> {
+        let forest = function.flow.loops();
+        let header = forest.header(id);
+        let back_edges = forest
+            .latches(id)
+            .iter()
+            .map(|&from| Edge { from, to: header })
+            .filter(|&edge| facts.is_live(edge));
+        let latches: Vec<_> = back_edges
+            .dedup()
+            .map(|edge| (edge.from, conditions_along(function, edge, header)))
+            .collect();
+        let mut staying = latches.first().map(|(_, guards)| guards.clone()).unwrap_or_default();
+        staying.retain(|guard| latches.iter().all(|(_, guards)| guards.contains(guard)));
+        let exits = forest
+            .exiting_edges(id)
+            .into_iter()
+            .filter(|&edge| facts.is_live(edge))
+            .sorted()
+            .dedup()
+            .collect();
+        let before = dominating(function, header, BlockId::ENTRY, MOST_BEFORE);
+        LiveLoop { function, facts, id, header, latches, exits, staying, before }
+    }
+
+    pub fn contains(&self, block: BlockId) -> bool {
+        self.function.flow.loops().contains(self.id, block)
+    }
+
+    pub fn is_invariant(&self, value: Value) -> bool {
+        self.function
+            .body
+            .definition(value)
+            .is_none_or(|definition| !self.contains(definition.block))
+    }
+
+    pub fn is_header_phi(&self, value: Value) -> bool {
+        self.function
+            .body
+            .definition(value)
+            .is_some_and(|phi| phi.opcode == Opcode::Phi && phi.block == self.header)
+    }
+
+    pub fn recurrences(&self) -> Recurrences<'a> {
+        Recurrences::new(self.function, self.facts)
+    }
+
+    pub fn entry(&self) -> Point {
+        Point::start_of(self.header)
+    }
+
+    /// The value that a header phi starts with, if it is the same for every way in.
+    pub fn start_of(&self, phi: InstId) -> Option<Value> {
+        self.recurrences().start_of(phi)
+    }
+
+    /// The value that a header phi gets from a latch.
+    pub fn next_of(&self, phi: InstId, latch: BlockId) -> Value {
+        self.function.body[phi]
+            .incoming()
+            .find(|(_, from)| *from == latch)
+            .map_or(Value::Unknown, |(value, _)| value)
+    }
+
+    /// The header phi that a value is, or is the next value of on every back edge.
+    pub fn phi_behind(&self, value: Value) -> Option<InstId> {
+        let mut phis = self.function.body.phis(self.header).map(|(phi, _)| phi);
+        let is_next = |&phi: &InstId| {
+            self.latches.iter().all(|(latch, _)| self.next_of(phi, *latch) == value)
+        };
+        if self.is_header_phi(value) {
+            value.as_instruction()
+        } else {
+            phis.find(is_next).filter(|_| !self.is_invariant(value))
+        }
+    }
+
+    /// A value's name, in backticks.
+    pub fn name(&self, value: impl Into<Value>) -> String {
+        format!("`{}`", self.function.body.spell(value.into()))
+    }
+
+    /// A comparison as a person would write it, in backticks.
+    pub fn comparison(&self, left: Value, predicate: IntPredicate, right: Value) -> String {
+        use IntPredicate::*;
+        let sign = match predicate {
+            Eq => "==",
+            Ne => "!=",
+            Ult | Slt => "<",
+            Ule | Sle => "<=",
+            Ugt | Sgt => ">",
+            Uge | Sge => ">=",
+        };
+        let body = self.function.body;
+        let kind =
+            if predicate.is_equality() || predicate.is_signed() { "" } else { " (unsigned)" };
+        format!("`{} {sign} {}`{kind}", body.spell(left), body.spell(right))
+    }
+
+    /// The comparisons among `staying`, each in both orders if both sides are variables.
+    pub fn comparisons(&self) -> impl Iterator<Item = (Value, IntPredicate, Value, InstId)> {
+        self.staying.iter().filter_map(|guard| match guard.test {
+            Test::Compare(predicate, other) => {
+                Some((guard.subject, predicate, other, guard.origin))
+            }
+            Test::Within(_) => None,
+        })
+    }
+}
+
+/// What holds on an edge, by the branches from `top` down, outermost first.
+pub fn conditions_along(function: SsaFunction<'_>, edge: Edge, top: BlockId) -> Vec<Guard> {
+    let mut guards = dominating(function, edge.from, top, MOST_INSIDE);
+    guards.extend(Guard::of_edge(function.body, function.flow, edge));
+    guards
+}
+
+fn dominating(function: SsaFunction<'_>, block: BlockId, top: BlockId, most: usize) -> Vec<Guard> {
+    let flow = function.flow;
+    let chain = std::iter::successors(Some(block), |&inner| {
+        flow.dominators.idom(inner).filter(|_| inner != top)
+    });
+    let edges: Vec<Edge> =
+        chain.tuple_windows().take(most).map(|(to, from)| Edge { from, to }).collect();
+    let decisive = edges.into_iter().rev().filter(|&edge| flow.is_only_way_in(edge));
+    decisive.flat_map(|edge| Guard::of_edge(function.body, flow, edge)).collect()
+}
