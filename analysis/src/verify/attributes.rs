@@ -7,7 +7,7 @@ use super::Context;
 use super::rule::{Check, ensure, fail, fault};
 use super::types::{TargetUses, holds_floats, primitive_bits, target_type_without, why_unsized};
 use crate::diagnostic::{Code, Place};
-use crate::ir::{Attr, Attribute, AttributeKind, AttributeValue, Positions, Type};
+use crate::ir::{Attr, Attribute, AttributeKind, AttributeValue, FunctionType, Positions, Type};
 use crate::source::{Edit, Span};
 
 /// The attributes of one position with their groups opened. One from a group has the span of `#n`.
@@ -225,16 +225,18 @@ fn in_memory(cx: &Context, word: Attr, ty: Type, span: Span) -> Check {
 /// The rules that span all parameters of a function, or all arguments of a call.
 pub(super) fn across_parameters<'m>(
     parameters: impl ExactSizeIterator<Item = (&'m [Attribute], Type)>,
-    result: Type,
+    ty: &FunctionType,
 ) -> Check {
     use Attr::*;
+    let (fixed, result) = (ty.parameters.len(), ty.result);
     let last = parameters.len().saturating_sub(1);
     let mut seen: SmallVec<[(Attr, usize); 4]> = SmallVec::new();
     for (index, (list, ty)) in parameters.enumerate() {
         for (word, span) in
             list.iter().filter_map(|attribute| Some((attribute.keyword()?, attribute.span)))
         {
-            if matches!(word, Nest | Returned | Sret | SwiftSelf | SwiftAsync | SwiftError) {
+            let is_swift = matches!(word, SwiftSelf | SwiftAsync | SwiftError) && index < fixed;
+            if is_swift || matches!(word, Nest | Returned | Sret) {
                 let is_repeated =
                     seen.iter().any(|earlier| earlier.0 == word && earlier.1 != index);
                 ensure!(!is_repeated, InvalidAttribute, span, "only one parameter can be `{word}`");

@@ -261,7 +261,7 @@ fn argument_attributes<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>)
             passed_slot(fx, site, index, argument)?;
         }
     }
-    attributes::across_parameters(positions(), site.ty.result)
+    attributes::across_parameters(positions(), site.ty)
 }
 
 /// The attributes that ask for a particular kind of stack slot.

@@ -323,12 +323,17 @@ impl<'m> FunctionContext<'_, 'm> {
         Intrinsic::find(name.as_str()).map(Intrinsic::base_name)
     }
 
-    /// The pointer that a value is a cast of, or an offset from.
+    /// The pointer that a value is a cast of, or an offset within.
     pub fn strip_offsets(&self, value: Value) -> Value {
         const LONGEST_CHAIN: usize = 64;
         let base = |value: &Value| {
             let step = self.body.definition(*value)?;
-            matches!(step.opcode, Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::GetElementPtr)
+            let stays_inside = || {
+                step.flags.contains(Flags::INBOUNDS)
+                    || step.operands.iter().skip(1).all(|index| self.integer(index) == Some(0))
+            };
+            let is_cast = matches!(step.opcode, Opcode::BitCast | Opcode::AddrSpaceCast);
+            (is_cast || (step.opcode == Opcode::GetElementPtr && stays_inside()))
                 .then(|| step.operand(0))
         };
         std::iter::successors(Some(value), base).take(LONGEST_CHAIN).last().unwrap_or(value)

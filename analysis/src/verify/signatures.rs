@@ -122,7 +122,8 @@ fn parameter_attributes<'m>(
 fn own_attributes<'m>(cx: &Context<'m>, function: &'m Function) -> Check {
     let parameters =
         function.parameters.iter().map(|parameter| (&*parameter.attributes, parameter.ty));
-    attributes::across_parameters(parameters, function.result)?;
+    let Some(ty) = function.global.value_type.as_function() else { return Ok(()) };
+    attributes::across_parameters(parameters, ty)?;
     let written = Written::new(cx, &function.attributes);
     if let Some(span) = written.find(Attr::Builtin) {
         fail!(
@@ -142,7 +143,6 @@ fn own_attributes<'m>(cx: &Context<'m>, function: &'m Function) -> Check {
             "`jumptable` needs `unnamed_addr`"
         );
     }
-    let Some(ty) = function.global.value_type.as_function() else { return Ok(()) };
     let writable = function
         .parameters
         .iter()

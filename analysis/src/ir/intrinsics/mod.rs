@@ -61,19 +61,21 @@ impl Intrinsic {
     fn named(name: &str) -> Option<Intrinsic> {
         let mut candidates = NAMES;
         while !candidates.is_empty() {
-            let start = candidates[..candidates.len() / 2].rfind('\n').map_or(0, |end| end + 1);
-            let (row, after) = candidates[start..].split_once('\n')?;
-            candidates = match name.cmp(row.split_once(' ')?.0) {
+            let (before, after) = candidates.as_bytes().split_at(candidates.len() / 2);
+            let start = before.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+            let end = before.len() + after.iter().position(|byte| *byte == b'\n')?;
+            let row = &candidates[start..end];
+            candidates = match name.bytes().cmp(row.bytes().take_while(|byte| *byte != b' ')) {
                 std::cmp::Ordering::Equal => return Intrinsic::from_row(row),
                 std::cmp::Ordering::Less => &candidates[..start],
-                std::cmp::Ordering::Greater => after,
+                std::cmp::Ordering::Greater => &candidates[end + 1..],
             };
         }
         None
     }
 
     fn from_row(row: &'static str) -> Option<Intrinsic> {
-        let mut cells = row.split(' ');
+        let mut cells = row.split_ascii_whitespace();
         let name = cells.next()?;
         let signature = cells.next()?.parse().ok()?;
         let attributes = cells.next()?.parse().ok()?;

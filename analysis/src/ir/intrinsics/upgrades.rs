@@ -28,7 +28,7 @@ const OLD_COUNTS: &[(&str, &[usize])] = &[
 
 /// Prefixes under which a name may be in today's table and yet have an old type.
 const RETYPED: &str = "
-    dbg. experimental.vector.extract. experimental.vector.reduce.
+    dbg.addr experimental.vector.extract. experimental.vector.reduce.
     aarch64.neon.addp aarch64.neon.bf aarch64.sve.addqv aarch64.sve.bf aarch64.sve.fcvt aarch64.sve.ld2
     aarch64.sve.ld3 aarch64.sve.ld4 aarch64.sve.rev. aarch64.sve.tuple.
     amdgcn.atomic. amdgcn.ds.f amdgcn.flat.atomic. amdgcn.global.atomic.

@@ -166,7 +166,9 @@ impl<'m> Subject<'_, 'm> {
             _ => return Ok(()),
         };
         match (tag(self.node), self.node.field("tag")) {
-            (Some(tag), Some(field)) if !tags.split(' ').any(|known| known == tag) => {
+            (Some(tag), Some(field))
+                if !tags.split_ascii_whitespace().any(|known| known == tag) =>
+            {
                 fail!(
                     InvalidDebugInfo,
                     field.span,

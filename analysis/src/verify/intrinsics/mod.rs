@@ -137,7 +137,8 @@ impl<'m> IntrinsicCall<'_, '_, 'm> {
 pub(super) fn is_rewritten(site: &WrittenCall) -> bool {
     let name = site.name.map_or("", Name::as_str);
     let is_current = site.intrinsic.is_some_and(|intrinsic| intrinsic.accepts(site.ty));
-    name.starts_with("llvm.dbg.") || (!is_current && Intrinsic::is_upgraded(name, site.ty))
+    (name.starts_with("llvm.dbg.") && site.intrinsic.is_some())
+        || (!is_current && Intrinsic::is_upgraded(name, site.ty))
 }
 
 /// What LLVM needs in order to rewrite an old call.
