@@ -63,7 +63,8 @@ pub fn check_missing(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>)
         .iter()
         .filter_map(|site| meant_number(module, *site))
         .collect();
-    let missing: Vec<(ItemId, &Reference)> = verified.missing().collect();
+    let missing: Vec<(ItemId, &Reference)> =
+        verified.missing().filter(|(_, reference)| !mistyped.contains(&reference.symbol)).collect();
     if missing.len() <= MOST_LISTED {
         findings.extend(
             missing.into_iter().map(|(id, reference)| (id, undefined(module, id, reference))),
