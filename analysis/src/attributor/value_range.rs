@@ -24,6 +24,15 @@ fn verdict(range: &Range, is_pointer: bool) -> String {
 }
 
 impl Context<'_> {
+    /// "in [1, 65)" or "always 5", if anything is known of an integer where it is defined.
+    pub fn describe_range(&self, written: Value) -> Option<String> {
+        let function = self.function;
+        let (value, point) = (function.resolve(written), self.point_for(written, None)?);
+        let range = self.get::<Exploration>().range(function, value, point)?;
+        let is_telling = function.body.type_of(written).is_integer() && !range.is_full();
+        is_telling.then(|| verdict(&range, false).trim_start_matches("is ").to_owned())
+    }
+
     /// Where to ask about a written value: at its user, or else right after its definition.
     pub(super) fn point_for(&self, value: Value, user: Option<InstId>) -> Option<Point> {
         let function = self.function;

@@ -3,6 +3,7 @@
 //! Every position is a byte offset into the snapshot's text.
 
 mod actions;
+mod annotations;
 mod calls;
 mod check_lines;
 mod completion;
@@ -13,6 +14,7 @@ mod docs;
 mod explain;
 mod facts;
 mod format;
+mod graph;
 mod highlight;
 mod hover;
 mod latest;
@@ -28,10 +30,12 @@ mod structure;
 mod target;
 
 pub use actions::{Change, CodeAction, Command, Extent};
+pub use annotations::{Annotation, AnnotationKind};
 pub use calls::Calls;
 pub use completion::{Completion, CompletionKind, Completions};
 pub use diagnostics::{Diagnostic, Related};
 pub use facts::{BlockFacts, FunctionFacts, LoopFacts};
+pub use graph::{Graph, GraphBlock, GraphEdge, GraphLoop};
 pub use highlight::{Highlight, HighlightKind};
 pub use hover::Hover;
 pub use markup::{Markup, Part, Piece, Text};

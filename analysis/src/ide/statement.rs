@@ -15,6 +15,8 @@ pub(super) fn text_before(module: &Module, item: ItemId, offset: u32) -> Option<
     let end = base + offset as usize;
     let line_start = text.line_to_byte(text.byte_to_line(end));
     let around = body_of(module, item).and_then(|body| Some(&body[instruction_at(body, offset)?]));
+    // Where a broken statement starts is a guess, so only its last line is read.
+    let around = around.filter(|instruction| instruction.opcode != Opcode::Broken);
     let start = around.map_or(line_start, |it| line_start.min(base + it.span.start as usize));
     (end - start <= LONGEST).then(|| text.get_byte_slice(start..end))?.map(Cow::from)
 }

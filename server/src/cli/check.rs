@@ -23,7 +23,7 @@ use super::{Format, excerpt, finished};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The least grave diagnostics to show. `error` runs no analysis
-    #[arg(long, default_value = "hint", value_parser = super::one_of::<Severity>(&["error", "warning", "hint"]))]
+    #[arg(long, default_value = "hint", value_parser = super::one_of::<Severity>(["error", "warning", "hint"].map(String::from).into()))]
     level: Severity,
     #[arg(long, default_value = "text")]
     format: Format,

@@ -1,8 +1,11 @@
 //! The command line. Results go to standard output, and messages to standard error.
 
+mod apply;
+mod cfg;
 mod check;
 mod excerpt;
 mod explain;
+mod facts;
 mod file;
 mod place;
 
@@ -46,6 +49,12 @@ enum Command {
     Check(check::Arguments),
     /// Show the hover at a place: what is known there, and why
     Explain(explain::Arguments),
+    /// Print what is known of each function, as JSON lines
+    Facts(facts::Arguments),
+    /// Print a function's control-flow graph as Graphviz text
+    Cfg(cfg::Arguments),
+    /// Rewrite a file with one action or more
+    Apply(apply::Arguments),
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -62,6 +71,9 @@ pub fn run() -> ExitCode {
     let outcome = match &arguments.command {
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Explain(arguments)) => explain::run(arguments),
+        Some(Command::Facts(arguments)) => facts::run(arguments),
+        Some(Command::Cfg(arguments)) => cfg::run(arguments),
+        Some(Command::Apply(arguments)) => apply::run(arguments),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),
         None => Arguments::command().print_help().map(|()| ExitCode::SUCCESS).map_err(Into::into),
@@ -83,7 +95,7 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
 }
 
 /// Reads one of `words` into a type of `analysis`, which does not know clap.
-fn one_of<T>(words: &[&'static str]) -> impl TypedValueParser<Value = T> + use<T>
+fn one_of<T>(words: Vec<String>) -> impl TypedValueParser<Value = T>
 where
     T: FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
 {

@@ -13,7 +13,7 @@ use super::positions::Encoding;
 use super::session::Session;
 use super::settings::Abilities;
 use super::workers::Lane;
-use super::{editing, navigation, tokens};
+use super::{actions, annotations, editing, graph, navigation, tokens};
 
 pub struct Server(pub Arc<Session>);
 
@@ -35,12 +35,20 @@ fn capabilities(abilities: &Abilities) -> Value {
         "semanticTokensProvider": { "legend": tokens::legend(), "full": true, "range": true },
         "completionProvider": { "triggerCharacters": ["%", "@", "!", "#", "$"] },
         "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
+        "codeActionProvider": { "codeActionKinds": ["quickfix", "refactor"], "resolveProvider": true },
+        "inlayHintProvider": true,
+        "codeLensProvider": abilities.has_extension.then(|| json!({})),
         "documentFormattingProvider": true,
         "documentRangeFormattingProvider": true,
     })
 }
 
 impl Server {
+    pub async fn graph(&self, params: graph::Params) -> Result<Option<Value>> {
+        let uri = params.text_document.uri.clone();
+        self.0.query(&uri, move |document, cancel| graph::answer(document, &params, cancel)).await
+    }
+
     /// Answers a request about a position.
     async fn at<T: Send + 'static>(
         &self,
@@ -301,6 +309,28 @@ impl LanguageServer for Server {
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
         self.at(params.text_document_position_params, editing::signature_help).await
+    }
+
+    async fn code_action(
+        &self,
+        params: CodeActionParams,
+    ) -> Result<Option<Vec<CodeActionResponse>>> {
+        let (uri, session) = (params.text_document.uri.clone(), self.0.clone());
+        self.0
+            .query(&uri, move |it, cancel| actions::list(&session, it, &params, cancel).map(Some))
+            .await
+    }
+
+    async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
+        actions::resolve(&self.0, action).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        annotations::inlay_hints(&self.0, params).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        annotations::lenses(&self.0, params).await
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {

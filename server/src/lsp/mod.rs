@@ -3,8 +3,11 @@
 //! `transport` reads messages in order on one thread. `handlers` applies edits there, and sends
 //! each query to `workers` with its own copy of the document. `publish` pushes diagnostics.
 
+mod actions;
+mod annotations;
 mod document;
 mod editing;
+mod graph;
 mod handlers;
 mod navigation;
 mod positions;
@@ -36,7 +39,9 @@ pub fn run() -> anyhow::Result<ExitCode> {
         .build()?;
     let workers = Workers::new()?;
     let (service, socket) =
-        LspService::build(|client| Server(Arc::new(Session::new(client, workers)))).finish();
+        LspService::build(|client| Server(Arc::new(Session::new(client, workers))))
+            .custom_method("ll-analyzer/cfg", Server::graph)
+            .finish();
     let was_shut_down = runtime.block_on(transport::serve(service, socket));
     runtime.shutdown_background();
     Ok(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })

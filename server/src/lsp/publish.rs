@@ -101,7 +101,7 @@ async fn send_status(session: &Session, document: &Document, state: &str) {
     }
 }
 
-fn convert(
+pub fn convert(
     document: &Document,
     diagnostic: &Diagnostic,
     settings: &Settings,

@@ -1,5 +1,7 @@
 //! The command line, through the real binary.
 
+mod analyses;
+mod apply;
 mod check;
 
 use std::io::Write;

@@ -153,7 +153,9 @@ impl Client {
                 (Some(diagnostics), _) => publications.push(diagnostics.clone()),
                 (_, Some("analyzing")) => {}
                 (_, state) => {
-                    return Some(publications).filter(|_| state == Some("ready")).expect("no panic");
+                    return Some(publications)
+                        .filter(|_| state == Some("ready"))
+                        .expect("no panic");
                 }
             }
         }

@@ -97,3 +97,104 @@ fn errors_come_first_and_earlier_warnings_move_with_the_text() {
     client.notify("textDocument/didClose", json!({ "textDocument": { "uri": URI } }));
     client.wait(|message| message["params"]["diagnostics"] == json!([]));
 }
+
+const DEAD: &str = "define i8 @f(i8 %a) {\n  %x = add i8 %a, 1\n  ret i8 %a\n}\n";
+
+fn removal(client: &mut Client) -> Value {
+    let params = json!({ "textDocument": { "uri": URI }, "range": range(1, 3, 3), "context": { "diagnostics": [] } });
+    let actions = client.request("textDocument/codeAction", params);
+    actions
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["diagnostics"][0]["code"] == "dead-code")
+        .unwrap()
+        .clone()
+}
+
+#[test]
+fn an_action_is_resolved_late_and_only_for_its_version() {
+    let resolves = json!({ "codeAction": { "resolveSupport": { "properties": ["edit"] } } });
+    let (mut lazy, mut eager) =
+        (Client::with(json!({ "textDocument": resolves })), Client::start());
+    lazy.open(URI, DEAD);
+    eager.open(URI, DEAD);
+    let (action, edit) = (removal(&mut lazy), removal(&mut eager)["edit"].take());
+    assert!(action["edit"].is_null() && edit["changes"][URI].is_array());
+    assert_eq!(lazy.request("codeAction/resolve", action.clone())["edit"], edit);
+    lazy.change(2, range(3, 1, 1), " ");
+    let id = lazy.ask("codeAction/resolve", action);
+    assert_eq!(
+        lazy.response(id)["error"]["message"],
+        "The file has changed since this action was offered"
+    );
+}
+
+#[test]
+fn dead_code_is_tagged_and_hints_are_capped() {
+    let mut client = Client::start();
+    let settings = json!({ "ll-analyzer": { "diagnostics": { "maxHints": 2 } } });
+    client.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
+    client.request("workspace/symbol", json!({ "query": "" }));
+    client.open(URI, &["@f", "@g", "@h"].map(|name| DEAD.replace("@f", name)).concat());
+    let diagnostics = client.diagnostics(1);
+    assert_eq!((codes(&diagnostics), &diagnostics[0]["tags"]), (vec!["dead-code"; 2], &json!([1])));
+    for (line, modifiers) in [(9, 1), (10, 0)] {
+        let params = json!({ "textDocument": { "uri": URI }, "range": range(line, 0, 9) });
+        assert_eq!(
+            client.request("textDocument/semanticTokens/range", params)["data"][4],
+            modifiers
+        );
+    }
+}
+
+#[test]
+fn inlay_hints_and_lenses_are_quiet_until_they_are_asked_for() {
+    let mut client = Client::start();
+    client.open(
+        URI,
+        "define void @f(i8 %a, ptr %p) {\n  %b = and i8 %a, 3, !dbg !0\n  store i8 %b, ptr %p, !dbg !0\n  br label %spin\n\
+         spin:\n  br label %spin\n}\n!0 = !DILocation(line: 7, scope: !1)\n\
+         !1 = distinct !DISubprogram(file: !DIFile(filename: \"a.c\", directory: \"/\"))\n",
+    );
+    let params = json!({ "textDocument": { "uri": URI }, "range": { "start": at(0, 0)["position"], "end": at(9, 0)["position"] } });
+    let labels = |client: &mut Client| -> Vec<String> {
+        let hints = client.request("textDocument/inlayHint", params.clone());
+        hints
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|hint| hint["label"].as_str().unwrap().into())
+            .collect()
+    };
+    assert_eq!(labels(&mut client), ["always-endless"]);
+    assert_eq!(client.request("textDocument/codeLens", params.clone()), json!([]));
+
+    client.diagnostics(1);
+    let hints = json!({ "loops": false, "attributes": true, "ranges": true, "sourceLines": true });
+    let settings = json!({ "inlayHints": hints, "codeLens": { "cfg": true } });
+    client.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
+    client.diagnostics(1);
+    let labels = labels(&mut client);
+    assert!(labels[0].contains("noreturn"), "{labels:?}");
+    assert_eq!(labels[1..], ["in [0, 4)", "a.c:7"]);
+    assert_eq!(
+        client.request("textDocument/codeLens", params)[0]["command"]["command"],
+        "ll-analyzer.showCfg"
+    );
+}
+
+#[test]
+fn a_large_graph_is_cut_to_the_blocks_around_the_cursor() {
+    let blocks: String =
+        (0..1000).map(|index| format!("b{index}: br label %b{}\n", index + 1)).collect();
+    let mut client = Client::start();
+    client.open(URI, &format!("define void @f() {{\n{blocks}b1000: ret void\n}}"));
+    let mut params = at(501, 0);
+    params["maxBlocks"] = json!(3);
+    let graph = client.request("ll-analyzer/cfg", params);
+    let names: Vec<_> =
+        graph["blocks"].as_array().unwrap().iter().map(|block| &block["name"]).collect();
+    assert_eq!(names, ["%b499", "%b500", "%b501"]);
+    assert_eq!(graph["blockCount"], 1001);
+}

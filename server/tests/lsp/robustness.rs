@@ -7,7 +7,11 @@ const BROKEN: &str = "; RUN: é\r\n%T = type { i8, [2 x\n@g = global ptr blockad
     br label %b\nb:\n  %x = phi i8 [ %0, %1 ], [\n  call void @f(i8 , <\n  br i1 %\n\
     define void @\"g(\n; *** IR Dump After X ***\nl:\n  br label %l\n!0 = !DILocation(scope: !0, ";
 
-const METHODS: [&str; 20] = [
+const METHODS: [&str; 24] = [
+    "textDocument/codeAction",
+    "textDocument/inlayHint",
+    "textDocument/codeLens",
+    "ll-analyzer/cfg",
     "textDocument/hover",
     "textDocument/definition",
     "textDocument/declaration",
@@ -65,8 +69,7 @@ fn every_request_is_answered_at_every_position_of_a_broken_file() {
 fn a_burst_of_edits_and_cancellations_gets_one_answer_each_and_stays_in_sync() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut client = Client::start();
-    let original =
-        std::fs::read_to_string(testkit::root().join("examples/tour.ll")).unwrap_or(BROKEN.into());
+    let original = std::fs::read_to_string(testkit::root().join("examples/tour.ll")).unwrap();
     let mut lines: Vec<String> = original
         .replace(|it: char| !it.is_ascii() || it == '\r', "?")
         .split('\n')

@@ -14,12 +14,14 @@ use crate::source::{Symbol, Token, TokenKind};
 
 pub(super) fn complete(statement: &Statement, offers: &mut Offers) {
     let last = statement.tokens.last().map_or("", |token| token.text);
+    if last == "label" {
+        return offers.blocks("");
+    }
     let Some((opcode, start)) = statement.opcode() else { return opening(statement, offers) };
     let level = statement.level();
     let part = &statement.tokens[level.part.max(start).min(statement.tokens.len())..];
     let is_outermost = statement.levels.len() == 1;
     match opcode {
-        _ if last == "label" => offers.blocks(""),
         _ if offers.typed.starts_with('!') && last == "," => offers.topic(Topic::Attachment),
         _ if offers.typed.starts_with('!') => item::node_kinds(offers),
         _ if matches!(last, "to" | "unwind") && opcode.is_terminator() => offers.blocks("label "),

@@ -1,0 +1,40 @@
+//! `cfg`: a function's graph as Graphviz text.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use analysis::Cancel;
+use anyhow::Context;
+
+use super::file::{SourceFile, name_of};
+use super::finished;
+use crate::dot::{Drawing, View};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    file: PathBuf,
+    /// With or without `@`, or demangled
+    #[arg(long, value_name = "NAME")]
+    function: String,
+    /// Draw the dominator tree instead
+    #[arg(long)]
+    dominators: bool,
+    /// Show only the blocks' names
+    #[arg(long)]
+    no_instructions: bool,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let Arguments { file, function, dominators, no_instructions } = arguments;
+    let snapshot = SourceFile::read(file)?.snapshot;
+    let offset = snapshot.find_function(function);
+    let offset =
+        offset.with_context(|| format!("{} defines no function `{function}`", name_of(file)))?;
+    finished(snapshot.analyse(&Cancel::default()));
+    let graph = finished(snapshot.graph(offset, &Cancel::default()));
+    let graph = graph.with_context(|| format!("`{function}` cannot be read; `check` says why"))?;
+    let view = View { dominators: *dominators, instructions: !no_instructions, max_blocks: None };
+    std::io::stdout().write_all(Drawing::new(&graph, view).dot().as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}

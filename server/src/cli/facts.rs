@@ -1,0 +1,92 @@
+//! `facts`: one line of JSON for each defined function.
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use analysis::{Cancel, FunctionFacts};
+use ropey::Rope;
+use serde::Serialize;
+
+use super::file::SourceFile;
+use super::finished;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    file: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    function: &'a str,
+    line: usize,
+    dead: bool,
+    replaceable: bool,
+    attributes: &'a [String],
+    blocks: Vec<Block<'a>>,
+    loops: Vec<Loop<'a>>,
+}
+
+#[derive(Serialize)]
+struct Block<'a> {
+    name: &'a str,
+    line: usize,
+    idom: Option<&'a str>,
+    ipdom: Option<&'a str>,
+    dead: bool,
+    live_in: &'a [String],
+    live_out: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Loop<'a> {
+    header: &'a str,
+    line: usize,
+    depth: u32,
+    termination: String,
+    max_trips: Option<&'a str>,
+    parallel: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    irreducible: bool,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let snapshot = SourceFile::read(&arguments.file)?.snapshot;
+    let mut stdout = BufWriter::new(std::io::stdout().lock());
+    for facts in finished(snapshot.facts(&Cancel::default())) {
+        writeln!(stdout, "{}", serde_json::to_string(&describe(snapshot.text(), &facts))?)?;
+    }
+    stdout.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn describe<'a>(text: &Rope, facts: &'a FunctionFacts) -> Function<'a> {
+    let line = |offset| text.byte_to_line(offset) + 1;
+    let blocks = facts.blocks.iter().map(|block| Block {
+        name: &block.name,
+        line: line(block.range.start),
+        idom: block.idom.as_deref(),
+        ipdom: block.ipdom.as_deref(),
+        dead: block.is_dead,
+        live_in: &block.live_in,
+        live_out: &block.live_out,
+    });
+    let loops = facts.loops.iter().map(|found| Loop {
+        header: &facts.blocks[found.header].name,
+        line: line(facts.blocks[found.header].range.start),
+        depth: found.depth,
+        termination: found.termination.to_string(),
+        max_trips: found.max_trips.as_deref(),
+        parallel: found.parallelism.to_string(),
+        irreducible: found.is_irreducible,
+    });
+    Function {
+        function: &facts.name,
+        line: line(facts.range.start),
+        dead: facts.is_dead,
+        replaceable: facts.is_replaceable,
+        attributes: &facts.attributes,
+        blocks: blocks.collect(),
+        loops: loops.collect(),
+    }
+}

@@ -1,0 +1,105 @@
+//! Code actions. For a client that can resolve them, an action's edits are worked out only when
+//! it is chosen, and only for the version that it was offered in.
+
+use analysis::{Cancel, Cancelled, Change, Refusal, TextEdit};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tower_lsp_server::gen_lsp_types as lsp;
+use tower_lsp_server::jsonrpc::Result as Response;
+use url::Url;
+
+use super::document::Document;
+use super::session::Session;
+use super::{editing, publish};
+
+/// With the action's title, this finds it again.
+#[derive(Serialize, Deserialize)]
+struct Origin {
+    uri: Url,
+    version: i32,
+    range: lsp::Range,
+}
+
+const OUTDATED: &str = "The file has changed since this action was offered";
+
+pub fn list(
+    session: &Session,
+    document: &Document,
+    params: &lsp::CodeActionParams,
+    cancel: &Cancel,
+) -> Result<Vec<lsp::CodeActionResponse>, Cancelled> {
+    let (abilities, settings) = (session.abilities(), session.settings());
+    let origin =
+        Origin { uri: document.uri.clone(), version: document.version, range: params.range };
+    let mut actions = Vec::new();
+    for offered in
+        document.snapshot.code_actions(document.positions().offsets(params.range), cancel)?
+    {
+        let kind = if offered.fixes.is_some() {
+            lsp::CodeActionKind::QuickFix
+        } else {
+            lsp::CodeActionKind::Refactor
+        };
+        if params.context.only.as_ref().is_some_and(|only| !only.contains(&kind)) {
+            continue;
+        }
+        let fixed = offered.fixes.and_then(|fixed| publish::convert(document, &fixed, &settings));
+        let mut action = lsp::CodeAction {
+            title: offered.title,
+            kind: Some(kind),
+            diagnostics: fixed.map(|fixed| vec![fixed]),
+            is_preferred: offered.is_preferred.then_some(true),
+            ..Default::default()
+        };
+        if abilities.resolves_edits && matches!(offered.change, Change::Command(_)) {
+            action.data = Some(json!(origin));
+        } else {
+            match edit(document, offered.change, abilities.versioned_edits, cancel)? {
+                Ok(edit) => action.edit = Some(edit),
+                Err(reason) if abilities.shows_disabled_actions => {
+                    action.disabled = Some(lsp::CodeActionDisabled { reason });
+                }
+                Err(_) => continue,
+            }
+        }
+        actions.push(action.into());
+    }
+    Ok(actions)
+}
+
+pub async fn resolve(session: &Session, action: lsp::CodeAction) -> Response<lsp::CodeAction> {
+    let Some(origin) = action.data.as_ref().and_then(|data| Origin::deserialize(data).ok()) else {
+        return Ok(action);
+    };
+    let (title, versioned) = (action.title.clone(), session.abilities().versioned_edits);
+    let query = move |document: &Document, cancel: &Cancel| {
+        if document.version != origin.version {
+            return Ok(None);
+        }
+        let offered =
+            document.snapshot.code_actions(document.positions().offsets(origin.range), cancel)?;
+        let chosen = offered.into_iter().find(|offered| offered.title == title);
+        chosen.map(|chosen| edit(document, chosen.change, versioned, cancel)).transpose()
+    };
+    let edit = session.query(&origin.uri, query).await?.unwrap_or_else(|| Err(OUTDATED.into()));
+    Ok(lsp::CodeAction { edit: Some(edit.map_err(editing::refusal)?), ..action })
+}
+
+/// The edit, or why there is none.
+fn edit(
+    document: &Document,
+    change: Change,
+    versioned: bool,
+    cancel: &Cancel,
+) -> Result<Result<lsp::WorkspaceEdit, String>, Cancelled> {
+    let edits = match change {
+        Change::Edits(edits) => Ok(edits),
+        Change::Refused(reason) => Err(reason),
+        Change::Command(command) => match document.snapshot.apply(&command, cancel) {
+            Err(Refusal::Cancelled) => return Err(Cancelled),
+            outcome => outcome.map_err(|refusal| format!("Not applied: {refusal}")),
+        },
+    };
+    let pairs = |edits: Vec<TextEdit>| edits.into_iter().map(|edit| (edit.range, edit.text));
+    Ok(edits.map(|edits| editing::workspace_edit(document, pairs(edits), versioned)))
+}

@@ -1,0 +1,100 @@
+//! Inlay hints and code lenses. Both wait for the analyses rather than start them.
+
+use analysis::{AnnotationKind, Code, OutlineEntry, OutlineKind, Severity};
+use serde_json::json;
+use tower_lsp_server::gen_lsp_types as lsp;
+use tower_lsp_server::jsonrpc::Result;
+
+use super::document::Document;
+use super::session::Session;
+use super::settings::{CodeLens, InlayHints};
+
+pub async fn inlay_hints(
+    session: &Session,
+    params: lsp::InlayHintParams,
+) -> Result<Option<Vec<lsp::InlayHint>>> {
+    let InlayHints { loops, attributes, ranges, source_lines } = session.settings().inlay_hints;
+    let kinds = [
+        (loops, AnnotationKind::Loop),
+        (attributes, AnnotationKind::Attributes),
+        (ranges, AnnotationKind::Range),
+        (source_lines, AnnotationKind::SourceLine),
+    ];
+    let kinds: Vec<_> =
+        kinds.into_iter().filter_map(|(is_on, kind)| is_on.then_some(kind)).collect();
+    if kinds.is_empty() {
+        return Ok(Some(Vec::new()));
+    }
+    session.analysed(&params.text_document.uri).await?;
+    let query = move |document: &Document, cancel: &_| {
+        let positions = document.positions();
+        let annotations =
+            document.snapshot.annotations(positions.offsets(params.range), &kinds, cancel)?;
+        let hints = annotations.into_iter().map(|annotation| lsp::InlayHint {
+            position: positions.position(annotation.offset),
+            label: annotation.text.into(),
+            kind: None,
+            text_edits: None,
+            tooltip: None,
+            padding_left: Some(true),
+            padding_right: None,
+            data: None,
+        });
+        Ok(Some(hints.collect()))
+    };
+    session.query(&params.text_document.uri, query).await
+}
+
+pub async fn lenses(
+    session: &Session,
+    params: lsp::CodeLensParams,
+) -> Result<Option<Vec<lsp::CodeLens>>> {
+    let CodeLens { similar_regions, cfg } = session.settings().code_lens;
+    if similar_regions {
+        session.analysed(&params.text_document.uri).await?;
+    }
+    let query = move |document: &Document, cancel: &_| {
+        let mut lenses = Vec::new();
+        if cfg {
+            add_graph_lenses(document, &document.snapshot.outline(), &mut lenses);
+        }
+        if similar_regions {
+            let diagnostics = document.snapshot.diagnostics(Severity::Hint, cancel)?;
+            let regions =
+                diagnostics.iter().filter(|diagnostic| diagnostic.code == Code::SimilarRegion);
+            lenses.extend(
+                regions
+                    .map(|it| lens(document, it.range.start, "Outline similar region", "outline")),
+            );
+        }
+        Ok(Some(lenses))
+    };
+    session.query(&params.text_document.uri, query).await
+}
+
+fn add_graph_lenses(
+    document: &Document,
+    entries: &[OutlineEntry],
+    lenses: &mut Vec<lsp::CodeLens>,
+) {
+    for entry in entries {
+        match entry.kind {
+            OutlineKind::Section => add_graph_lenses(document, &entry.children, lenses),
+            OutlineKind::Function => {
+                lenses.push(lens(document, entry.range.start, "Show CFG", "showCfg"))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn lens(document: &Document, offset: usize, title: &str, command: &str) -> lsp::CodeLens {
+    let range = document.positions().range(&(offset..offset));
+    let command = lsp::Command {
+        title: title.into(),
+        tooltip: None,
+        command: format!("ll-analyzer.{command}"),
+        arguments: Some(vec![json!(document.uri), json!(range.start)]),
+    };
+    lsp::CodeLens { range, command: Some(command), data: None }
+}

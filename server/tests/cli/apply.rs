@@ -1,0 +1,65 @@
+use std::fs;
+
+use crate::{run, run_in};
+
+const DEAD: &str = "define i8 @f(i8 %a) {\n  %x = add i8 %a, 1\n  ret i8 %a ; é\n}\n";
+const CLEAN: &str = "define i8 @f(i8 %a) {\n  ret i8 %a ; é\n}\n";
+
+#[test]
+fn the_result_is_the_file_or_a_diff() {
+    assert_eq!(run("apply remove-dead -", DEAD).stdout, CLEAN);
+    assert!(
+        run("apply remove-dead - --at 2 --diff", DEAD).stdout.contains("\n-  %x = add i8 %a, 1\n")
+    );
+    assert!(run("apply remove-dead,add-attributes -", DEAD).stdout.contains("nounwind"));
+}
+
+#[test]
+fn the_status_says_whether_the_action_applied() {
+    let nowhere = run("apply remove-dead -", CLEAN);
+    assert_eq!((nowhere.status, &*nowhere.stdout), (0, CLEAN));
+    let not_there = run("apply remove-dead - --at 2", CLEAN);
+    assert_eq!((not_there.status, &*not_there.stdout), (1, ""));
+    assert!(not_there.stderr.starts_with("<stdin>: not applied: "));
+    for wrong in [
+        "apply tidy -",
+        "apply remove-dead - --at 9",
+        "apply remove-dead - --write",
+        "apply renumber none.ll",
+    ] {
+        assert_eq!(run(wrong, DEAD).status, 2, "{wrong}");
+    }
+}
+
+#[test]
+fn writing_keeps_the_encoding_or_refuses() {
+    let utf8 = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
+    let utf16 =
+        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1 = [DEAD.as_bytes(), b"; \xe9"].concat();
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.ll");
+    for (before, after, status) in
+        [(utf8(DEAD), utf8(CLEAN), 0), (utf16(DEAD), utf16(CLEAN), 0), (latin1.clone(), latin1, 1)]
+    {
+        fs::write(&file, before).unwrap();
+        assert_eq!(run_in(folder.path(), "apply remove-dead a.ll --write", b"").status, status);
+        assert_eq!(fs::read(&file).unwrap(), after);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn writing_keeps_permissions_and_links() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("a.ll"), folder.path().join("link.ll"));
+    fs::write(&file, DEAD).unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o664)).unwrap();
+    symlink("a.ll", &link).unwrap();
+    assert_eq!(run_in(folder.path(), "apply remove-dead link.ll --write", b"").status, 0);
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_to_string(&file).unwrap(), CLEAN);
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o664);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
