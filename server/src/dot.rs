@@ -85,7 +85,7 @@ impl<'a> Drawing<'a> {
 
     pub fn dot(&self) -> String {
         let mut dot = format!("digraph \"{}\" {{\n", escape(&self.graph.function));
-        dot += "  graph [fontname=Helvetica fontsize=11 labeljust=l style=rounded ranksep=0.3]\n";
+        dot += "  graph [fontname=Helvetica fontsize=11 labeljust=l labelloc=b style=rounded ranksep=0.3]\n";
         dot += "  node [shape=box style=rounded fontname=Courier fontsize=11 height=0.3]\n";
         dot += "  edge [fontname=Helvetica fontsize=10 arrowsize=0.7]\n";
         self.write_blocks(&mut dot);

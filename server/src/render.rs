@@ -65,17 +65,16 @@ fn align(rows: Vec<Vec<String>>) -> String {
 }
 
 /// `uri` is the document that links to lines point into.
-pub fn markdown(markup: &Markup, text: &Rope, uri: &Url) -> String {
+pub fn markdown(markup: &Markup, text: &Rope, uri: &Url, with_tables: bool) -> String {
     let line = |line: &Text| -> String {
         line.pieces.iter().map(|piece| markdown_piece(piece, text, uri)).collect()
     };
-    // A list, not a table: Neovim does not align tables, and reasons are long.
-    let row = |cells: &Vec<Text>| {
-        format!("- {}", cells.iter().map(line).filter(|cell| !cell.is_empty()).join(" · "))
-    };
     let part = |part: &Part| match part {
         Part::Paragraph(paragraph) => line(paragraph),
-        Part::Rows(rows) => rows.iter().map(row).join("\n"),
+        Part::Rows(rows) => markdown_rows(
+            rows.iter().map(|row| row.iter().map(line).collect()).collect(),
+            with_tables,
+        ),
         Part::Listing(code) => {
             let fence = "`".repeat(longest_backticks(code).max(2) + 1);
             format!("{fence}llvm\n{}\n{fence}", code.lines().join("\n"))
@@ -83,6 +82,18 @@ pub fn markdown(markup: &Markup, text: &Rope, uri: &Url) -> String {
         Part::Rule => "---".to_owned(),
     };
     markup.parts.iter().map(part).join("\n\n")
+}
+
+/// A list, unless the client draws tables and no cell holds a `|`, which would end it early.
+fn markdown_rows(rows: Vec<Vec<String>>, with_tables: bool) -> String {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    if with_tables && columns > 1 && !rows.iter().flatten().any(|cell| cell.contains('|')) {
+        // The hover's tables have no padding of their own.
+        let body = rows.iter().map(|row| format!("| {} |", row.join("&emsp;| "))).join("\n");
+        return format!("{}|\n{}|\n{body}", "| ".repeat(columns), "|:-".repeat(columns));
+    }
+    let item = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).join(" · ");
+    rows.iter().map(|row| format!("- {}", item(row))).join("\n")
 }
 
 fn markdown_piece(piece: &Piece, text: &Rope, uri: &Url) -> String {
@@ -160,10 +171,17 @@ mod tests {
         markup.listing("```\n[e](f)");
         let uri = Url::parse("file:///a(1).ll").unwrap();
         assert_eq!(
-            markdown(&markup, &Rope::from("x\ny"), &uri),
+            markdown(&markup, &Rope::from("x\ny"), &uri, true),
             "\\# \\[a\\](b) \\<i>\\*c\\* `` `d` <b> ``[line 2](file:///a%281%29.ll#L2)\n\n\
              ````llvm\n```\n[e](f)\n````"
         );
+    }
+
+    #[test]
+    fn a_bar_in_a_cell_cannot_split_a_table() {
+        let rows = |cell: &str| markdown_rows(vec![vec!["a".into(), cell.into()]], true);
+        assert_eq!(rows("b"), "| | |\n|:-|:-|\n| a&emsp;| b |");
+        assert_eq!(rows("`b|c`"), "- a · `b|c`");
     }
 
     #[test]

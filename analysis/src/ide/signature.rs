@@ -47,7 +47,7 @@ impl Snapshot {
 
 /// The name with `llvm.`, and without type suffixes.
 pub(super) fn full_name(intrinsic: Intrinsic) -> String {
-    format!("llvm.{}", intrinsic.base_name().trim_start_matches("llvm."))
+    format!("llvm.{}", intrinsic.base_name())
 }
 
 fn declared(module: &Module, name: Name) -> Option<String> {

@@ -141,10 +141,14 @@ test('there is highlighting with and without tree-sitter', function()
 end)
 
 test('the server restarts', function()
+  local old = vim.lsp.get_clients({ bufnr = 0 })[1].id
   settle(function()
     vim.cmd('LLAnalyzer restart')
   end)
-  assert(#vim.lsp.get_clients({ bufnr = 0 }) == 1)
+  wait('one new server', function()
+    local clients = vim.lsp.get_clients({ bufnr = 0 })
+    return #clients == 1 and clients[1].id ~= old
+  end)
 end)
 
 test('the health check passes, and the help opens', function()

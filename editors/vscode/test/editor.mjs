@@ -28,7 +28,9 @@ export class Editor {
     editor.folder = path.join(editor.home, "examples");
     fs.cpSync(path.join(root, "examples"), editor.folder, { recursive: true });
     fs.mkdirSync(path.join(editor.home, "User"));
-    editor.configure(settings);
+    fs.writeFileSync(path.join(editor.home, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+    fs.mkdirSync(path.join(editor.folder, ".vscode"));
+    editor.configure({});
     try {
       const host = await editor.serve();
       editor.browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
@@ -67,8 +69,9 @@ export class Editor {
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 
+  /** Sets the workspace's settings. */
   configure(settings) {
-    fs.writeFileSync(path.join(this.home, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+    fs.writeFileSync(path.join(this.folder, ".vscode/settings.json"), JSON.stringify(settings));
   }
 
   analyzed() {

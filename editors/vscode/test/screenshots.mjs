@@ -12,7 +12,7 @@ const settings = {
   "editor.fontSize": 13,
   "diffEditor.useInlineViewWhenSpaceIsLimited": false,
 };
-const editor = await Editor.start({ settings, viewport: { width: 1180, height: 660 }, scale: 1.5 });
+const editor = await Editor.start({ settings, viewport: { width: 1180, height: 580 }, scale: 1.5 });
 const { page } = editor;
 
 async function shoot(name) {

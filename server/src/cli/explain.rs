@@ -14,7 +14,7 @@ use crate::render;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Without a column, what the line defines, or else its instruction
-    #[arg(value_name = "FILE:LINE[:COLUMN]", value_parser = parse_place)]
+    #[arg(value_name = "FILE:LINE[:COLUMN]", value_parser = parse_place, allow_hyphen_values = true)]
     place: Place,
 }
 

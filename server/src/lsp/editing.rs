@@ -7,6 +7,7 @@ use tower_lsp_server::gen_lsp_types as lsp;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode};
 
 use super::document::Document;
+use super::settings::Prose;
 use crate::render;
 
 /// The protocol's `RequestFailed`. Editors show its message.
@@ -34,10 +35,11 @@ pub fn workspace_edit(
     lsp::WorkspaceEdit { document_changes: Some(vec![change]), ..Default::default() }
 }
 
-pub fn content(document: &Document, markup: &Markup, as_markdown: bool) -> lsp::MarkupContent {
+pub fn content(document: &Document, markup: &Markup, prose: Prose) -> lsp::MarkupContent {
     let text = document.snapshot.text();
-    if as_markdown {
-        let value = render::markdown(markup, text, &document.uri);
+    if prose != Prose::Plain {
+        let value =
+            render::markdown(markup, text, &document.uri, prose == Prose::MarkdownWithTables);
         lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value }
     } else {
         lsp::MarkupContent { kind: lsp::MarkupKind::PlainText, value: render::plain(markup, text) }
@@ -47,12 +49,12 @@ pub fn content(document: &Document, markup: &Markup, as_markdown: bool) -> lsp::
 pub fn completions(
     document: &Document,
     offset: usize,
-    as_markdown: bool,
+    prose: Prose,
 ) -> Option<lsp::CompletionList> {
     let completions = document.snapshot.completions(offset)?;
     let range = document.positions().range(&completions.range);
     let items = completions.items.into_iter().enumerate().map(|(rank, item)| {
-        let documentation = item.documentation.map(|it| content(document, &it, as_markdown).into());
+        let documentation = item.documentation.map(|it| content(document, &it, prose).into());
         lsp::CompletionItem {
             kind: Some(completion_kind(item.kind)),
             detail: item.detail,

@@ -129,13 +129,13 @@ impl LanguageServer for Server {
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let place = params.text_document_position_params;
-        let as_markdown = self.0.abilities().markdown_hover;
+        let prose = self.0.abilities().prose;
         let query =
             move |document: &Document, cancel: &Cancel| -> std::result::Result<_, Cancelled> {
                 let hover =
                     document.snapshot.hover(document.positions().offset(place.position), cancel)?;
                 Ok(hover.map(|hover| Hover {
-                    contents: editing::content(document, &hover.markup, as_markdown).into(),
+                    contents: editing::content(document, &hover.markup, prose).into(),
                     range: Some(document.positions().range(&hover.range)),
                 }))
             };
@@ -300,9 +300,9 @@ impl LanguageServer for Server {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        let as_markdown = self.0.abilities().markdown_hover;
+        let prose = self.0.abilities().prose;
         self.at(params.text_document_position_params, move |document, offset| {
-            editing::completions(document, offset, as_markdown).map(Into::into)
+            editing::completions(document, offset, prose).map(Into::into)
         })
         .await
     }

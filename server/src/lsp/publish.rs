@@ -20,6 +20,8 @@ use super::settings::{Level, Settings};
 use super::workers::Lane;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(120);
+/// Time for cancelled queries to let go of a closed document.
+const WINDING_DOWN: Duration = Duration::from_secs(1);
 /// Shorter work shows no progress.
 const LONG_WORK: Duration = Duration::from_millis(500);
 
@@ -50,6 +52,9 @@ pub async fn run(session: Arc<Session>, mut versions: watch::Receiver<Document>)
         }
         pause = TYPING_PAUSE;
     }
+    drop(versions);
+    tokio::time::sleep(WINDING_DOWN).await;
+    session.workers.release_memory();
 }
 
 async fn publish(session: &Session, mut document: Document, pause: Duration) {

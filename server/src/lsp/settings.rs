@@ -80,10 +80,19 @@ impl Settings {
     }
 }
 
+/// How the client shows rich text. Editors in a terminal leave a Markdown table unaligned.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Prose {
+    #[default]
+    Plain,
+    Markdown,
+    MarkdownWithTables,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Abilities {
     pub encoding: Encoding,
-    pub markdown_hover: bool,
+    pub prose: Prose,
     pub nested_symbols: bool,
     pub resolves_edits: bool,
     pub shows_disabled_actions: bool,
@@ -109,7 +118,11 @@ impl Abilities {
         let has_utf8 = lists("/general/positionEncodings", "utf-8");
         Abilities {
             encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
-            markdown_hover: lists("/textDocument/hover/contentFormat", "markdown"),
+            prose: match capabilities.pointer("/general/markdown/parser").and_then(Value::as_str) {
+                _ if !lists("/textDocument/hover/contentFormat", "markdown") => Prose::Plain,
+                Some("marked") => Prose::MarkdownWithTables,
+                _ => Prose::Markdown,
+            },
             nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
             resolves_edits: lists("/textDocument/codeAction/resolveSupport/properties", "edit"),
             shows_disabled_actions: has("/textDocument/codeAction/disabledSupport"),

@@ -38,6 +38,14 @@ impl Workers {
         Ok(Workers { errors: errors.build()?, analyses: analyses.build()? })
     }
 
+    /// Hands freed memory back to the system, which the allocator does not do while it is idle.
+    pub fn release_memory(&self) {
+        self.errors.spawn_broadcast(|_| mimalloc::collect(true));
+        self.analyses.spawn_broadcast(|_| mimalloc::collect(true));
+        rayon::spawn_broadcast(|_| mimalloc::collect(true));
+        mimalloc::collect(true);
+    }
+
     pub async fn run<T: Send + 'static>(
         &self,
         lane: Lane,

@@ -51,6 +51,6 @@ fn the_graph_shows_verdicts_and_dead_blocks_and_names_as_text() {
 
 #[test]
 fn explain_gives_the_analyses_reasons() {
-    assert!(run("explain -- -:1", COUNTED).stdout.contains("AAWillReturn"));
-    assert!(run("explain -- -:4", COUNTED).stdout.contains("never-endless"));
+    assert!(run("explain -:1", COUNTED).stdout.contains("AAWillReturn"));
+    assert!(run("explain -:4", COUNTED).stdout.contains("never-endless"));
 }

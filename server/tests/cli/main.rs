@@ -52,9 +52,9 @@ fn help_version_and_completions_are_there() {
 #[test]
 fn explain_takes_a_line_with_or_without_a_column() {
     let text = "define i8 @f(i8 %\"é\") {\n  %x = add nsw i8 %\"é\", -1\n  ret i8 %x\n}\n";
-    assert!(run("explain -- -:2", text).stdout.starts_with("%x is i8"));
-    assert!(run("explain -- -:2:25", text).stdout.starts_with("i8 -1 is 0xff"));
-    let past_the_end = run("explain -- -:5", text);
+    assert!(run("explain -:2", text).stdout.starts_with("%x is i8"));
+    assert!(run("explain -:2:25", text).stdout.starts_with("i8 -1 is 0xff"));
+    let past_the_end = run("explain -:5", text);
     assert_eq!(
         (past_the_end.status, &*past_the_end.stderr),
         (2, "error: there is no line 5: the file has 4\n")

@@ -91,6 +91,7 @@ mod tests {
     use strum::IntoEnumIterator;
 
     use super::*;
+    use crate::ide::signature::full_name;
     use crate::ir::*;
 
     fn assert_covered<T: ToString>(topic: Topic, words: impl IntoIterator<Item = T>) {
@@ -118,10 +119,7 @@ mod tests {
     #[test]
     fn every_explained_intrinsic_exists() {
         for name in Topic::Intrinsic.words() {
-            assert_eq!(
-                Intrinsic::find(name).map(super::super::signature::full_name).as_deref(),
-                Some(name)
-            );
+            assert_eq!(Intrinsic::find(name).map(full_name).as_deref(), Some(name));
         }
     }
 

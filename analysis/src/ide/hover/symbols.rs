@@ -29,7 +29,7 @@ pub(super) fn describe(cursor: &Cursor, symbol: Symbol) -> Option<Markup> {
         }
     }
     let details = match symbol {
-        Symbol::Global(name) => describe_global(module, name),
+        Symbol::Global(name) => describe_global(module, name, markup.is_empty()),
         Symbol::Type(name) if module.find(symbol).is_some() => {
             types::describe(module, module.environment().named_type(name))
         }
@@ -68,10 +68,15 @@ fn expansions(module: &Module, site: Site) -> Vec<Site> {
     sites.filter(|other| *other != site).take(MOST_NODES).collect()
 }
 
-fn describe_global(module: &Module, name: Name) -> Markup {
+/// `is_here` says that the definition is not quoted, so that the hover needs a heading.
+fn describe_global(module: &Module, name: Name, is_here: bool) -> Markup {
     let mut markup = Markup::default();
     if let Some(demangled) = demangle(name) {
         markup.paragraph(Text::new().code(demangled));
+    } else if let Some(function) = module.function(name).filter(|_| is_here) {
+        let kind = if function.body.is_some() { "function" } else { "declaration" };
+        let name = Text::new().code(shorten(&Symbol::Global(name).to_string()));
+        markup.paragraph(name.plain(format!(" {} {kind}", function.global.linkage)));
     }
     if let Some(intrinsic) = Intrinsic::find(name.as_str()) {
         match Topic::Intrinsic.find(&full_name(intrinsic)) {

@@ -43,11 +43,15 @@ local function outline()
 end
 
 local function restart()
-  vim.lsp.enable('ll-analyzer', false)
-  vim.wait(2000, function()
-    return #vim.lsp.get_clients({ name = 'll-analyzer' }) == 0
-  end)
-  vim.lsp.enable('ll-analyzer')
+  for _, client in ipairs(vim.lsp.get_clients({ name = 'll-analyzer' })) do
+    client:stop()
+  end
+  local config = assert(vim.lsp.config['ll-analyzer'])
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.bo[buffer].filetype == 'llvm' and vim.bo[buffer].buftype == '' then
+      vim.lsp.start(config, { bufnr = buffer, reuse_client = config.reuse_client })
+    end
+  end
 end
 
 ---@type table<string, fun()>
