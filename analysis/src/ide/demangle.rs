@@ -49,6 +49,6 @@ mod tests {
             Some("core::fmt::write")
         );
         assert_eq!(of("_RNvC3foo3bar").as_deref(), Some("foo::bar"));
-        assert_eq!([of("main"), of("i"), of("_Zoo")], [None, None, None]);
+        assert_eq!([of("main"), of("i"), of("_Z9")], [None, None, None]);
     }
 }

@@ -53,6 +53,8 @@ export class Editor {
     const disabled = ["telemetry", "update-check", "proxy", "getting-started-override", "workspace-trust"];
     const options = ["--bind-addr", "127.0.0.1:0", "--auth", "none", ...disabled.map((it) => `--disable-${it}`)];
     this.process = spawn(process.execPath, [...common, ...options], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    // It has its own process group, so an interrupted run must end it too.
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => this.stop().finally(() => process.exit(1)));
     return new Promise((resolve, reject) => {
       this.process.on("exit", () => reject(new Error("code-server ended before it listened")));
       createInterface(this.process.stdout).on("line", (line) => {
@@ -124,6 +126,7 @@ export class Editor {
     const report = execFileSync(server, ["check", "--format", "json", "-"], { input: this.saved(), encoding: "utf8" });
     const { line, column } = report.trim().split("\n").map(JSON.parse).find((found) => found.code === code);
     await this.goTo(line, column);
+    return line;
   }
 
   async hover(text) {

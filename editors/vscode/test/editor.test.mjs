@@ -67,14 +67,13 @@ test("rename changes every use", async () => {
 test("the graph follows the cursor and shows names as text, and a click moves the cursor", async () => {
   await editor.command("Show Control-Flow Graph");
   await editor.graph.locator(".block.current", { hasText: '%"<b>größe</b>"' }).waitFor();
-  await editor.goToDiagnostic("endless-loop");
+  const loop = await editor.goToDiagnostic("endless-loop");
   await editor.graph.locator(".cluster.endless").waitFor();
   await editor.graph.getByLabel("Dominator tree").check();
   await editor.graph.locator(".cluster").waitFor({ state: "detached" });
 
   const lines = editor.saved().split("\n");
-  const position = await page.locator(".statusbar-item", { hasText: "Ln " }).innerText();
-  const header = lines.slice(0, Number(/\d+/.exec(position))).findLastIndex((it) => it.startsWith("define "));
+  const header = lines.slice(0, loop).findLastIndex((it) => it.startsWith("define "));
   await editor.graph.locator("#b0").click();
   await editor.cursorIs(header + 2);
 });
