@@ -34,6 +34,8 @@ impl Drop for CancelOnDrop {
 
 impl Workers {
     pub fn new() -> anyhow::Result<Workers> {
+        // With huge pages, a few live bytes would keep 2 MB of a closed file's memory.
+        mimalloc::option_set_enabled(mimalloc::sys::mi_option_allow_thp, false);
         let (errors, analyses) = (threads::pool("errors"), threads::pool("analyses"));
         Ok(Workers { errors: errors.build()?, analyses: analyses.build()? })
     }
