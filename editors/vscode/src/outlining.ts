@@ -1,7 +1,7 @@
 // Shows an outlining as a diff, and applies it only when the user agrees.
 
 import * as vscode from "vscode";
-import { CodeAction, CodeActionRequest, CodeActionResolveRequest } from "vscode-languageclient";
+import { CodeActionRequest, CodeActionResolveRequest, Command } from "vscode-languageclient";
 import type { Server } from "./server";
 
 const SCHEME = "ll-analyzer-preview";
@@ -53,7 +53,7 @@ export class OutliningPreview implements vscode.Disposable {
       context: { diagnostics: [] },
     });
     const action = actions?.find((action) => action.title.startsWith("Outline similar region"));
-    if (!CodeAction.is(action)) return undefined;
+    if (!action || Command.is(action)) return undefined;
     const { edit } = await client.sendRequest(CodeActionResolveRequest.type, action);
     return edit && { title: action.title, edit: await client.protocol2CodeConverter.asWorkspaceEdit(edit) };
   }
