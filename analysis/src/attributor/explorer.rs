@@ -8,6 +8,7 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::exploration::{Arguments, Inputs, Outcome, merge};
@@ -19,7 +20,7 @@ use crate::ir::{
 use crate::source::Name;
 
 /// A phi on a cycle may grow this often before it is widened.
-const CHANGES_BEFORE_WIDENING: u8 = 3;
+const CHANGES_BEFORE_WIDENING: u8 = 2;
 
 const NARROWING_PASSES: usize = 2;
 
@@ -189,7 +190,7 @@ impl Explorer<'_> {
             {
                 self.changes[id] = self.changes[id].saturating_add(1);
                 if self.changes[id] > CHANGES_BEFORE_WIDENING {
-                    range = old.widen(&range);
+                    range = widened(old, &range);
                 }
             }
             self.revisit_users(id);
@@ -265,6 +266,19 @@ impl Explorer<'_> {
             Outcome { returns: returns_at.is_some(), unwinds: unwinds_at.is_some(), result };
         Explored { outcome, returns_at, unwinds_at, calls, ..state }
     }
+}
+
+/// Widens in stages. A counter that is put at the very limit at once would seem to wrap on its next
+/// step, and narrowing could not undo that.
+fn widened(old: &Range, new: &Range) -> Range {
+    let (width, widest) = (new.width(), old.widen(new));
+    let limit = IBig::ONE << (width as usize - 1);
+    let stages = [
+        Range::between(width, -&limit / 2, &limit / 2 - 1),
+        Range::between(width, 1 - &limit, &limit - 2),
+    ];
+    let mut stopped = stages.iter().map(|stage| widest.intersection(stage));
+    stopped.find(|range| range.contains_range(new)).unwrap_or(widest.clone())
 }
 
 /// Whether an exception can leave the function at this instruction.

@@ -1,0 +1,106 @@
+//! The files in `cases/`, whose comments say what to expect of their own line:
+//!
+//! - `; says TEXT`: the line's hover holds the text, and `; omits TEXT`: it does not. With a name
+//!   before the verb, as in `; %p says TEXT`, the hover is that of the name.
+//! - `; hint CODE` or `; warning CODE`: such a diagnostic starts here. There may be no others.
+//!
+//! A line that is only such a comment belongs to the line above.
+
+use analysis::Snapshot;
+
+use crate::{diagnostics, hover};
+
+fn check(text: &str) {
+    let snapshot = Snapshot::new(text);
+    let file = snapshot.text();
+    let mut failures = Vec::new();
+    let mut expected = Vec::new();
+    let mut code_line = 0;
+    for (index, line) in text.lines().enumerate() {
+        let (code, comments) = line.split_once("; ").unwrap_or((line, ""));
+        if !code.trim().is_empty() {
+            code_line = index;
+        }
+        let range = file.line_to_byte(code_line)..file.line_to_byte(code_line + 1);
+        for comment in comments.split(" ; ") {
+            let (name, claim) = comment
+                .split_once(' ')
+                .filter(|_| comment.starts_with('%'))
+                .unwrap_or(("", comment));
+            let offset = match name {
+                "" => snapshot.subject(range.clone()),
+                _ => range.start + text[range.clone()].find(name).unwrap(),
+            };
+            match claim.split_once(' ') {
+                Some((verb @ ("says" | "omits"), words)) => {
+                    let shown = hover(&snapshot, offset);
+                    if shown.contains(words) != (verb == "says") {
+                        failures.push(format!(
+                            "line {}: expected that it {claim}\n{shown}\n",
+                            code_line + 1
+                        ));
+                    }
+                }
+                Some(("hint" | "warning", _)) => expected.push((code_line + 1, claim.to_owned())),
+                _ => {}
+            }
+        }
+    }
+    for found in diagnostics(&snapshot) {
+        let severity: &str = found.severity.into();
+        let key = (
+            file.byte_to_line(found.range.start) + 1,
+            format!("{severity} {}", found.code.as_str()),
+        );
+        match expected.iter().position(|wanted| *wanted == key) {
+            Some(index) => _ = expected.remove(index),
+            None => {
+                failures.push(format!("line {}: unexpected {}: {}", key.0, key.1, found.message))
+            }
+        }
+    }
+    failures.extend(expected.iter().map(|(line, wanted)| format!("line {line}: no {wanted}")));
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+    if let Some(llvm) = testkit::Llvm::find() {
+        llvm.llvm_as(text).unwrap();
+    }
+}
+
+pub const ALL: [&str; 6] = [
+    include_str!("cases/functions.ll"),
+    include_str!("cases/pointers.ll"),
+    include_str!("cases/ranges.ll"),
+    include_str!("cases/undefined.ll"),
+    include_str!("cases/loops.ll"),
+    include_str!("cases/loop_traps.ll"),
+];
+
+#[test]
+fn function_attributes() {
+    check(ALL[0]);
+}
+
+#[test]
+fn pointers() {
+    check(ALL[1]);
+}
+
+#[test]
+fn ranges_and_dead_code() {
+    check(ALL[2]);
+}
+
+#[test]
+fn undefined_behavior() {
+    check(ALL[3]);
+}
+
+#[test]
+fn loops() {
+    check(ALL[4]);
+}
+
+#[test]
+fn loop_traps() {
+    check(ALL[5]);
+}

@@ -1,0 +1,94 @@
+@slot = global ptr null
+@table = global [4 x i64] zeroinitializer, align 16
+@maybe = extern_weak global i8
+declare void @unknown()
+declare void @take(ptr)
+
+define i32 @reads(ptr %p) {
+  ; %p says AANoCapture known ; %p says `readonly` ; %p says AANonNull known ; %p says `align 4`
+  ; %p says `dereferenceable(4)` ; %p says AANoUndef known
+  %v = load i32, ptr %p, align 4
+  ret i32 %v
+}
+
+define i32 @reads_later(ptr %p) { ; %p omits AANonNull ; %p omits AAAlign
+  call void @unknown()
+  %v = load i32, ptr %p, align 4
+  ret i32 %v
+}
+
+define i32 @null_is_valid(ptr %p) null_pointer_is_valid { ; %p omits AANonNull
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+define i32 @reads_volatile(ptr %p) { ; %p omits AANonNull ; %p says AANoCapture not proven
+  %v = load volatile i32, ptr %p
+  ret i32 %v
+}
+
+define void @keeps(ptr %p) { ; %p says AANoCapture not proven the function stores it in memory
+  store ptr %p, ptr @slot
+  ret void
+}
+
+define void @hands_on(ptr %p) { ; %p says calls `@keeps` (line 37), which stores it in memory (line 31)
+  %q = getelementptr i8, ptr %p, i64 1
+  call void @keeps(ptr %q)
+  ret void
+}
+
+define ptr @same(ptr %p) { ; says always returns `%p` ; %p says only by being returned
+  ret ptr %p
+}
+
+define void @through_a_result(ptr %p) { ; %p says AANoCapture not proven
+  %q = call ptr @same(ptr %p)
+  call void @take(ptr %q)
+  ret void
+}
+
+define ptr @copy(ptr byval(i32) %p) { ; omits AAReturnedValues
+  ret ptr %p
+}
+
+define ptr @entry() { ; says the result is `nonnull` ; says the result is `align 8`
+  ret ptr getelementptr inbounds (i8, ptr @table, i64 8)
+}
+
+define ptr @weak_entry() { ; says AANonNull not proven
+  ret ptr @maybe
+}
+
+define internal void @gets_table(ptr %p) { ; %p says `dereferenceable(32)` at every call site
+  call void @take(ptr %p)
+  ret void
+}
+
+define internal void @gets_copy(ptr byval(i64) %p) { ; %p omits at every call site
+  call void @take(ptr %p)
+  ret void
+}
+
+define internal void @escapes(ptr %p) { ; %p omits at every call site
+  call void @take(ptr %p)
+  ret void
+}
+
+define void @passes() {
+  call void @gets_table(ptr @table)
+  call void @gets_copy(ptr byval(i64) @table)
+  call void @escapes(ptr @table)
+  call void @take(ptr @escapes)
+  ret void
+}
+
+define i32 @defined(i32 noundef %x) { ; says the result is `noundef`
+  %r = add i32 %x, 1
+  ret i32 %r
+}
+
+define i32 @may_be_poison(i32 noundef %x) { ; says AANoUndef not proven
+  %r = add nsw i32 %x, 1
+  ret i32 %r
+}

@@ -1,0 +1,124 @@
+//! `add-attributes`, `remove-dead` and `renumber`: the text that they give, its validity, and its
+//! behaviour.
+
+use analysis::Action::{AddAttributes, RemoveDead, Renumber};
+use expect_test::expect;
+use testkit::{Corpus, Csmith, Level, Llvm};
+
+use crate::apply;
+
+#[test]
+fn dead_code_goes_and_comments_stay() {
+    let text = "\
+declare void @use(i32)
+
+; Function Attrs: cold
+define internal void @helper() cold {
+  ret void
+}
+
+define void @f(i8 %x) {
+entry:
+  %wide = zext i8 %x to i32 ; the input
+  %big = icmp ugt i32 %wide, 300
+  br i1 %big, label %never, label %rest
+
+never:                                            ; preds = %entry
+; CHECK-NOT: helper
+  call void @helper()
+  br label %rest
+
+rest:                                             ; preds = %never, %entry
+  %r = phi i32 [ 1, %never ], [ %wide, %entry ]
+  call void @use(i32 %r)
+  ret void
+}
+";
+    let after = apply(text, &[RemoveDead]).unwrap();
+    expect![[r#"
+        declare void @use(i32)
+
+        define void @f(i8 %x) {
+        entry:
+          %wide = zext i8 %x to i32 ; the input
+          br label %rest
+        ; CHECK-NOT: helper
+
+        rest:                                             ; preds = %entry
+          %r = phi i32 [ %wide, %entry ]
+          call void @use(i32 %r)
+          ret void
+        }
+    "#]]
+    .assert_eq(&after);
+    assert_eq!(
+        apply(&text.replace('\n', "\r\n"), &[RemoveDead]).unwrap(),
+        after.replace('\n', "\r\n")
+    );
+}
+
+#[test]
+fn a_shared_group_stays_right_for_its_other_users() {
+    let text = "\
+declare void @reads() #0
+define i32 @get(ptr %p) #0 {
+  %v = load i32, ptr %p, align 4
+  ret i32 %v
+}
+attributes #0 = { nounwind memory(read) }
+";
+    expect![[r#"
+        declare void @reads() #0
+        define i32 @get(ptr captures(none) readonly nonnull noundef align 4 dereferenceable(4) %p) memory(argmem: read) nosync nofree willreturn norecurse #1 {
+          %v = load i32, ptr %p, align 4
+          ret i32 %v
+        }
+        attributes #0 = { nounwind memory(read) }
+        attributes #1 = { nounwind }
+    "#]]
+    .assert_eq(&apply(text, &[AddAttributes]).unwrap());
+}
+
+#[test]
+fn a_pasted_line_is_renumbered_into_the_chain() {
+    let text = "define i32 @f(i32 %0) {\n  %2 = add i32 %0, 1\n  %2 = mul i32 %2, 3\n  br label %3\n3: ; preds = %1\n  ret i32 %2\n}\n";
+    let repaired = "define i32 @f(i32 %0) {\n  %2 = add i32 %0, 1\n  %3 = mul i32 %2, 3\n  br label %4\n4: ; preds = %1\n  ret i32 %3\n}\n";
+    assert_eq!(apply(text, &[Renumber]).unwrap(), repaired);
+}
+
+#[test]
+fn each_action_works_on_the_result_of_the_one_before() {
+    let text =
+        "define i32 @f(i32 %0) {\n  %2 = add i32 %0, 1\n  %3 = mul i32 %0, 3\n  ret i32 %3\n}\n";
+    let both = "define i32 @f(i32 %0) {\n  %2 = mul i32 %0, 3\n  ret i32 %2\n}\n";
+    assert_eq!(apply(text, &[RemoveDead, Renumber]).unwrap(), both);
+}
+
+#[test]
+fn valid_files_stay_valid() {
+    let (Some(llvm), Some(corpus)) = (Llvm::find(), Corpus::find()) else { return };
+    let mut failures = Vec::new();
+    for file in corpus.valid_files() {
+        let text = file.text();
+        let result = apply(&text, &[AddAttributes, RemoveDead])
+            .and_then(|after| if after == text { Ok(()) } else { llvm.llvm_as(&after) });
+        failures.extend(
+            result
+                .err()
+                .map(|why| format!("{}: {}", file.name, why.lines().next().unwrap_or_default())),
+        );
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn csmith_programs_keep_their_checksums() {
+    let (Some(llvm), Some(csmith)) = (Llvm::find(), Csmith::find()) else { return };
+    for level in [Level::O0, Level::Sroa, Level::O2] {
+        for program in csmith.programs(level).take(testkit::cases(20) as usize) {
+            let after = apply(&program.ir, &[AddAttributes, RemoveDead])
+                .unwrap_or_else(|why| panic!("seed {}: {why}", program.seed));
+            csmith.assert_same_checksum(&program, &llvm.opt(&after, &["-O2"]).unwrap());
+        }
+    }
+}
