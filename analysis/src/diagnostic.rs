@@ -95,8 +95,8 @@ pub enum Code {
     RemovedSyntax,
     /// The debug info is malformed. LLVM drops it and keeps the code.
     InvalidDebugInfo,
-    /// A call's type or calling convention is not its callee's. LLVM accepts that, but the
-    /// arguments may be passed wrongly, and optimisation may delete the call.
+    /// A call's type is not its callee's. LLVM accepts that, but the arguments may be passed
+    /// wrongly, and optimisation may delete the call.
     CallMismatch,
     /// A load or store reaches outside the `alloca` or global that its address lies in.
     OutOfBounds,

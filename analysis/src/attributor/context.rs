@@ -12,7 +12,7 @@ use super::{
 };
 use crate::flow::SsaFunction;
 use crate::ir::{CallSite, InstId, Instruction};
-use crate::source::{Name, Revision};
+use crate::source::Name;
 use crate::verify::Verified;
 
 /// Sets of tables, a bit for each: those read for the function itself, a callee, or a caller.
@@ -252,11 +252,6 @@ impl<'a> Context<'a> {
 
     pub fn has_address_taken_blocks(&self) -> bool {
         self.attributor.graph.has_address_taken_blocks(self.id)
-    }
-
-    /// Changes whenever the function, one of its states, or a state of a callee does.
-    pub fn revision(&self) -> Revision {
-        self.attributor.revisions[self.id.index()]
     }
 
     /// The instructions that can run, in text order of their blocks.

@@ -4,7 +4,9 @@
 use std::marker::PhantomData;
 
 use super::explanation::Blocker;
-use super::{AbstractAttribute, Context, Deduction, Explanation, Position, Slot, Status};
+use super::{
+    AbstractAttribute, Context, Deduction, Explanation, Exploration, Position, Slot, Status,
+};
 use crate::ir::{Attr, CallSite, InstId, Opcode};
 
 pub trait FunctionProperty: Send + Sync + Sized + 'static {
@@ -14,6 +16,8 @@ pub trait FunctionProperty: Send + Sync + Sized + 'static {
     const PROVEN: &'static str;
     /// Whether it may be assumed of recursive calls. Termination, for one, may not.
     const IS_INDUCTIVE: bool = true;
+    /// Whether the exploration finds it out, so that the assumptions behind it are the exploration's.
+    const IS_EXPLORED: bool = false;
 
     fn blocker(context: &Context<'_>) -> Option<Blocker>;
 
@@ -92,6 +96,7 @@ impl<P: FunctionProperty> AbstractAttribute for Holds<P> {
             Position::Function => rows.push(match &self.blocker {
                 _ if context.function.attributes().has(P::ATTRIBUTE) => written(),
                 Some(blocker) => not_proven(blocker.clone()),
+                None if P::IS_EXPLORED => context.proven::<Exploration>(P::NAME, P::PROVEN),
                 None if P::IS_INDUCTIVE => context.proven::<Self>(P::NAME, P::PROVEN),
                 None => Explanation::new(P::NAME, Status::Known, P::PROVEN),
             }),

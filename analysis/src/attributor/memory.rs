@@ -144,7 +144,7 @@ impl Context<'_> {
     pub fn effects_of(&self, site: &CallSite<'_>) -> MemoryEffects {
         let is_inert =
             |tag: &str| matches!(tag, "funclet" | "ptrauth" | "kcfi" | "convergencectrl");
-        if site.intrinsic_name() != "llvm.assume"
+        if site.intrinsic_name() != "assume"
             && !site.call.bundles.iter().all(|bundle| is_inert(bundle.tag.as_str()))
         {
             return self.function.module.attributes(&site.call.attributes).memory();

@@ -148,6 +148,11 @@ impl Attributor {
         Context::new(self, verified, self.graph.at(item)?)
     }
 
+    /// Each function, with a revision that changes when it, one of its states, or a callee's does.
+    pub fn revisions(&self) -> impl Iterator<Item = (ItemId, Revision)> {
+        self.graph.functions().map(|id| self.graph[id].item).zip(self.revisions.iter().copied())
+    }
+
     /// The findings of each function that has some, in text order.
     pub fn findings(&self) -> impl Iterator<Item = (ItemId, &Findings)> {
         let entries = self.tables.last().into_iter().flat_map(|table| &table.entries);

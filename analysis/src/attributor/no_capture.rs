@@ -330,7 +330,7 @@ impl Context<'_> {
             uses.touch(ModRef::READ, blame);
             return false;
         } else if operand > call.arguments().len() {
-            if site.intrinsic_name() != "llvm.assume" {
+            if site.intrinsic_name() != "assume" {
                 uses.capture(Captured::all(), || {
                     Blocker::new(call.opcode_span, "passes it in an operand bundle")
                 });

@@ -11,6 +11,7 @@ impl FunctionProperty for NoReturn {
     const NAME: &'static str = "AANoReturn";
     const ATTRIBUTE: Attr = Attr::NoReturn;
     const PROVEN: &'static str = "no `ret` can be reached";
+    const IS_EXPLORED: bool = true;
 
     fn blocker(context: &Context<'_>) -> Option<Blocker> {
         let exploration = context.get::<Exploration>();

@@ -20,11 +20,7 @@ impl FunctionProperty for NoSync {
         let attributes = site.attributes();
         let is_plain_transfer = matches!(
             site.intrinsic_name(),
-            "llvm.memcpy"
-                | "llvm.memcpy.inline"
-                | "llvm.memmove"
-                | "llvm.memset"
-                | "llvm.memset.inline"
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline"
         ) && !site.is_volatile_transfer(context.function.body);
         let is_asm = site.callee.is_none() && site.intrinsic.is_none();
         is_plain_transfer

@@ -11,6 +11,7 @@ impl FunctionProperty for NoUnwind {
     const NAME: &'static str = "AANoUnwind";
     const ATTRIBUTE: Attr = Attr::NoUnwind;
     const PROVEN: &'static str = "nothing in it can unwind";
+    const IS_EXPLORED: bool = true;
 
     fn blocker(context: &Context<'_>) -> Option<Blocker> {
         let body = context.function.body;

@@ -226,19 +226,19 @@ impl Ranges<'_> {
         let argument = |index: usize| self.operand(site.instruction, index + 1, point);
         let is_set = |index| argument(index).is_some_and(|flag| flag == truth(Some(true)));
         Some(match site.intrinsic_name() {
-            "llvm.expect" | "llvm.expect.with.probability" => argument(0)?,
-            "llvm.umin" => argument(0)?.umin(&argument(1)?),
-            "llvm.umax" => argument(0)?.umax(&argument(1)?),
-            "llvm.smin" => argument(0)?.smin(&argument(1)?),
-            "llvm.smax" => argument(0)?.smax(&argument(1)?),
-            "llvm.uadd.sat" => argument(0)?.uadd_sat(&argument(1)?),
-            "llvm.usub.sat" => argument(0)?.usub_sat(&argument(1)?),
-            "llvm.sadd.sat" => argument(0)?.sadd_sat(&argument(1)?),
-            "llvm.ssub.sat" => argument(0)?.ssub_sat(&argument(1)?),
-            "llvm.abs" => argument(0)?.abs(is_set(1)),
-            "llvm.ctpop" => argument(0)?.ctpop(),
-            "llvm.ctlz" => argument(0)?.ctlz(is_set(1)),
-            "llvm.cttz" => argument(0)?.cttz(is_set(1)),
+            "expect" | "expect.with.probability" => argument(0)?,
+            "umin" => argument(0)?.umin(&argument(1)?),
+            "umax" => argument(0)?.umax(&argument(1)?),
+            "smin" => argument(0)?.smin(&argument(1)?),
+            "smax" => argument(0)?.smax(&argument(1)?),
+            "uadd.sat" => argument(0)?.uadd_sat(&argument(1)?),
+            "usub.sat" => argument(0)?.usub_sat(&argument(1)?),
+            "sadd.sat" => argument(0)?.sadd_sat(&argument(1)?),
+            "ssub.sat" => argument(0)?.ssub_sat(&argument(1)?),
+            "abs" => argument(0)?.abs(is_set(1)),
+            "ctpop" => argument(0)?.ctpop(),
+            "ctlz" => argument(0)?.ctlz(is_set(1)),
+            "cttz" => argument(0)?.cttz(is_set(1)),
             _ => {
                 let arguments = site.instruction.arguments().iter().enumerate();
                 let mut returned = arguments.filter(|(index, passed)| {

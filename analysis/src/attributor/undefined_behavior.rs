@@ -15,7 +15,7 @@ use crate::ir::{
     MemoryLocation, ModRef, Opcode, Operand, Value,
 };
 use crate::loops::Termination;
-use crate::source::Symbol;
+use crate::source::{Name, Symbol};
 
 /// How far back poison, or a null base, is looked for.
 const MOST_STEPS: usize = 8;
@@ -240,10 +240,11 @@ impl Inspection<'_, '_> {
         if self.context.function.is_null_invalid(target.ty) && self.is_null(target.value) {
             return self.report(target, "this calls a null pointer");
         }
-        if let Some(callee) = site
-            .callee
-            .filter(|callee| callee.convention != site.call.convention && site.intrinsic.is_none())
-        {
+        // clang calls `_CxxThrowException` with another convention on 32-bit Windows, harmlessly.
+        let is_exempt =
+            |name: Name| site.intrinsic.is_some() || name.as_str() == "_CxxThrowException";
+        let mismatched = site.callee.filter(|callee| callee.convention != site.call.convention);
+        if let Some(callee) = mismatched.filter(|callee| !is_exempt(callee.global.name)) {
             let name = callee.global.name;
             let mut finding = self.report(
                 target,

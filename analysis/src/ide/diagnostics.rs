@@ -95,6 +95,8 @@ pub(super) fn findings(
                 of_function.always.iter().chain(optional).map(|finding| (item, finding.clone())),
             );
         }
+        let of_loops = unit.loop_findings(cancel)?.iter();
+        found.extend(of_loops.map(|(item, finding)| (item, finding.clone())));
         if is_lit_test {
             quiet::for_lit_test(&mut found);
         }

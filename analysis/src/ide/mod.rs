@@ -23,6 +23,8 @@ mod navigation;
 mod outline;
 mod quiet;
 mod rename;
+#[cfg(test)]
+mod reuse;
 mod signature;
 mod snapshot;
 mod statement;

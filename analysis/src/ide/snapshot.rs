@@ -9,6 +9,7 @@ use super::latest::Latest;
 use crate::attributor::Attributor;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
+use crate::parallel::LoopFindings;
 use crate::source::Source;
 use crate::verify::Verified;
 
@@ -23,6 +24,7 @@ pub struct Snapshot {
 pub(super) struct Unit {
     pub verified: Verified,
     attributor: Latest<Attributor>,
+    loop_findings: Latest<LoopFindings>,
 }
 
 /// The analyses of a file up to this size are quick enough for any request to wait for.
@@ -33,6 +35,7 @@ impl Unit {
         Unit {
             verified: Verified::new(module, previous.map(|unit| &unit.verified)),
             attributor: previous.map(|unit| unit.attributor.successor()).unwrap_or_default(),
+            loop_findings: previous.map(|unit| unit.loop_findings.successor()).unwrap_or_default(),
         }
     }
 
@@ -41,6 +44,12 @@ impl Unit {
             self.verified.check_all(cancel)?;
             Attributor::new(&self.verified, previous, cancel)
         })
+    }
+
+    pub fn loop_findings(&self, cancel: &Cancel) -> Result<&LoopFindings, Cancelled> {
+        let attributor = self.attributor(cancel)?;
+        self.loop_findings
+            .get(|previous| LoopFindings::new(&self.verified, attributor, previous, cancel))
     }
 
     /// Whether the analyses can answer without a long wait.

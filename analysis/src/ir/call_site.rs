@@ -37,15 +37,14 @@ impl Module {
 }
 
 impl<'a> CallSite<'a> {
-    /// The intrinsic's name without its type suffixes, or `""`.
+    /// The intrinsic's name without `llvm.` and its type suffixes, or `""`.
     pub fn intrinsic_name(&self) -> &'static str {
         self.intrinsic.map_or("", Intrinsic::base_name)
     }
 
     /// For `llvm.sadd.with.overflow` and its kin, the operation and whether it is signed.
     pub fn checked_arithmetic(&self) -> Option<(Opcode, bool)> {
-        let operation =
-            self.intrinsic_name().strip_prefix("llvm.")?.strip_suffix(".with.overflow")?;
+        let operation = self.intrinsic_name().strip_suffix(".with.overflow")?;
         let (signedness, opcode) = operation.split_at_checked(1)?;
         Some((opcode.parse().ok()?, signedness == "s"))
     }
@@ -53,7 +52,7 @@ impl<'a> CallSite<'a> {
     /// Whether it is `llvm.memcpy` or one of its kin with the volatile flag set.
     pub fn is_volatile_transfer(&self, body: &Body) -> bool {
         let flag = self.instruction.arguments().get(3).filter(|flag| flag.ty == Type::I1);
-        self.intrinsic_name().starts_with("llvm.mem")
+        self.intrinsic_name().starts_with("mem")
             && flag
                 .is_some_and(|flag| body.constant(flag.value).and_then(Constant::as_u64) != Some(0))
     }

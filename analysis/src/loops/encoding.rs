@@ -11,7 +11,7 @@ use super::linear::{Linear, Maximum, System};
 use super::live_loop::{LiveLoop, conditions_along};
 use super::ranking::Trends;
 use crate::flow::{Edge, Guard, Point, Range, Test};
-use crate::ir::{BlockId, Flags, InstId, IntPredicate, Opcode, Value};
+use crate::ir::{BlockId, Flags, InstId, Instruction, IntPredicate, Opcode, Value};
 
 /// Past this many variables, definitions are no longer looked into.
 const MOST_VARIABLES: usize = 48;
@@ -276,8 +276,8 @@ impl<'s, 'a> Encoding<'s, 'a> {
         let function = self.subject.function;
         let (call, point) = (&function.body[id], function.point_of(id));
         let direction = match (function.call_site(call)?.intrinsic_name(), sign) {
-            ("llvm.umin", Sign::Unsigned) | ("llvm.smin", Sign::Signed) => 1,
-            ("llvm.umax", Sign::Unsigned) | ("llvm.smax", Sign::Signed) => -1,
+            ("umin", Sign::Unsigned) | ("smin", Sign::Signed) => 1,
+            ("umax", Sign::Unsigned) | ("smax", Sign::Signed) => -1,
             _ => return None,
         };
         let operands =
@@ -301,8 +301,14 @@ impl<'s, 'a> Encoding<'s, 'a> {
         {
             return self.define_inner_phi(result, id, sign);
         }
+        let is_same_test = |other: InstId| {
+            let test = |select: &Instruction| (select.opcode, select.block, select.operand(0));
+            other == id
+                || test(&function.body[other]) == test(instruction)
+                    && instruction.operand(0).is_local()
+        };
         let chosen = self.choices.iter().find_map(|choice| match *choice {
-            Choice::Select(select, holds) if select == id => {
+            Choice::Select(select, holds) if is_same_test(select) => {
                 Some((instruction.operand(if holds { 1 } else { 2 }), function.point_of(id)))
             }
             Choice::Edge(edge)
@@ -420,11 +426,17 @@ impl<'s, 'a> Encoding<'s, 'a> {
             self.pending = pending;
             if self.pending.len() == count {
                 if uses_flags || !may_use_flags {
-                    return;
+                    break;
                 }
                 uses_flags = true;
             }
         }
+        // An operation that may wrap but for its flag has lent that flag to the ranges.
+        let flags = self.pending.iter().filter_map(|fact| match fact {
+            Pending::Wraps { flag, .. } => *flag,
+            Pending::Implies { .. } => None,
+        });
+        self.leans_on.extend(flags);
     }
 
     fn discharge(&mut self, fact: &Pending, uses_flags: bool) -> bool {

@@ -1,8 +1,27 @@
 //! Whether the iterations of each loop can run at the same time.
+//!
+//! Each judge in `JUDGES` knows one kind of evidence, and the first that has something to say about
+//! a loop gives its verdict.
 
+mod forking;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use strum::Display;
 
-use crate::attributor::{Context, Explanation, Position};
+use crate::attributor::{Attributor, Context, Explanation, Exploration, Position, Status};
+use crate::cancel::{Cancel, Cancelled};
+use crate::diagnostic::Finding;
+use crate::flow::LoopId;
+use crate::ir::ItemId;
+use crate::source::{Revision, Span};
+use crate::verify::Verified;
+
+const NAME: &str = "Parallelism";
+
+const JUDGES: &[fn(&Context<'_>, LoopId) -> Option<Verdict>] = &[forking::judge];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display)]
 #[strum(serialize_all = "lowercase")]
@@ -24,13 +43,88 @@ pub enum Parallelism {
 #[derive(Clone, Debug, Default)]
 pub struct Verdict {
     pub parallelism: Parallelism,
+    /// One sentence, in parts that may each point at a place in the function.
+    pub reason: Vec<(String, Option<Span>)>,
+    pub finding: Option<Finding>,
+}
+
+fn judge_loop(context: &Context<'_>, id: LoopId) -> Verdict {
+    JUDGES.iter().find_map(|judge| judge(context, id)).unwrap_or_default()
 }
 
 /// The verdict on each natural loop, by `LoopId`.
 pub fn judge(context: &Context<'_>) -> Vec<Verdict> {
-    context.function.flow.loops().iter().map(|_| Verdict::default()).collect()
+    context.function.flow.loops().iter().map(|id| judge_loop(context, id)).collect()
 }
 
-pub fn explain(_context: &Context<'_>, _position: Position) -> Vec<Explanation> {
-    Vec::new()
+pub fn explain(context: &Context<'_>, position: Position) -> Vec<Explanation> {
+    let row = match position {
+        Position::Block(block) => context
+            .function
+            .flow
+            .loops()
+            .headed_by(block)
+            .map(|id| row(context, judge_loop(context, id))),
+        Position::Instruction(id) => forking::explain_fork(context, id),
+        _ => None,
+    };
+    row.into_iter().collect()
+}
+
+fn row(context: &Context<'_>, verdict: Verdict) -> Explanation {
+    let status =
+        if verdict.parallelism == Parallelism::Unknown { Status::NotProven } else { Status::Known };
+    let colon = if verdict.reason.is_empty() { "" } else { ": " };
+    let lead = Explanation::new(NAME, status, format!("{}{colon}", verdict.parallelism));
+    verdict.reason.into_iter().fold(lead, |row, (text, span)| {
+        span.into_iter().fold(row.then(text), |row, span| row.at(context, span))
+    })
+}
+
+/// The diagnostics about the loops of a module, kept for as long as what is known of each function.
+pub struct LoopFindings {
+    by_function: Vec<(ItemId, Revision, Arc<[Finding]>)>,
+}
+
+impl LoopFindings {
+    pub fn new(
+        verified: &Verified,
+        attributor: &Attributor,
+        previous: Option<&LoopFindings>,
+        cancel: &Cancel,
+    ) -> Result<Self, Cancelled> {
+        let earlier = previous.into_iter().flat_map(|previous| &previous.by_function);
+        let kept: FxHashMap<Revision, &Arc<[Finding]>> =
+            earlier.map(|(_, revision, findings)| (*revision, findings)).collect();
+        let has_loops = |&(item, _): &(ItemId, Revision)| {
+            verified.flow(item).is_some_and(|(_, flow)| flow.loops().iter().len() > 0)
+        };
+        let functions: Vec<(ItemId, Revision)> = attributor.revisions().filter(has_loops).collect();
+        let by_function = functions.into_par_iter().map(|(item, revision)| {
+            cancel.check()?;
+            let fresh = || {
+                attributor.of(verified, item).map(|context| findings(&context)).unwrap_or_default()
+            };
+            Ok((
+                item,
+                revision,
+                kept.get(&revision).map_or_else(fresh, |&findings| findings.clone()),
+            ))
+        });
+        Ok(LoopFindings { by_function: by_function.collect::<Result<_, _>>()? })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ItemId, &Finding)> {
+        self.by_function
+            .iter()
+            .flat_map(|(item, _, findings)| findings.iter().map(|finding| (*item, finding)))
+    }
+}
+
+fn findings(context: &Context<'_>) -> Arc<[Finding]> {
+    let (forest, exploration) = (context.function.flow.loops(), context.get::<Exploration>());
+    let live = forest
+        .iter()
+        .filter(|&id| !exploration.is_dead && exploration.is_block_live(forest.header(id)));
+    live.filter_map(|id| judge_loop(context, id).finding).collect()
 }

@@ -9,7 +9,7 @@ use super::calls::{self, WrittenCall};
 use super::rule::{Check, ensure};
 use super::{
     Context, attachments, blocks, constants, convergence, debug, dominance, exceptions,
-    instructions, operands, suspicions, use_lists,
+    instructions, operands, parallel, suspicions, use_lists,
 };
 use crate::diagnostic::{Code, Finding, Place};
 use crate::flow::{Cfg, DominatorTree, Flow, LoopForest};
@@ -45,6 +45,7 @@ pub(super) fn check<'m>(cx: &Context<'m>, function: &'m Function, findings: &mut
     blocks::check(&fx, findings);
     dominance::check(&fx, findings);
     exceptions::check(&fx, findings);
+    findings.extend(parallel::check(body, &flow.cfg, flow.parallel_regions(body)));
     let records = body.records.iter().map(debug::code::record_shape);
     let orders = body.use_list_orders.iter().map(|order| use_lists::in_function(&fx, order));
     let rest = records.chain(orders).chain([fx.naked_parameters(), convergence::check(&fx)]);

@@ -31,6 +31,7 @@ mod named_metadata;
 mod names;
 mod operands;
 mod order;
+mod parallel;
 mod profiles;
 mod rule;
 mod scopes;

@@ -85,13 +85,6 @@ fn call_type(site: &WrittenCall) -> Check {
             );
         }
         finding
-    } else if callee.convention != site.call.convention && name.as_str() != "_CxxThrowException" {
-        // clang calls that one function with the wrong convention, on 32-bit Windows.
-        let (expected, used) = (callee.convention, site.call.convention);
-        let message = format!(
-            "`@{name}` is `{expected}`, but it is called as `{used}`; optimisation turns such a call into `unreachable`"
-        );
-        fault(Code::CallMismatch, site.callee_span(), message)
     } else {
         return Ok(());
     };

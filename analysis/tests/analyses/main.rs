@@ -2,6 +2,8 @@
 //! Run with `--nocapture` to see the figures.
 
 mod cases;
+mod files;
+mod forking;
 mod incremental;
 mod oracles;
 mod random_loops;

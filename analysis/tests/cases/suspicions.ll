@@ -15,13 +15,6 @@ define void @f(ptr %p) {
 }
 
 ; ---
-declare fastcc void @g()
-define void @f() {
-  call void @g()  ; call-mismatch: `@g` is `fastcc`, but it is called as `ccc`; optimisation turns such a
-  ret void
-}
-
-; ---
 declare void @old(...)
 define void @f(i32 %x) {
   call void (i32, ...) @old(i32 1)

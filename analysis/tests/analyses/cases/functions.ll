@@ -135,3 +135,13 @@ define void @root() norecurse {
   call void @below_a_root()
   ret void
 }
+
+define void @clears(ptr %p) { ; says AANoSync known ; says AAWillReturn known
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 false)
+  ret void
+}
+
+define void @clears_a_device(ptr %p) { ; says AANoSync not proven ; says AAWillReturn not proven
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 true)
+  ret void
+}

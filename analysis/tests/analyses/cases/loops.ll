@@ -189,7 +189,7 @@ done:
 }
 
 define void @caller() {
-  call void @bounded_by_callers(i32 8)
+  call void @bounded_by_callers(i32 8) ; hint dead-code
   call void @bounded_by_callers(i32 2)
   ret void
 }

@@ -118,3 +118,14 @@ define void @allowed(i32 %x) {
   %quiet = add i32 %x, 1
   ret void
 }
+
+define i1 @intrinsics(i32 %x, i8 %small) {
+  %least = call i32 @llvm.umin.i32(i32 %x, i32 9) ; says is in [0, 10)
+  %wide = zext i8 %small to i32
+  %sum = call { i32, i1 } @llvm.uadd.with.overflow.i32(i32 %least, i32 %wide)
+  %fits = extractvalue { i32, i1 } %sum, 1 ; says is always false
+  %any = call { i32, i1 } @llvm.uadd.with.overflow.i32(i32 %x, i32 %wide)
+  %may = extractvalue { i32, i1 } %any, 1 ; says may have any value
+  %either = or i1 %fits, %may
+  ret i1 %either
+}

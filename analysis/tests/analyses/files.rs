@@ -1,0 +1,139 @@
+//! Files that are not one whole, finished module: logs, fragments, tests, and work in progress.
+
+use analysis::{Code, Severity, Snapshot};
+use testkit::{Clang, Level, Tool, input};
+
+use crate::{diagnostics, facts, hover};
+
+const TOUR: &str = include_str!("../../../examples/tour.ll");
+
+fn errors(text: &str) -> Vec<(usize, Code, String)> {
+    let snapshot = Snapshot::new(text);
+    let errors =
+        diagnostics(&snapshot).into_iter().filter(|found| found.severity == Severity::Error);
+    errors
+        .map(|found| {
+            (snapshot.text().byte_to_line(found.range.start) + 1, found.code, found.message)
+        })
+        .collect()
+}
+
+fn codes(text: &str) -> Vec<(Code, Severity)> {
+    diagnostics(&Snapshot::new(text)).iter().map(|found| (found.code, found.severity)).collect()
+}
+
+#[test]
+fn a_line_gives_at_most_one_error_at_every_stage_of_being_typed() {
+    let at = TOUR.find("  %later =").unwrap();
+    let line_number = TOUR[..at].lines().count() + 1;
+    for line in [
+        "%sum = add nsw i8 %ticks, 1",
+        "call i32 (ptr, ...) @printf(ptr @format, i8 %ticks)",
+        "store i8 %ticks, ptr @format, align 1",
+    ] {
+        for typed in (1..line.len()).map(|length| &line[..length]) {
+            let text = format!("{}  {typed}\n{}", &TOUR[..at], &TOUR[at..]);
+            let found = errors(&text);
+            assert!(
+                found.len() <= 1 && found.iter().all(|error| error.0 == line_number),
+                "{typed}: {found:?}"
+            );
+            assert!(facts(&text)[0].blocks[1].is_dead, "{typed}");
+        }
+    }
+}
+
+#[test]
+fn an_unclosed_brace_leaves_the_other_functions_working() {
+    let text = TOUR.replacen("  ret void\n}", "  ret void", 1);
+    assert_eq!(errors(&text).len(), 1);
+    assert_eq!(facts(&text).len(), facts(TOUR).len());
+    assert!(facts(&text)[0].attributes.contains(&"willreturn".to_owned()));
+    assert!(codes("").is_empty());
+}
+
+#[test]
+fn nothing_is_proven_from_a_broken_line() {
+    let text = "define void @broken(ptr %p) {\n  stor i8 0, ptr %p\n  ret void\n}\n\
+                define void @caller(ptr %p) {\n  call void @broken(ptr %p)\n  ret void\n}\n";
+    assert_eq!(errors(text).len(), 1);
+    assert!(facts(text).iter().all(|function| function.attributes.is_empty()));
+}
+
+#[test]
+fn pass_logs_have_no_errors_and_an_outline_of_their_dumps() {
+    let (Some(clang), Some(opt), Some(llc)) =
+        (Clang::find(), Tool::find("opt-22"), Tool::find("llc-22"))
+    else {
+        return;
+    };
+    let source = "int g(int); static int h(int *a, int n) { int s = 0; for (int i = 0; i < n; i++) s += g(a[i]); return s; }
+                  int f(int *a) { return h(a, 100); }";
+    let module = clang.c(source, Level::Sroa);
+    for (tool, option) in
+        [(&opt, "-print-after-all"), (&opt, "-print-changed"), (&llc, "-print-after-all")]
+    {
+        let log = tool.run(&["-O2", option, "-o", "/dev/null"], &module).unwrap().stderr;
+        assert_eq!(errors(&log), [], "{option}");
+        assert!(
+            Snapshot::new(&log).outline().iter().any(|entry| entry.name.contains("LoopSimplify")
+                || entry.name.contains("loop-simplify")
+                || entry.name.contains("InstCombine")),
+            "{option}"
+        );
+    }
+    let diffs =
+        "*** IR Dump After X on f ***\n define void @f() {\n-  br label %a\n+  ret void\n }\n";
+    assert_eq!(codes(diffs), [(Code::NotIr, Severity::Error)]);
+}
+
+#[test]
+fn a_pasted_function_gives_one_error_and_still_has_hovers() {
+    let Some(module) = input("c-O2g.ll") else { return };
+    let start = module.find("\ndefine ").unwrap();
+    let function = &module[start..start + module[start..].find("\n}\n").unwrap() + 3];
+    assert!(matches!(*errors(function), [(_, Code::UndefinedName, _)]), "{:?}", errors(function));
+    assert!(hover(&Snapshot::new(function), function.find('@').unwrap()).contains("AANoUnwind"));
+}
+
+#[test]
+fn a_missing_attribute_group_might_make_null_valid() {
+    assert_eq!(codes("define void @f() #0 {\n  store i8 0, ptr null\n  ret void\n}"), []);
+}
+
+#[test]
+fn a_lit_test_is_quieter() {
+    let body = "define void @f(i8 %x) {\n  %unused = add i8 %x, 1\n  store i8 0, ptr null\n  store i8 1, ptr null\n  ret void\n}";
+    let undefined = (Code::UndefinedBehavior, Severity::Warning);
+    assert_eq!(codes(body), [(Code::DeadCode, Severity::Hint), undefined, undefined]);
+    assert_eq!(codes(&format!("; RUN: opt %s\n{body}")), [undefined]);
+    assert_eq!(codes(&format!("; ll-analyzer: allow(dead-code, undefined-behavior)\n{body}")), []);
+}
+
+#[test]
+fn the_parts_of_a_split_file_stand_alone() {
+    let text = "; RUN: split-file %s %t\n;--- a.ll\n@g = global i8 0\n;--- notes.txt\nnot IR {\n;--- b.ll\n@g = global ptr @h\n";
+    assert!(matches!(*errors(text), [(7, Code::UndefinedName, _)]), "{:?}", errors(text));
+}
+
+#[test]
+fn a_lex_scanner_gets_one_message() {
+    assert_eq!(
+        codes("%{\n#include <stdio.h>\n%}\n%%\n[0-9]+ return NUMBER;\n%%\n"),
+        [(Code::NotIr, Severity::Error)]
+    );
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_same_results() {
+    let untidy = [
+        TOUR.replace('\n', "\r\n"),
+        format!("\u{feff}{TOUR}"),
+        TOUR.replace("  ", "\t"),
+        TOUR.trim_end().to_owned(),
+        TOUR.replace("\nloop:", "\n    loop:"),
+    ];
+    for text in untidy {
+        assert_eq!(codes(&text), codes(TOUR));
+    }
+}
