@@ -11,7 +11,7 @@ use super::congruence::low_bits;
 use super::live_loop::LiveLoop;
 use super::{Recurrence, Sum, Termination, Verdict};
 use crate::flow::{Guard, Range, Test};
-use crate::ir::{Flags, IntPredicate, Opcode, Value, wrapped};
+use crate::ir::{Body, Flags, InstId, IntPredicate, Opcode, Value, wrapped};
 
 /// A recurrence that stays in `arc` for as long as the loop goes round.
 pub struct Counter {
@@ -128,14 +128,17 @@ pub fn prove(subject: &LiveLoop<'_>) -> Option<Verdict> {
         && has_constant_bound(subject, guard);
     let passes_once =
         counter.arc.complement().count() >= &size || counter.arc.complement().count().is_one();
+    let exit_test =
+        ExitTest::new(subject, guard, &counter, counter.arc.complement().count() >= &size);
     let trips = if is_exact && passes_once {
         Some(max_trips.to_string())
     } else {
-        formula(subject, guard, &counter, counter.arc.complement().count() >= &size)
+        exit_test.as_ref().map(|test| test.formula(subject.function.body))
     };
     Some(Verdict {
         decided_at: Some(guard.origin),
         trips,
+        exit_test,
         max_trips: Some(max_trips),
         ..Verdict::new(Termination::NeverEndless, reason)
     })
@@ -169,55 +172,69 @@ fn is_only_exit(subject: &LiveLoop<'_>, guard: &Guard) -> bool {
         && matches!(*subject.exits, [only] if only.from == branch.block)
 }
 
-/// How often the header runs, in terms of what the loop starts with.
-/// `stops_in_time` says that the counter cannot wrap past an ordered bound.
-pub fn formula(
-    subject: &LiveLoop<'_>,
-    guard: &Guard,
-    counter: &Counter,
-    stops_in_time: bool,
-) -> Option<String> {
-    use IntPredicate::*;
-    let Test::Compare(predicate, bound) = guard.test else { return None };
-    let (body, width) = (subject.function.body, counter.start.width);
-    let (rises, size) = (counter.step > IBig::ZERO, counter.step.clone().abs());
-    let one = Sum::number(width, 1);
-    is_only_exit(subject, guard).then_some(())?;
-    if predicate == Ne {
-        let distance = counter.start.times(&IBig::from(if rises { -1 } else { 1 }));
-        return match size {
-            _ if size.is_one() => Some(distance.plus(&IBig::ONE, &one).spell(body)),
-            _ => (size == counter.even_part())
-                .then(|| format!("({}) / {size} + 1", distance.spell(body))),
+/// A loop's only exit, at a branch that goes round while `counter predicate bound`. The counter
+/// reaches the bound without wrapping past it. With `Ne` it is the difference from the bound.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ExitTest {
+    pub branch: InstId,
+    pub start: Sum,
+    pub step: IBig,
+    pub predicate: IntPredicate,
+    pub bound: Value,
+}
+
+impl ExitTest {
+    /// For a loop that is proven to end. `stops_in_time` says that the counter cannot wrap past an
+    /// ordered bound.
+    pub fn new(
+        subject: &LiveLoop<'_>,
+        guard: &Guard,
+        counter: &Counter,
+        stops_in_time: bool,
+    ) -> Option<ExitTest> {
+        use IntPredicate::*;
+        let Test::Compare(predicate, bound) = guard.test else { return None };
+        let is_countable = match (predicate, counter.step > IBig::ZERO) {
+            (Ne, _) => counter.step.clone().abs() == counter.even_part(),
+            (Ult | Ule | Slt | Sle, true) | (Ugt | Uge | Sgt | Sge, false) => {
+                stops_in_time && subject.is_invariant(bound)
+            }
+            _ => false,
         };
+        let test = ExitTest {
+            branch: guard.origin,
+            start: counter.start.clone(),
+            step: counter.step.clone(),
+            predicate,
+            bound,
+        };
+        (is_countable && is_only_exit(subject, guard)).then_some(test)
     }
-    let is_towards = if rises {
-        matches!(predicate, Ult | Ule | Slt | Sle)
-    } else {
-        matches!(predicate, Ugt | Uge | Sgt | Sge)
-    };
-    if !is_towards || !stops_in_time || !subject.is_invariant(bound) {
-        return None;
+
+    /// How often the header runs, in terms of what the loop starts with.
+    pub fn formula(&self, body: &Body) -> String {
+        use IntPredicate::*;
+        let (rises, size) = (self.step > IBig::ZERO, self.step.clone().abs());
+        if self.predicate == Ne {
+            let distance = self.start.times(&IBig::from(if rises { -1 } else { 1 }));
+            return match size.is_one() {
+                true => distance.plus(&IBig::ONE, &Sum::number(self.start.width, 1)).spell(body),
+                false => format!("({}) / {size} + 1", distance.spell(body)),
+            };
+        }
+        // The two ends are shown apart: their difference modulo the width could mislead.
+        let (start, bound) = (self.start.spell(body), body.spell(self.bound));
+        let start = if start.contains(' ') { format!("({start})") } else { start };
+        let mut distance = match if rises { (bound, start) } else { (start, bound) } {
+            (high, low) if low == "0" => high,
+            (high, low) => format!("{high} - {low}"),
+        };
+        if matches!(self.predicate, Ule | Sle | Uge | Sge) {
+            distance += " + 1";
+        }
+        match size.is_one() {
+            true => format!("max({distance}, 0) + 1"),
+            false => format!("ceil(max({distance}, 0) / {size}) + 1"),
+        }
     }
-    // The two ends are compared as they are: a difference taken modulo the width could mislead.
-    let atom = |value: Value| body.spell(value);
-    let start = if counter.start.terms.len() + usize::from(!counter.start.constant.is_zero()) > 1 {
-        format!("({})", counter.start.spell(body))
-    } else {
-        counter.start.spell(body)
-    };
-    let mut distance = match (rises, &*start) {
-        (true, "0") => atom(bound),
-        (true, _) => format!("{} - {start}", atom(bound)),
-        (false, _) if atom(bound) == "0" => start,
-        (false, _) => format!("{start} - {}", atom(bound)),
-    };
-    if matches!(predicate, Ule | Sle | Uge | Sge) {
-        distance += " + 1";
-    }
-    Some(if size.is_one() {
-        format!("max({distance}, 0) + 1")
-    } else {
-        format!("ceil(max({distance}, 0) / {size}) + 1")
-    })
 }

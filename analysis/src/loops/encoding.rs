@@ -166,6 +166,8 @@ impl<'s, 'a> Encoding<'s, 'a> {
             (Sign::Signed, _) => instruction.flags.contains(Flags::NSW).then_some((id, "nsw")),
             (Sign::Unsigned, _) => instruction.flags.contains(Flags::NUW).then_some((id, "nuw")),
         };
+        let shaping = [Sign::Signed, Sign::Unsigned].into_iter().filter_map(flag_for);
+        self.leans_on.extend(shaping.filter(|_| flags_shape_range(self.subject, id)));
         let natural = match instruction.opcode {
             Opcode::UDiv
             | Opcode::URem
@@ -431,12 +433,6 @@ impl<'s, 'a> Encoding<'s, 'a> {
                 uses_flags = true;
             }
         }
-        // An operation that may wrap but for its flag has lent that flag to the ranges.
-        let flags = self.pending.iter().filter_map(|fact| match fact {
-            Pending::Wraps { flag, .. } => *flag,
-            Pending::Implies { .. } => None,
-        });
-        self.leans_on.extend(flags);
     }
 
     fn discharge(&mut self, fact: &Pending, uses_flags: bool) -> bool {
@@ -470,4 +466,16 @@ fn power_of_two(amount: &Linear, width: u32) -> Option<i128> {
         .as_number()
         .filter(|amount| (0..i128::from(width)).contains(amount))
         .map(|amount| 1 << amount)
+}
+
+/// Whether an operation's flags narrow its range, so that a proof from ranges leans on them.
+fn flags_shape_range(subject: &LiveLoop<'_>, id: InstId) -> bool {
+    let operation = &subject.function.body[id];
+    let range =
+        |index| subject.facts.range(operation.operand(index), subject.function.point_of(id));
+    let operands = range(0).zip(range(1)).filter(|_| operation.opcode.is_integer_binary());
+    operands.is_some_and(|(left, right)| {
+        left.binary(operation.opcode, operation.flags, &right)
+            != left.binary(operation.opcode, Flags::empty(), &right)
+    })
 }

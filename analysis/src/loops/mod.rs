@@ -22,6 +22,7 @@ use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 use strum::Display;
 
+pub use counting::ExitTest;
 pub use recurrence::{Recurrence, Recurrences, Sum};
 
 use crate::flow::{Edge, IrreducibleCycle, LoopId, Point, Range, SsaFunction};
@@ -64,6 +65,8 @@ pub struct Verdict {
     /// How often the header runs for each entry: exactly, as a formula, and at most.
     pub trips: Option<String>,
     pub max_trips: Option<IBig>,
+    /// The one test that decides how often it runs, if that can be computed beforehand.
+    pub exit_test: Option<ExitTest>,
     /// The live exits of an endless loop.
     pub never_taken: Vec<Edge>,
     pub is_irreducible: bool,

@@ -8,7 +8,7 @@ use dashu_int::IBig;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::counting::{self, Counter};
+use super::counting::{Counter, ExitTest};
 use super::encoding::{Choice, Encoding, Merge, Sign};
 use super::invariants::{Invariant, signs};
 use super::linear::{Linear, Maximum, System};
@@ -297,7 +297,9 @@ impl<'s, 'a> Ranking<'s, 'a> {
         if let [only] = *order {
             let least_fall = falls[only].iter().flatten().copied().min()?;
             verdict.max_trips = self.max_trips(&measures[only], least_fall, invariants);
-            verdict.trips = self.formula(&measures[only]);
+            verdict.exit_test = self.exit_test(&measures[only]);
+            verdict.trips =
+                verdict.exit_test.as_ref().map(|test| test.formula(self.subject.function.body));
         }
         Some(verdict)
     }
@@ -378,14 +380,15 @@ impl<'s, 'a> Ranking<'s, 'a> {
     }
 
     /// If the measure is a counter that the only exit tests, it reaches its bound without wrapping.
-    fn formula(&self, measure: &Measure) -> Option<String> {
+    fn exit_test(&self, measure: &Measure) -> Option<ExitTest> {
         let [(phi, factor)] = *measure.terms else { return None };
         self.subject.staying.iter().find_map(|guard| {
             let Test::Compare(predicate, _) = guard.test else { return None };
             let is_same_reading = !predicate.is_equality() && Sign::of(predicate) == measure.sign;
+            let is_measured = self.subject.phi_behind(guard.subject) == Some(phi);
             let counter = Counter::tested_by(self.subject, guard)
-                .filter(|_| is_same_reading && guard.subject == phi.into())?;
-            counting::formula(
+                .filter(|_| is_same_reading && is_measured)?;
+            ExitTest::new(
                 self.subject,
                 guard,
                 &counter,

@@ -94,13 +94,27 @@ impl ItemEdits<'_> {
         (code.is_empty() || code.ends_with('\n')).then(|| &before[code.len()..])
     }
 
+    /// Adds lines after a statement and its comment, indented like it.
+    pub fn insert_lines_after(&mut self, statement: Span, lines: impl Iterator<Item = String>) {
+        let indent = self.indent_at(statement.start).unwrap_or("  ");
+        let text: String = lines.map(|line| format!("{indent}{line}\n")).collect();
+        match self.rest_of_line(statement) {
+            Some(rest) => self.insert(statement.end + rest.len() as u32, text),
+            None => self.insert(statement.end, format!("\n{text}")),
+        }
+    }
+
+    /// What follows a span up to and including the line end, unless there is more code in it.
+    fn rest_of_line(&self, span: Span) -> Option<&str> {
+        let rest = self.text[span.end as usize..].split_inclusive('\n').next().unwrap_or_default();
+        Tokens::new(rest).all(|token| token.text.starts_with(';')).then_some(rest)
+    }
+
     /// Deletes some statements with their lines. `FileCheck` directives among them stay.
     pub fn delete_lines(&mut self, span: Span) {
-        let Some(indent) = self.indent_at(span.start) else { return self.replace(span, "") };
-        let rest = self.text[span.end as usize..].split_inclusive('\n').next().unwrap_or_default();
-        if Tokens::new(rest).any(|token| !token.text.starts_with(';')) {
+        let Some((indent, rest)) = self.indent_at(span.start).zip(self.rest_of_line(span)) else {
             return self.replace(span, "");
-        }
+        };
         let lines = Span::new(span.start as usize - indent.len(), span.end as usize + rest.len());
         let comments =
             Tokens::new(&self.text[lines.range()]).filter(|token| token.kind == TokenKind::Comment);

@@ -4,6 +4,7 @@
 //! own result: `ide` parses and verifies that before any edit is handed out.
 
 mod add_attributes;
+mod canonicalize_loop;
 mod edits;
 mod manifest;
 mod remove_dead;
@@ -28,6 +29,8 @@ pub enum Action {
     RemoveDead,
     /// Writes the attributes that are proven.
     AddAttributes,
+    /// Rewrites a countable loop on one induction variable that runs from 0 by 1.
+    CanonicalizeLoop,
     /// Repairs the numbering of `%0`, `%1`, and so on.
     Renumber,
 }
@@ -38,6 +41,7 @@ impl Action {
         match self {
             Action::RemoveDead => remove_dead::offers(request),
             Action::AddAttributes => add_attributes::offers(request),
+            Action::CanonicalizeLoop => canonicalize_loop::offers(request),
             Action::Renumber => renumber::offers(request),
         }
     }
@@ -51,6 +55,7 @@ impl Action {
 /// The edits of one action, or of several that make up one Attributor run.
 pub fn edits(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal> {
     match actions {
+        [Action::CanonicalizeLoop] => canonicalize_loop::edits(request),
         [Action::Renumber] => Ok(renumber::edits(request)),
         _ => manifest::run(actions, request),
     }

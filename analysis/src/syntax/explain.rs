@@ -1,16 +1,9 @@
 //! Words a syntax error: what was found, and what could have stood there.
 
-use itertools::Itertools;
-use strum::IntoEnumIterator;
-
+use super::expected::Expected;
 use super::parser::FirstError;
 use crate::diagnostic::{Code, Finding};
-use crate::source::{Edit, Opcode, Span, Token, TokenKind, Tokens};
-
-const TYPE_WORDS: [&str; 9] =
-    ["half", "bfloat", "float", "double", "x86_fp80", "fp128", "ppc_fp128", "x86_amx", "token"];
-const LITERALS: [&str; 7] = ["true", "false", "null", "none", "undef", "poison", "zeroinitializer"];
-const ORDERINGS: [&str; 6] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
+use crate::source::{Edit, Span, Token, TokenKind, Tokens};
 
 /// What LLVM's printer writes for a part that a front end left out.
 const PRINTER_MARKERS: [(&str, &str); 3] = [
@@ -33,7 +26,8 @@ pub fn explain(text: &str, piece: Span, error: &FirstError) -> Finding {
     let fits = |token: &Token<'_>| token.span.end as usize <= error.offset;
     let before = tokens().take_while(fits).last();
     let found = tokens().find(|token| !fits(token));
-    let expected = Expected { symbols: &error.expected, before };
+    let expected =
+        Expected::new(&text[piece.start as usize..error.offset.min(piece.end as usize)], error);
 
     if let Some(finding) = misread_word(tokens().take_while(fits), found, &expected) {
         return finding;
@@ -64,7 +58,7 @@ pub fn explain(text: &str, piece: Span, error: &FirstError) -> Finding {
     }
     if let Some(before) = before
         && finding.fixes.is_empty()
-        && expected.describe() == "`,`"
+        && expected.wants_only_comma()
         && !matches!(found.kind, TokenKind::Punctuation(_))
     {
         finding.fix("Insert `,`", vec![Edit::insert(before.span.end, ",")]);
@@ -109,131 +103,3 @@ fn shorten(text: &str) -> String {
         .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
         .collect()
 }
-
-struct Expected<'a> {
-    symbols: &'a [&'static str],
-    before: Option<Token<'a>>,
-}
-
-impl Expected<'_> {
-    fn has(&self, symbol: &str) -> bool {
-        self.symbols.contains(&symbol)
-    }
-
-    /// The words that could stand here.
-    fn words(&self) -> impl Iterator<Item = &'static str> {
-        let class =
-            |symbol, words: &'static [&'static str]| if self.has(symbol) { words } else { &[] };
-        let opcodes = Opcode::iter().filter(|_| self.has("opcode")).map(<&str>::from);
-        let integers = class("primitive_type", &["i16", "i32", "i64"]);
-        let classes = [
-            class("primitive_type", &TYPE_WORDS),
-            class("literal", &LITERALS),
-            class("ordering", &ORDERINGS),
-            integers,
-        ];
-        let keywords = self.symbols.iter().copied().filter(|symbol| KEYWORDS.contains(symbol));
-        classes.into_iter().flatten().copied().chain(opcodes).chain(keywords)
-    }
-
-    /// A short phrase. Whatever is merely optional here, such as flags, is left out.
-    fn describe(&self) -> String {
-        if self.has("global") {
-            return "`global`, `constant`, `alias` or `ifunc`".to_owned();
-        }
-        if self.has("metadata_id") && self.has("primitive_type") {
-            return if self.has("word") { "a field or its value" } else { "metadata" }.to_owned();
-        }
-        let is_complete = self.has("end") || self.has("define");
-        let whole = [
-            ("a type", self.has("primitive_type")),
-            ("a value", self.has("literal")),
-            ("an instruction", self.has("opcode") && !is_complete),
-        ];
-        let mut phrases: Vec<String> = Vec::new();
-        phrases.extend(whole.iter().find(|(_, fits)| *fits).map(|(phrase, _)| phrase.to_string()));
-        if phrases.is_empty() && !is_complete {
-            phrases.extend(
-                TOKEN_PHRASES
-                    .iter()
-                    .filter(|(symbol, _)| self.has(symbol))
-                    .map(|(_, phrase)| phrase.to_string()),
-            );
-            let keywords = KEYWORDS.iter().filter(|word| self.has(word) && !self.has("word"));
-            phrases.extend(
-                keywords.filter(|word| **word != "addrspace").map(|word| format!("`{word}`")),
-            );
-        }
-        // After a type, `(` and `*` could go on with the type, which is rarely what is missing.
-        let opens_list = |mark: &str| {
-            matches!(mark, "(" | "[" | "{")
-                && (self.has("*") && mark == "(" || !whole.iter().all(|(_, fits)| !fits))
-        };
-        let marks = ["=", ",", "(", "[", "{", ")", "]", "}", ">"]
-            .into_iter()
-            .filter(|mark| self.has(mark) && !opens_list(mark));
-        let after_whole = |mark: &&str| !is_complete || *mark == ",";
-        let wants_only_value = phrases.first().is_some_and(|phrase| phrase == "a value");
-        phrases.extend(
-            marks.filter(after_whole).filter(|_| !wants_only_value).map(|mark| format!("`{mark}`")),
-        );
-        if is_complete && self.before.is_some() {
-            phrases.push("the end of the line".to_owned());
-        }
-        match phrases.split_last() {
-            None => "something else".to_owned(),
-            Some((only, [])) => only.clone(),
-            Some((last, others)) => format!("{} or {last}", others.iter().format(", ")),
-        }
-    }
-}
-
-const TOKEN_PHRASES: [(&str, &str); 10] = [
-    ("local_name", "a `%` name"),
-    ("global_name", "an `@` name"),
-    ("comdat_name", "a `$` name"),
-    ("integer", "an integer"),
-    ("string", "a string"),
-    ("ordering", "an ordering such as `seq_cst`"),
-    ("metadata_id", "a metadata node"),
-    ("metadata_name", "an attachment such as `!dbg`"),
-    ("field_name", "a field"),
-    ("ellipsis", "`...`"),
-];
-
-/// The grammar's keywords that are worth naming in a message or offering for a slip.
-const KEYWORDS: [&str; 33] = [
-    "define",
-    "declare",
-    "attributes",
-    "global",
-    "constant",
-    "external",
-    "alias",
-    "type",
-    "opaque",
-    "comdat",
-    "section",
-    "personality",
-    "datalayout",
-    "triple",
-    "distinct",
-    "addrspace",
-    "align",
-    "void",
-    "ptr",
-    "label",
-    "metadata",
-    "x",
-    "to",
-    "unwind",
-    "within",
-    "from",
-    "caller",
-    "cleanup",
-    "catch",
-    "filter",
-    "tail",
-    "syncscope",
-    "blockaddress",
-];

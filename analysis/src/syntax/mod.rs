@@ -4,6 +4,7 @@
 //! copied into a compact array and dropped at once. An item that parses is parsed in one go.
 //! Otherwise it is cut into statements that are parsed alone, which keeps an error on its line.
 
+mod expected;
 mod explain;
 mod memo;
 mod parser;

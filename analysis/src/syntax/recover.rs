@@ -4,6 +4,8 @@
 //! that is only unfinished is joined to the next if that completes it, and a piece that is good
 //! up to some line is cut there.
 
+use itertools::Itertools;
+
 use super::memo::Session;
 use super::parser::{self, FirstError};
 use super::{Kind, Node, StatementMemo, Syntax, explain};
@@ -44,7 +46,12 @@ pub fn parse_statements(text: &str, memo: Option<&StatementMemo>) -> Syntax {
             next -= 1;
             pieces[next] = rest;
         } else {
+            let (piece, rest) = split_after_error(text, piece, &error);
             recovery.reject(piece, explain::explain(text, piece, &error));
+            if let Some(rest) = rest {
+                next -= 1;
+                pieces[next] = rest;
+            }
         }
     }
     recovery.syntax
@@ -85,6 +92,27 @@ fn cut(text: &str) -> Vec<Span> {
         (previous, after_label) = (Some(token), is_label);
     }
     pieces
+}
+
+/// Cuts off the lines after an error that do not seem to continue its statement, so that a second
+/// broken line gets an error of its own.
+fn split_after_error(text: &str, piece: Span, error: &FirstError) -> (Span, Option<Span>) {
+    const CONTINUATIONS: [&str; 5] = ["to", "unwind", "cleanup", "catch", "filter"];
+    let tokens = Tokens::starting_at(&text[..piece.end as usize], piece.start as usize).code();
+    let mut depth = 0;
+    for (previous, token) in tokens.tuple_windows() {
+        depth += previous.nesting();
+        let could_start = matches!(token.kind, TokenKind::Local | TokenKind::Word)
+            && !CONTINUATIONS.contains(&token.text);
+        let is_past_error = previous.span.end as usize > error.offset;
+        if is_past_error && token.starts_line && could_start && depth == 0 && !previous.is(b',') {
+            return (
+                Span { end: previous.span.end, ..piece },
+                Some(Span { start: token.span.start, ..piece }),
+            );
+        }
+    }
+    (piece, None)
 }
 
 struct Recovery<'a> {

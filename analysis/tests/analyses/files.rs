@@ -44,6 +44,25 @@ fn a_line_gives_at_most_one_error_at_every_stage_of_being_typed() {
 }
 
 #[test]
+fn each_broken_line_says_what_it_lacks() {
+    let lines = [
+        ("%a = add i32 %x", "expected `,` after `%x`"),
+        ("%b = add i32 %x %x", "expected `,`, found `%x`"),
+        ("stor i32 0, ptr null", "did you mean `store`?"),
+        ("%c = zext i32 %x i64", "expected `to`, found `i64`"),
+        ("%d = call i32 @f(i32 %x", "expected `,` or `)` after `%x`"),
+        ("%e = select i1 tru, i32 1, i32 2", "did you mean `true`?"),
+        ("%f = add i32 <badref>, 1", "never inserted into a function"),
+    ];
+    let body = lines.map(|(line, _)| line).join("\n  ");
+    let found = errors(&format!("define i32 @f(i32 %x) {{\n  {body}\n  ret i32 0\n}}"));
+    assert_eq!(found.len(), lines.len(), "{found:#?}");
+    for (index, ((line, _, message), (_, wanted))) in found.iter().zip(lines).enumerate() {
+        assert!(*line == index + 2 && message.contains(wanted), "{message}");
+    }
+}
+
+#[test]
 fn an_unclosed_brace_leaves_the_other_functions_working() {
     let text = TOUR.replacen("  ret void\n}", "  ret void", 1);
     assert_eq!(errors(&text).len(), 1);

@@ -1,7 +1,6 @@
-//! `add-attributes`, `remove-dead` and `renumber`: the text that they give, its validity, and its
-//! behaviour.
+//! The text that the actions give, its validity, and its behaviour.
 
-use analysis::Action::{AddAttributes, RemoveDead, Renumber};
+use analysis::Action::{AddAttributes, CanonicalizeLoop, RemoveDead, Renumber};
 use expect_test::expect;
 use testkit::{Corpus, Csmith, Level, Llvm};
 
@@ -95,12 +94,53 @@ fn each_action_works_on_the_result_of_the_one_before() {
 }
 
 #[test]
+fn induction_variables_are_computed_from_a_canonical_one() {
+    let text = "\
+define void @f(ptr %start, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ %n, %entry ], [ %less, %loop ]
+  %p = phi ptr [ %start, %entry ], [ %further, %loop ]
+  store i32 %i, ptr %p
+  %further = getelementptr inbounds i32, ptr %p, i64 1
+  %less = sub i32 %i, 1
+  %more = icmp sgt i32 %i, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+";
+    let after = apply(text, &[CanonicalizeLoop]).unwrap();
+    expect![[""]].assert_eq(&after);
+    assert_eq!(apply(&after, &[CanonicalizeLoop]).unwrap(), after);
+}
+
+#[test]
+fn canonical_loops_keep_csmith_checksums() {
+    let Some(csmith) = Csmith::find() else { return };
+    let mut changed = 0;
+    for level in [Level::Sroa, Level::O2] {
+        for program in csmith.programs(level).take(testkit::cases(20) as usize) {
+            let after = apply(&program.ir, &[CanonicalizeLoop])
+                .unwrap_or_else(|why| panic!("seed {}: {why}", program.seed));
+            if after != program.ir {
+                csmith.assert_same_checksum(&program, &after);
+                changed += 1;
+            }
+        }
+    }
+    println!("{changed} programs had a loop to rewrite");
+    assert!(changed > 0);
+}
+
+#[test]
 fn valid_files_stay_valid() {
     let (Some(llvm), Some(corpus)) = (Llvm::find(), Corpus::find()) else { return };
     let mut failures = Vec::new();
     for file in corpus.valid_files() {
         let text = file.text();
-        let result = apply(&text, &[AddAttributes, RemoveDead])
+        let result = apply(&text, &[CanonicalizeLoop, AddAttributes, RemoveDead])
             .and_then(|after| if after == text { Ok(()) } else { llvm.llvm_as(&after) });
         failures.extend(
             result
