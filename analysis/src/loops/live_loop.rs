@@ -10,6 +10,9 @@ use crate::ir::{BlockId, InstId, IntPredicate, Opcode, Value};
 const MOST_INSIDE: usize = 1000;
 const MOST_BEFORE: usize = 24;
 
+/// With more back edges than this, their conditions are not collected.
+const MOST_LATCHES: usize = 256;
+
 pub struct LiveLoop<'a> {
     pub function: SsaFunction<'a>,
     pub facts: &'a dyn ValueFacts,
@@ -33,10 +36,11 @@ impl<'a> LiveLoop<'a> {
             .iter()
             .map(|&from| Edge { from, to: header })
             .filter(|&edge| facts.is_live(edge));
-        let latches: Vec<_> = back_edges
-            .dedup()
-            .map(|edge| (edge.from, conditions_along(function, edge, header)))
-            .collect();
+        let has_few = forest.latches(id).len() <= MOST_LATCHES;
+        let conditions =
+            |edge| if has_few { conditions_along(function, edge, header) } else { Vec::new() };
+        let latches: Vec<_> =
+            back_edges.dedup().map(|edge| (edge.from, conditions(edge))).collect();
         let mut staying = latches.first().map(|(_, guards)| guards.clone()).unwrap_or_default();
         staying.retain(|guard| latches.iter().all(|(_, guards)| guards.contains(guard)));
         let exits = forest

@@ -104,12 +104,13 @@ impl<'a> Expected<'a> {
             return vec![phrase.to_string()];
         }
         // Where any word may stand, as an attribute, so may a string. After a type, so may `(`.
+        let (takes_word, follows_type) = (self.fits("word", "w"), self.fits("*", "*"));
         let is_optional =
-            |symbol: &str| symbol == "string" && self.has("word") || symbol == "(" && self.has("*");
+            |symbol: &str| symbol == "string" && takes_word || symbol == "(" && follows_type;
         let tokens = TOKENS
             .iter()
             .filter(|(symbol, sample, _)| !is_optional(symbol) && self.fits(symbol, sample));
-        let literals = KEYWORDS.split(' ').filter(|_| !self.has("word")).chain(MARKS);
+        let literals = KEYWORDS.split(' ').filter(|_| !takes_word).chain(MARKS);
         let literals =
             literals.filter(|literal| !is_optional(literal) && self.fits(literal, literal));
         tokens

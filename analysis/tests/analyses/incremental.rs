@@ -32,7 +32,7 @@ const SNIPPETS: [&str; 22] = [
 ];
 
 /// An edit of the kinds that people make, or a slip.
-fn random_edit(rng: &mut fastrand::Rng, text: &str) -> (Range<usize>, String) {
+pub fn random_edit(rng: &mut fastrand::Rng, text: &str) -> (Range<usize>, String) {
     let at = rng.usize(..text.len());
     let line_at = |at: usize| {
         text[..at].rfind('\n').map_or(0, |end| end + 1)

@@ -4,6 +4,7 @@
 mod cases;
 mod files;
 mod forking;
+mod fuzz;
 mod incremental;
 mod oracles;
 mod random_loops;

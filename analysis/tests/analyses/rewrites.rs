@@ -112,7 +112,28 @@ done:
 }
 ";
     let after = apply(text, &[CanonicalizeLoop]).unwrap();
-    expect![[""]].assert_eq(&after);
+    expect![[r#"
+        define void @f(ptr %start, i32 %n) {
+        entry:
+          %iv.distance = sub i32 %n, 0
+          %iv.any = icmp sgt i32 %n, 0
+          %iv.rounds = select i1 %iv.any, i32 %iv.distance, i32 0
+          br label %loop
+        loop:
+          %iv = phi i32 [ 0, %entry ], [ %iv.next, %loop ]
+          %iv.next = add i32 %iv, 1
+          %i = sub i32 %n, %iv
+          %iv.cast = zext i32 %iv to i64
+          %iv.scaled = mul i64 %iv.cast, 4
+          %p = getelementptr i8, ptr %start, i64 %iv.scaled
+          store i32 %i, ptr %p
+          %iv.test = icmp ne i32 %iv, %iv.rounds
+          br i1 %iv.test, label %loop, label %done
+        done:
+          ret void
+        }
+    "#]]
+    .assert_eq(&after);
     assert_eq!(apply(&after, &[CanonicalizeLoop]).unwrap(), after);
 }
 
