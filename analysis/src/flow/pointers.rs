@@ -13,6 +13,9 @@ use crate::source::{Name, Symbol};
 /// How many values a search for objects visits before it gives up.
 const MOST_STEPS: usize = 128;
 
+/// The indices of a `getelementptr` that are not constants, each with its stride in bytes.
+type Strides<Index> = SmallVec<[(Index, i64); 2]>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Object {
     Alloca(InstId),
@@ -82,7 +85,7 @@ impl SsaFunction<'_> {
     }
 
     /// What a `getelementptr` adds: a number of bytes, and each other index with its stride.
-    pub fn gep_parts(&self, gep: InstId) -> Option<(i64, SmallVec<[(Value, i64); 2]>)> {
+    pub fn gep_parts(&self, gep: InstId) -> Option<(i64, Strides<Value>)> {
         let Detail::GetElementPtr { element } = self.body[gep].detail else { return None };
         let indices = &self.body[gep].operands[1..];
         let (offset, strides) = decompose(
@@ -154,7 +157,7 @@ fn decompose<'a>(
     module: &Module,
     element: Type,
     indices: impl Iterator<Item = Option<&'a Constant>>,
-) -> Option<(i64, SmallVec<[(usize, i64); 2]>)> {
+) -> Option<(i64, Strides<usize>)> {
     let layout = module.has_exact_layout().then(|| module.layout())?;
     let (mut offset, mut strides) = (0i64, SmallVec::new());
     let mut outer: Option<Type> = None;

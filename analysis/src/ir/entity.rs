@@ -13,16 +13,7 @@ pub enum Entity {
     Variable(Box<Variable>),
     /// An alias or an ifunc.
     Alias(Box<Alias>),
-    Type {
-        name: Name,
-        ty: Type,
-    },
-    Comdat {
-        name: Name,
-        selection: ComdatSelection,
-    },
     AttributeGroup {
-        number: u32,
         attributes: Attributes,
     },
     /// A run of numbered nodes, parallel to the item's definitions. A broken one is `None`.
@@ -32,12 +23,12 @@ pub enum Entity {
         operands: Box<[Field]>,
     },
     DataLayout(Located<Box<str>>),
-    Triple(Located<Box<str>>),
     /// For `uselistorder_bb`, the value is the block's address.
     UseListOrder(UseListOrder<Constant>),
     /// The blocks of a loop dump, with no function around them. They can only be navigated.
     LooseBlocks(Box<Body>),
-    /// Comments, a source file name, module assembly, a summary line, or text that is not IR.
+    /// An item of which only the name matters, or what `Environment` holds: a type, a comdat, a
+    /// triple, module assembly, a summary line, comments, or text that is not IR.
     Other,
     /// An item whose first statement has an error. Its name is defined, and nothing else is known.
     Broken,
@@ -177,7 +168,6 @@ pub struct Variable {
     pub global: Global,
     pub is_constant: bool,
     pub initializer: Option<Located<Constant>>,
-    pub code_model: Option<Located<Atom>>,
     pub attributes: Attributes,
 }
 

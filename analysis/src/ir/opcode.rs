@@ -99,12 +99,14 @@ impl Flags {
     /// The fewest words that spell these flags.
     pub fn words(self) -> impl Iterator<Item = &'static str> {
         let mut left = self;
-        Flags::WORDS.into_iter().filter_map(move |(word, flag)| {
-            left.contains(flag).then(|| {
-                left.remove(flag);
-                word
-            })
-        })
+        let spells_some = move |(_, flag): &(&str, Flags)| {
+            let is_left = left.contains(*flag);
+            if is_left {
+                left.remove(*flag);
+            }
+            is_left
+        };
+        Flags::WORDS.into_iter().filter(spells_some).map(|(word, _)| word)
     }
 }
 

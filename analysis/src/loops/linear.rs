@@ -21,7 +21,7 @@ const GOAL: Variable = Variable::MAX;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Linear {
     /// Sorted by variable, with no zero factor.
-    terms: SmallVec<[(Variable, i128); 4]>,
+    terms: SmallVec<[(Variable, i128); 2]>,
     constant: i128,
     /// Set once a number has grown too large. Such a form says nothing.
     is_lost: bool,

@@ -240,8 +240,8 @@ impl<'s, 'a> Ranking<'s, 'a> {
     fn measures(&self, phis: &[InstId]) -> Vec<Measure> {
         let body = self.subject.function.body;
         let singles = phis.iter().flat_map(|&phi| [vec![(phi, 1)], vec![(phi, -1)]]);
-        let pairs = phis.iter().tuple_combinations().filter(|&(&a, &b)| body[a].ty == body[b].ty);
-        let pairs = pairs.flat_map(|(&a, &b)| {
+        let pairs = phis.iter().array_combinations().filter(|&[&a, &b]| body[a].ty == body[b].ty);
+        let pairs = pairs.flat_map(|[&a, &b]| {
             [(1, -1), (-1, 1), (1, 1), (-1, -1)].map(|(x, y)| vec![(a, x), (b, y)])
         });
         let readings = |terms: Vec<(InstId, i128)>| {

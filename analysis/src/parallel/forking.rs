@@ -154,7 +154,7 @@ pub fn explain_fork(context: &Context<'_>, id: InstId) -> Option<Explanation> {
             .join(", ");
         match all.len() {
             0 => "no block of its own".to_owned(),
-            ..=MOST_NAMED => named,
+            1..=MOST_NAMED => named,
             count => format!("{named} and {} more", count - MOST_NAMED),
         }
     };

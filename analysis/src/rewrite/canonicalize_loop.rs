@@ -257,7 +257,10 @@ impl Writer<'_> {
             width,
         );
         let (high, low) = if rises { (&bound, &start) } else { (&start, &bound) };
-        let mut rounds = self.emit("iv.distance", format!("sub i{width} {high}, {low}"));
+        let mut rounds = match &**low {
+            "0" => high.clone(),
+            _ => self.emit("iv.distance", format!("sub i{width} {high}, {low}")),
+        };
         let is_strict = matches!(test.predicate, Ult | Slt | Ugt | Sgt);
         if !(is_strict && size.is_one()) {
             let last = if is_strict {

@@ -8,7 +8,7 @@ mod scan;
 mod span;
 mod tokens;
 
-pub use index::{Definition, Item, Revision, Source};
+pub use index::{Item, Revision, Source};
 pub use intern::Interner;
 pub use name::{Atom, Name, Symbol, canonical, escape, is_name_byte, unescape, unquote};
 pub use opcode::Opcode;

@@ -83,7 +83,8 @@ pub enum Kind {
     GlobalName,
     ComdatName,
     GroupId,
-    RecordKind,
+    #[strum(serialize = "record_kind")]
+    RecordWord,
     SummaryId,
     MetadataId,
     MetadataName,

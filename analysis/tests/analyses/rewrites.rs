@@ -115,9 +115,8 @@ done:
     expect![[r#"
         define void @f(ptr %start, i32 %n) {
         entry:
-          %iv.distance = sub i32 %n, 0
           %iv.any = icmp sgt i32 %n, 0
-          %iv.rounds = select i1 %iv.any, i32 %iv.distance, i32 0
+          %iv.rounds = select i1 %iv.any, i32 %n, i32 0
           br label %loop
         loop:
           %iv = phi i32 [ 0, %entry ], [ %iv.next, %loop ]

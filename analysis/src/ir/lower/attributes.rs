@@ -42,7 +42,7 @@ impl Lowerer<'_> {
         if self.at_end() {
             self.report(Code::InvalidAttribute, number.span, "an attribute group cannot be empty");
         }
-        Entity::AttributeGroup { number: number.value, attributes: self.attributes(&[]) }
+        Entity::AttributeGroup { attributes: self.attributes(&[]) }
     }
 
     /// Reads attributes up to a type, a value, or one of the words in `stops`.

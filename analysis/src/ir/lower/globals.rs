@@ -109,7 +109,7 @@ impl<'a> Lowerer<'a> {
         let is_declaration = global.qualifier(Qualifier::Linkage).is_some()
             && matches!(global.linkage, Linkage::External | Linkage::ExternWeak);
         let initializer = (!is_declaration).then(|| self.located_constant(global.value_type));
-        let (mut code_model, mut attributes) = (None, Vec::new());
+        let mut attributes = Vec::new();
         while !self.at_end() {
             let follows_comma =
                 self.text[..self.peek().span.start as usize].trim_end().ends_with(',');
@@ -122,7 +122,6 @@ impl<'a> Lowerer<'a> {
                         format!("a code model is one of {}", CODE_MODELS.join(", ")),
                     );
                 }
-                code_model = Some(model);
             } else if self.clause(&mut global) {
                 continue;
             } else if !follows_comma && self.at_attribute(&SANITIZER_WORDS) {
@@ -134,7 +133,7 @@ impl<'a> Lowerer<'a> {
                 }
             }
         }
-        Variable { global, is_constant, initializer, code_model, attributes: attributes.into() }
+        Variable { global, is_constant, initializer, attributes: attributes.into() }
     }
 
     /// Reads one of the clauses that follow a variable or alias, if one comes next.
@@ -314,10 +313,10 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn comdat_definition(&mut self) -> Entity {
-        let Symbol::Comdat(name) = Symbol::comdat(self.bump_text()) else { return Entity::Broken };
         self.bump();
-        if let Some(selection) = self.eat_keyword() {
-            return Entity::Comdat { name, selection: selection.value };
+        self.bump();
+        if self.eat_keyword::<ComdatSelection>().is_some() {
+            return Entity::Other;
         }
         let word = self.bump();
         let text = self.text_of(word);
@@ -333,7 +332,7 @@ impl<'a> Lowerer<'a> {
         let is_layout = self.bump_text() == "datalayout";
         let string = self.string();
         if !is_layout {
-            return Entity::Triple(string);
+            return Entity::Other;
         }
         if let Err(message) = DataLayout::parse(&string.value) {
             self.report(Code::InvalidDataLayout, string.span, message);

@@ -73,7 +73,7 @@ pub(super) fn lower_type_definition(
 ) -> Type {
     let mut lowerer = Lowerer::new(text, environment);
     lowerer.nodes = &statement[1..];
-    lowerer.type_definition().1
+    lowerer.type_definition()
 }
 
 struct Lowerer<'a> {
@@ -133,8 +133,8 @@ impl<'a> Lowerer<'a> {
             Kind::GlobalVariable => Entity::Variable(Box::new(self.variable())),
             Kind::Alias => Entity::Alias(Box::new(self.alias())),
             Kind::TypeDefinition => {
-                let (name, ty) = self.type_definition();
-                Entity::Type { name, ty }
+                self.type_definition();
+                Entity::Other
             }
             Kind::ComdatDefinition => self.comdat_definition(),
             Kind::AttributeGroup => self.attribute_group(),

@@ -218,7 +218,7 @@ impl Lowerer<'_> {
         Type::new(TypeKind::Target { name, types: types.into(), integers: integers.into() })
     }
 
-    pub(super) fn type_definition(&mut self) -> (Name, Type) {
+    pub(super) fn type_definition(&mut self) -> Type {
         let Located { value: name, span } = self.name();
         self.bump();
         if self.environment.is_recursive(name) {
@@ -231,7 +231,7 @@ impl Lowerer<'_> {
             _ if self.eat_word("opaque").is_some() => Type::new(TypeKind::Opaque(name)),
             _ => self.element_type("a named type", |ty| ty != Type::VOID),
         };
-        (name, self.within_nesting_limit(ty, span))
+        self.within_nesting_limit(ty, span)
     }
 }
 
