@@ -74,7 +74,9 @@ fn mutated_files_break_nothing() {
         [include_str!("../../../examples/tour.ll"), include_str!("../../../examples/parallel.ll")];
     let mut samples: Vec<String> =
         cases::ALL.iter().chain(&own).map(|text| text.to_string()).collect();
-    let public = Corpus::find().map(|corpus| corpus.files("")).unwrap_or_default();
+    let public = Corpus::find()
+        .map(|corpus| ["llvm", "pir", "tapir"].map(|folder| corpus.files(folder)).concat())
+        .unwrap_or_default();
     samples.extend(
         public
             .iter()
