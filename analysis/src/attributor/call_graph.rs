@@ -99,7 +99,9 @@ impl CallGraph {
         let is_whole = !module.is_dump() && !verified.is_fragment();
         let block_owners =
             module.items().flat_map(|id| module.lowered(id).block_owners.iter().copied()).collect();
-        if let Some((graph, _)) = previous
+        // A body with no name, or with one that is taken, has no links to compare.
+        let has_all_bodies = nodes.len() == module.items_of(ItemKind::Function).count();
+        if let Some((graph, _)) = previous.filter(|_| has_all_bodies)
             && (graph.interface, graph.is_whole, &graph.block_owners)
                 == (module.interface(), is_whole, &block_owners)
             && graph
