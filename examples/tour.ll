@@ -70,8 +70,14 @@ entry:
   %top = lshr i32 %stirred, 13
   %blended = xor i32 %stirred, %top
   %whipped = mul i32 %blended, 374761393
-  %tip = lshr i32 %whipped, 16
-  %hash = xor i32 %whipped, %tip
+  %peak = lshr i32 %whipped, 14
+  %beaten = xor i32 %whipped, %peak
+  %kneaded = mul i32 %beaten, 830770091
+  %crest = lshr i32 %kneaded, 11
+  %rolled = xor i32 %kneaded, %crest
+  %baked = mul i32 %rolled, 1540483477
+  %tip = lshr i32 %baked, 16
+  %hash = xor i32 %baked, %tip
   %bucket = urem i32 %hash, 1021
   ret i32 %bucket
 }
@@ -88,8 +94,14 @@ entry:
   %top = lshr i32 %stirred, 13
   %blended = xor i32 %stirred, %top
   %whipped = mul i32 %blended, 374761393
-  %tip = lshr i32 %whipped, 16
-  %hash = xor i32 %whipped, %tip
+  %peak = lshr i32 %whipped, 14
+  %beaten = xor i32 %whipped, %peak
+  %kneaded = mul i32 %beaten, 830770091
+  %crest = lshr i32 %kneaded, 11
+  %rolled = xor i32 %kneaded, %crest
+  %baked = mul i32 %rolled, 1540483477
+  %tip = lshr i32 %baked, 16
+  %hash = xor i32 %baked, %tip
   %index = and i32 %hash, 255
   ret i32 %index
 }
@@ -106,8 +118,14 @@ entry:
   %top = lshr i32 %stirred, 13
   %blended = xor i32 %stirred, %top
   %whipped = mul i32 %blended, 374761393
-  %tip = lshr i32 %whipped, 16
-  %hash = xor i32 %whipped, %tip
+  %peak = lshr i32 %whipped, 14
+  %beaten = xor i32 %whipped, %peak
+  %kneaded = mul i32 %beaten, 830770091
+  %crest = lshr i32 %kneaded, 11
+  %rolled = xor i32 %kneaded, %crest
+  %baked = mul i32 %rolled, 1540483477
+  %tip = lshr i32 %baked, 16
+  %hash = xor i32 %baked, %tip
   %odd = or i32 %hash, 1
   ret i32 %odd
 }

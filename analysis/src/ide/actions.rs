@@ -240,6 +240,7 @@ fn request<'a>(
     Ok(Request {
         verified: &unit.verified,
         attributor: unit.attributor(cancel)?,
+        similarity: &unit.similarity,
         scope,
         ignores_cost,
         cancel,

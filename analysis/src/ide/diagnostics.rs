@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::snapshot::Unit;
-use super::{Snapshot, quiet};
+use super::{Snapshot, quiet, similar};
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::{Code, Finding, Place, Severity};
 use crate::ir::{ItemId, Module};
@@ -99,6 +99,8 @@ pub(super) fn findings(
         found.extend(of_loops.map(|(item, finding)| (item, finding.clone())));
         if is_lit_test {
             quiet::for_lit_test(&mut found);
+        } else if level == Severity::Hint {
+            found.extend(similar::hints(unit, cancel)?);
         }
         findings.extend(found);
     }

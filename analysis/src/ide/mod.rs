@@ -26,6 +26,7 @@ mod rename;
 #[cfg(test)]
 mod reuse;
 mod signature;
+mod similar;
 mod snapshot;
 mod statement;
 mod structure;
@@ -44,5 +45,6 @@ pub use markup::{Markup, Part, Piece, Text};
 pub use navigation::{LinkName, Occurrence};
 pub use outline::{OutlineEntry, OutlineKind};
 pub use signature::Signature;
+pub use similar::{SimilarGroup, SimilarRegion};
 pub use snapshot::Snapshot;
 pub use structure::Fold;

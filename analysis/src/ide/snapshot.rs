@@ -10,6 +10,7 @@ use crate::attributor::Attributor;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
 use crate::parallel::LoopFindings;
+use crate::similarity::Similarity;
 use crate::source::Source;
 use crate::verify::Verified;
 
@@ -23,6 +24,7 @@ pub struct Snapshot {
 /// One module of the file, with the layers that are built on it.
 pub(super) struct Unit {
     pub verified: Verified,
+    pub similarity: Similarity,
     attributor: Latest<Attributor>,
     loop_findings: Latest<LoopFindings>,
 }
@@ -33,6 +35,7 @@ const LARGEST_ALWAYS_WARM: usize = 1 << 20;
 impl Unit {
     fn new(module: Module, previous: Option<&Unit>) -> Unit {
         Unit {
+            similarity: Similarity::new(&module, previous.map(|unit| &unit.similarity)),
             verified: Verified::new(module, previous.map(|unit| &unit.verified)),
             attributor: previous.map(|unit| unit.attributor.successor()).unwrap_or_default(),
             loop_findings: previous.map(|unit| unit.loop_findings.successor()).unwrap_or_default(),
@@ -54,7 +57,11 @@ impl Unit {
 
     /// Whether the analyses can answer without a long wait.
     pub fn is_warm(&self) -> bool {
-        self.attributor.is_warm() || self.module().size() <= LARGEST_ALWAYS_WARM
+        self.attributor.is_warm() || self.is_small()
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.module().size() <= LARGEST_ALWAYS_WARM
     }
 
     pub fn module(&self) -> &Module {

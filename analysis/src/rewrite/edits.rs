@@ -192,7 +192,7 @@ impl ItemEdits<'_> {
 }
 
 /// Whether a comment starts like `; CHECK-NEXT:` or `; RUN:`.
-fn is_directive(comment: &str) -> bool {
+pub(super) fn is_directive(comment: &str) -> bool {
     let words = comment.trim_start_matches([';', ' ', '\t']);
     let prefix = words.split_once(':').map_or("", |(prefix, _)| prefix);
     prefix.starts_with(|first: char| first.is_ascii_uppercase())

@@ -5,19 +5,23 @@
 
 mod add_attributes;
 mod canonicalize_loop;
+mod copy;
 mod edits;
 mod manifest;
+mod outline;
 mod remove_dead;
 mod renumber;
 
 use strum::{Display, EnumIter, EnumString};
 
 pub use edits::{Edits, TextEdit};
+pub use outline::signature as outlined_signature;
 
 use crate::attributor::{Attributor, Context};
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Code;
 use crate::ir::{ItemId, Module};
+use crate::similarity::Similarity;
 use crate::source::Span;
 use crate::verify::Verified;
 
@@ -25,6 +29,8 @@ use crate::verify::Verified;
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Action {
+    /// Moves similar regions, or a selection, into one new function.
+    Outline,
     /// Folds decided branches, and deletes dead blocks, instructions and internal functions.
     RemoveDead,
     /// Writes the attributes that are proven.
@@ -39,6 +45,7 @@ impl Action {
     /// The ways in which the action applies at the request's place. This must be quick.
     pub(crate) fn offers(self, request: &Request<'_>) -> Vec<Offer> {
         match self {
+            Action::Outline => outline::offers(request),
             Action::RemoveDead => remove_dead::offers(request),
             Action::AddAttributes => add_attributes::offers(request),
             Action::CanonicalizeLoop => canonicalize_loop::offers(request),
@@ -56,6 +63,7 @@ impl Action {
 pub fn edits(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal> {
     match actions {
         [Action::CanonicalizeLoop] => canonicalize_loop::edits(request),
+        [Action::Outline] => outline::edits(request),
         [Action::Renumber] => Ok(renumber::edits(request)),
         _ => manifest::run(actions, request),
     }
@@ -76,6 +84,7 @@ pub enum Scope {
 pub struct Request<'a> {
     pub verified: &'a Verified,
     pub attributor: &'a Attributor,
+    pub similarity: &'a Similarity,
     pub scope: Scope,
     /// Whether to outline even where that saves nothing.
     pub ignores_cost: bool,

@@ -125,6 +125,11 @@ impl Verified {
         self.module.lowered(id).findings.iter().chain(&self.report(id).findings)
     }
 
+    /// Whether the item uses a module-level name that nothing defines.
+    pub fn misses_names(&self, id: ItemId) -> bool {
+        !self.report(id).missing.is_empty()
+    }
+
     /// Checks the items that were not yet checked, in parallel.
     pub fn check_all(&self, cancel: &Cancel) -> Result<(), Cancelled> {
         let unchecked: Vec<ItemId> =

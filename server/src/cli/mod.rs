@@ -8,6 +8,7 @@ mod explain;
 mod facts;
 mod file;
 mod place;
+mod similar;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -51,6 +52,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Print what is known of each function, as JSON lines
     Facts(facts::Arguments),
+    /// List the groups of similar regions, best saving first
+    Similar(similar::Arguments),
     /// Print a function's control-flow graph as Graphviz text
     Cfg(cfg::Arguments),
     /// Rewrite a file with one action or more
@@ -72,6 +75,7 @@ pub fn run() -> ExitCode {
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Explain(arguments)) => explain::run(arguments),
         Some(Command::Facts(arguments)) => facts::run(arguments),
+        Some(Command::Similar(arguments)) => similar::run(arguments),
         Some(Command::Cfg(arguments)) => cfg::run(arguments),
         Some(Command::Apply(arguments)) => apply::run(arguments),
         Some(Command::Completions { shell }) => print_completions(*shell),

@@ -8,6 +8,7 @@ mod words;
 use std::ops::Range;
 
 use super::explain::explain;
+use super::similar;
 use super::target::{Cursor, Target};
 use super::{Markup, Snapshot, Text, debug_info};
 use crate::cancel::{Cancel, Cancelled};
@@ -31,6 +32,15 @@ impl Snapshot {
         let Some(cursor) = self.cursor(offset) else { return Ok(None) };
         let mut markup = describe(&cursor).unwrap_or_default();
         markup.section(explain(&cursor, cancel)?);
+        if let Some(instruction) = cursor.body().zip(cursor.instruction).map(|(body, id)| &body[id])
+        {
+            markup.section(similar::explain(
+                cursor.unit,
+                cursor.item,
+                instruction.opcode_span,
+                cancel,
+            )?);
+        }
         Ok((!markup.is_empty()).then(|| Hover { range: cursor.range(), markup }))
     }
 

@@ -1,0 +1,359 @@
+//! Regions of one form, and the function that can stand for them all.
+//!
+//! Each input is a column with one operand for each region. A column of equal constants stays in
+//! the code, and equal columns share a parameter. The function returns every output that some
+//! region needs: a caller that does not need one ignores it, so no selector is ever passed.
+
+use cranelift_entity::EntityRef;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::boundary::Merge;
+use super::cost::{self, Footprint};
+use super::{Boundary, Host, Obstacle, Target};
+use crate::flow::{Cfg, DominatorTree, Edge};
+use crate::ir::{BlockId, Constant, ItemId, Opcode, Operand, Type, Value};
+use crate::source::Span;
+
+/// Where the new function gets a value from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The instruction at this offset.
+    Inside(u32),
+    Parameter(usize),
+    /// A constant, as this member spells it.
+    Literal {
+        member: usize,
+        span: Span,
+    },
+}
+
+/// A value that the new function returns.
+#[derive(Clone, Debug)]
+pub enum Field {
+    /// The result of the instruction at this offset.
+    Value(u32),
+    /// What each edge of an exit brings.
+    Merge { exit: usize, sources: Vec<Source> },
+}
+
+/// What an exit phi, or the host's `ret`, gets from a region.
+#[derive(Clone, Copy, Debug)]
+pub enum Feed {
+    /// The same operand on every edge. If the region defines it, it is one of the outputs.
+    Same(Operand),
+    Field(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub boundary: Boundary,
+    pub span: Span,
+    /// For each parameter. A region that has no use for one passes poison.
+    pub arguments: Vec<Option<Operand>>,
+    /// The offsets of the values that it needs back, in order. Each is a `Field::Value`.
+    pub outputs: Vec<u32>,
+    /// For each of the boundary's merges.
+    pub feeds: Vec<Feed>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// In text order. The first is the one that is copied.
+    pub members: Vec<Member>,
+    pub parameters: Vec<Type>,
+    /// For each of a boundary's inputs.
+    pub inputs: Vec<Source>,
+    /// The values come first, in order.
+    pub fields: Vec<(Type, Field)>,
+    pub graph: Graph,
+    /// An estimate, in bytes.
+    pub saving: i64,
+}
+
+/// The dominator tree of the new function: an entry, the region's blocks, and one for each exit.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    pub dominators: DominatorTree,
+    first_block: BlockId,
+    block_count: usize,
+}
+
+impl Graph {
+    fn new(host: Host<'_>, boundary: &Boundary) -> Graph {
+        let (first_block, block_count) = (boundary.first_block, boundary.blocks().count());
+        let node = |block: BlockId| BlockId::new(1 + block.index() - first_block.index());
+        let mut edges = vec![Edge { from: BlockId::ENTRY, to: node(first_block) }];
+        for from in boundary.blocks().filter(|&block| host.ends_in(boundary.region, block)) {
+            let inside = host.body.successors(from).filter(|&to| boundary.holds_label(to));
+            edges.extend(inside.map(|to| Edge { from: node(from), to: node(to) }));
+        }
+        for (index, exit) in boundary.exits.iter().enumerate() {
+            edges.extend(exit.edges.iter().map(|edge| Edge {
+                from: node(boundary.instruction(host, edge.offset).block),
+                to: BlockId::new(1 + block_count + index),
+            }));
+        }
+        let cfg = Cfg::from_edges(1 + block_count + boundary.exits.len(), edges);
+        Graph { dominators: DominatorTree::new(&cfg), first_block, block_count }
+    }
+
+    /// The node of a block of the first member.
+    pub fn node(&self, block: BlockId) -> BlockId {
+        BlockId::new(1 + block.index() - self.first_block.index())
+    }
+
+    pub fn exit_node(&self, exit: usize) -> BlockId {
+        BlockId::new(1 + self.block_count + exit)
+    }
+
+    fn reaches(&self, node: BlockId) -> bool {
+        self.dominators.dominates(BlockId::ENTRY, node)
+    }
+
+    /// Whether the value at `offset` may be used at the end of a block.
+    fn provides(&self, host: Host<'_>, boundary: &Boundary, offset: u32, block: BlockId) -> bool {
+        let defining = self.node(boundary.instruction(host, offset).block);
+        !self.reaches(self.node(block)) || self.dominators.dominates(defining, self.node(block))
+    }
+
+    /// Code that was unreachable in its host is reachable in the new function, and a branch to an
+    /// exit becomes reachable in the host. Both must still respect dominance.
+    fn check(&self, host: Host<'_>, boundary: &Boundary) -> Result<(), Obstacle> {
+        let region = boundary.region;
+        let is_in_order = |offset: u32| {
+            let user = boundary.instruction(host, offset);
+            user.operands.iter().enumerate().all(|(index, operand)| {
+                let Some(defined) = host.offset_in(region, operand.value) else { return true };
+                if user.opcode == Opcode::Phi {
+                    return self.provides(host, boundary, defined, user.labels[index].block);
+                }
+                let is_later =
+                    defined >= offset && boundary.instruction(host, defined).block == user.block;
+                !is_later && self.provides(host, boundary, defined, user.block)
+            })
+        };
+        let reaches_exits =
+            (0..boundary.exits.len()).all(|exit| self.reaches(self.exit_node(exit)));
+        match reaches_exits && (0..region.len()).all(is_in_order) {
+            true => Ok(()),
+            false => Err(Obstacle::Unreachable),
+        }
+    }
+}
+
+/// An operand as far as it can be compared between functions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Cell<'a> {
+    Constant(&'a Constant),
+    Local(Value),
+}
+
+type Column = Vec<Option<Operand>>;
+
+/// Merges that can share a field have the same exit and type, and the same offsets inside.
+type Scheme = (usize, Type, Vec<Option<u32>>);
+
+struct Builder<'a> {
+    hosts: Vec<Host<'a>>,
+    group: Group,
+    parameters: FxHashMap<Vec<Option<Cell<'a>>>, usize>,
+}
+
+impl Group {
+    /// The regions all have one form.
+    pub(super) fn new(regions: Vec<(Host<'_>, Boundary)>) -> Result<Group, Obstacle> {
+        let (host, leader) = regions.first().ok_or(Obstacle::NoCode)?;
+        let graph = Graph::new(*host, leader);
+        graph.check(*host, leader)?;
+        let hosts = regions.iter().map(|(host, _)| *host).collect();
+        let members = regions.into_iter().map(|(host, boundary)| Member {
+            span: host.span(boundary.region),
+            arguments: Vec::new(),
+            outputs: boundary.outputs.clone(),
+            feeds: Vec::new(),
+            boundary,
+        });
+        let group = Group {
+            members: members.collect(),
+            parameters: Vec::new(),
+            inputs: Vec::new(),
+            fields: Vec::new(),
+            graph,
+            saving: 0,
+        };
+        let mut builder = Builder { hosts, group, parameters: FxHashMap::default() };
+        builder.add_inputs();
+        builder.add_fields()?;
+        builder.group.saving = builder.footprint().saving();
+        Ok(builder.group)
+    }
+
+    pub fn leader(&self) -> &Boundary {
+        &self.members[0].boundary
+    }
+
+    /// The type of the number that says which exit was taken, if there is a choice.
+    pub fn selector(&self) -> Option<Type> {
+        match self.leader().exits.len() {
+            0 | 1 => None,
+            2 => Some(Type::I1),
+            _ => Some(Type::I32),
+        }
+    }
+
+    /// The types of what is returned: the selector, then the fields.
+    pub fn results(&self) -> Vec<Type> {
+        self.selector().into_iter().chain(self.fields.iter().map(|(ty, _)| *ty)).collect()
+    }
+
+    pub fn result_type(&self) -> Type {
+        match self.results()[..] {
+            [] => Type::VOID,
+            [only] => only,
+            ref several => Type::tuple(several),
+        }
+    }
+
+    /// The member whose text a span touches.
+    pub fn member_at(&self, item: ItemId, span: Span) -> Option<&Member> {
+        self.members.iter().find(|member| {
+            member.boundary.region.item == item
+                && member.span.start <= span.end
+                && span.start <= member.span.end
+        })
+    }
+}
+
+impl<'a> Builder<'a> {
+    fn add_inputs(&mut self) {
+        for index in 0..self.group.leader().inputs.len() {
+            let column = self.group.members.iter().zip(&self.hosts).map(|(member, host)| {
+                Some(member.boundary.operand(*host, member.boundary.inputs[index]))
+            });
+            let source = self.source(column.collect());
+            self.group.inputs.extend(source);
+        }
+    }
+
+    /// How the new function gets a column's operands. `None` if it has none.
+    fn source(&mut self, column: Column) -> Option<Source> {
+        let cells: Vec<Option<Cell<'a>>> = column
+            .iter()
+            .zip(&self.hosts)
+            .map(|(operand, host)| {
+                let value = operand.as_ref()?.value;
+                Some(host.body.constant(value).map_or(Cell::Local(value), Cell::Constant))
+            })
+            .collect();
+        let (member, first) = column.iter().enumerate().find_map(|(at, it)| Some((at, (*it)?)))?;
+        if !first.value.is_local() && cells.iter().flatten().all_equal() {
+            return Some(Source::Literal { member, span: first.span });
+        }
+        let group = &mut self.group;
+        let parameter = self.parameters.entry(cells).or_insert_with(|| {
+            group.members.iter_mut().zip(column).for_each(|(it, cell)| it.arguments.push(cell));
+            group.parameters.push(first.ty);
+            group.parameters.len() - 1
+        });
+        Some(Source::Parameter(*parameter))
+    }
+
+    fn add_fields(&mut self) -> Result<(), Obstacle> {
+        let schemes = self.sort_merges()?;
+        let offsets = self.group.members.iter().flat_map(|member| &member.outputs);
+        for offset in offsets.copied().sorted_unstable().dedup() {
+            let ty = self.group.leader().instruction(self.hosts[0], offset).ty;
+            self.group.fields.push((ty, Field::Value(offset)));
+        }
+        let value_count = self.group.fields.len();
+        for feed in self.group.members.iter_mut().flat_map(|member| &mut member.feeds) {
+            if let Feed::Field(field) = feed {
+                *field += value_count;
+            }
+        }
+        for ((exit, ty, offsets), merges) in schemes {
+            let sources = offsets.iter().enumerate().filter_map(|(edge, offset)| {
+                let column = merges.iter().map(|merge| Some(merge.as_ref()?.operands[edge]));
+                offset.map(Source::Inside).or_else(|| self.source(column.collect()))
+            });
+            let sources = sources.collect();
+            self.group.fields.push((ty, Field::Merge { exit, sources }));
+        }
+        let results = self.group.results();
+        match results.len() > 1 && results.iter().any(|ty| ty.is_scalable()) {
+            true => Err(Obstacle::ScalableOutputs),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives each member its feeds. Returns the schemes that need a field, each with the merge of
+    /// every member that uses it. `Feed::Field` counts among those for now.
+    fn sort_merges(&mut self) -> Result<Vec<(Scheme, Vec<Option<Merge>>)>, Obstacle> {
+        let mut schemes: Vec<(Scheme, Vec<Option<Merge>>)> = Vec::new();
+        for (index, &host) in self.hosts.iter().enumerate() {
+            let Boundary { region, merges, .. } = self.group.members[index].boundary.clone();
+            for merge in merges {
+                let first = merge.operands[0];
+                let offsets = merge.operands.iter().map(|it| host.offset_in(region, it.value));
+                let scheme = (merge.exit, first.ty, offsets.collect_vec());
+                self.check_scheme(&scheme)?;
+                let member = &mut self.group.members[index];
+                if merge.operands.iter().all(|operand| operand.value == first.value) {
+                    member.outputs.extend(scheme.2[0]);
+                    member.feeds.push(Feed::Same(first));
+                    continue;
+                }
+                let shared = schemes.iter().position(|it| it.0 == scheme && it.1[index].is_none());
+                let field = shared.unwrap_or_else(|| {
+                    schemes.push((scheme, vec![None; self.hosts.len()]));
+                    schemes.len() - 1
+                });
+                schemes[field].1[index] = Some(merge);
+                member.feeds.push(Feed::Field(field));
+            }
+            let outputs = &mut self.group.members[index].outputs;
+            outputs.sort_unstable();
+            outputs.dedup();
+        }
+        Ok(schemes)
+    }
+
+    fn check_scheme(&self, (exit, _, offsets): &Scheme) -> Result<(), Obstacle> {
+        let (host, leader) = (self.hosts[0], self.group.leader());
+        let is_provided = leader.exits[*exit].edges.iter().zip(offsets).all(|(edge, offset)| {
+            let from = leader.instruction(host, edge.offset).block;
+            offset.is_none_or(|offset| self.group.graph.provides(host, leader, offset, from))
+        });
+        if is_provided { Ok(()) } else { Err(Obstacle::Unreachable) }
+    }
+
+    fn footprint(&self) -> Footprint {
+        let (group, leader) = (&self.group, self.group.leader());
+        let regions = group.members.len() as i64;
+        let (mut body, mut arguments) = (0, 0);
+        for (member, host) in group.members.iter().zip(&self.hosts) {
+            let region = member.boundary.region;
+            let steps = &host.sequence.steps[region.start as usize..region.end as usize];
+            body += steps.iter().map(|step| i64::from(step.bytes)).sum::<i64>();
+            let constants =
+                member.arguments.iter().flatten().map(|it| host.body.constant(it.value));
+            let moves = constants.map(|it| it.map_or(cost::MOVE, cost::of_constant));
+            arguments += moves.map(i64::from).sum::<i64>();
+        }
+        let steps = &self.hosts[0].sequence.steps[leader.region.start as usize..];
+        let calls = steps.iter().take(leader.region.len() as usize).filter(|step| step.is_call);
+        Footprint {
+            regions,
+            body: body / regions,
+            parameters: group.parameters.len() as i64,
+            arguments: (arguments + regions - 1) / regions,
+            outputs: group.fields.len() as i64,
+            exits: leader.exits.len() as i64,
+            calls: calls.count() as i64,
+            in_leaves: self.hosts.iter().filter(|host| host.sequence.is_leaf).count() as i64,
+            is_tail: matches!(&leader.exits[..], [only] if only.target == Target::Return)
+                && self.hosts.iter().all(Host::allows_tail_calls),
+        }
+    }
+}

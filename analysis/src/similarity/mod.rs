@@ -1,0 +1,150 @@
+//! Similar regions: which stretches of code could share one function, and what that would save.
+//!
+//! Each function becomes a `Sequence` of shapes. `repeats` sorts their suffixes to find candidates,
+//! `Boundary` and `Group` check one exactly, and `choice` picks groups that do not overlap.
+//! Only that exact check decides legality: the search may use hashes and guesses.
+
+mod boundary;
+mod choice;
+mod cost;
+mod group;
+mod legality;
+mod repeats;
+mod sequence;
+mod shape;
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use self::boundary::{Boundary, Port, Target};
+pub use self::group::{Feed, Field, Group, Member, Source};
+pub use self::legality::{Obstacle, is_inherited};
+pub use self::sequence::Host;
+use self::sequence::Sequence;
+use crate::cancel::{Cancel, Cancelled};
+use crate::ir::{Entity, ItemCache, ItemId, Module};
+use crate::source::{ItemKind, Name, Span};
+use crate::verify::Verified;
+
+/// Instructions that follow one another in a function's text, by their places in its sequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Region {
+    pub item: ItemId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Region {
+    pub fn len(self) -> u32 {
+        self.end - self.start
+    }
+
+    fn contains(self, position: u32) -> bool {
+        (self.start..self.end).contains(&position)
+    }
+}
+
+/// The similar regions of one version of a module, found when they are first asked for.
+pub struct Similarity {
+    sequences: ItemCache<Result<Sequence, Obstacle>>,
+    paying: OnceLock<Vec<Group>>,
+    all: OnceLock<Vec<Group>>,
+}
+
+impl Similarity {
+    /// `previous` is of the module's last version, whose unchanged functions are not read again.
+    pub fn new(module: &Module, previous: Option<&Similarity>) -> Similarity {
+        Similarity {
+            sequences: previous
+                .map_or(&ItemCache::default(), |old| &old.sequences)
+                .carry_to(module),
+            paying: OnceLock::new(),
+            all: OnceLock::new(),
+        }
+    }
+
+    /// Whether the groups that pay are known already.
+    pub fn is_finished(&self) -> bool {
+        self.paying.get().is_some()
+    }
+
+    /// Groups that do not overlap, best saving first.
+    pub fn groups(
+        &self,
+        verified: &Verified,
+        ignores_cost: bool,
+        cancel: &Cancel,
+    ) -> Result<&[Group], Cancelled> {
+        let cell = if ignores_cost { &self.all } else { &self.paying };
+        if let Some(groups) = cell.get() {
+            return Ok(groups);
+        }
+        verified.check_all(cancel)?;
+        let module = &verified.module;
+        let items: Vec<ItemId> = match orders_uses(module) {
+            true => Vec::new(),
+            false => module.items_of(ItemKind::Function).collect(),
+        };
+        let hosts = items.into_par_iter().filter_map(|item| match cancel.check() {
+            Ok(()) => self.host(verified, item).ok().map(Ok),
+            Err(cancelled) => Some(Err(cancelled)),
+        });
+        let hosts = hosts.collect::<Result<Vec<Host<'_>>, _>>()?;
+        let groups = choice::choose(&hosts, &with_block_addresses(module), ignores_cost, cancel)?;
+        Ok(cell.get_or_init(|| groups))
+    }
+
+    /// A function that code may be taken out of.
+    pub fn host<'a>(&'a self, verified: &'a Verified, item: ItemId) -> Result<Host<'a>, Obstacle> {
+        let module = &verified.module;
+        let function = module.entity(item).function().ok_or(Obstacle::NoCode)?;
+        let (body, flow) = verified.flow(item).ok_or(Obstacle::NoCode)?;
+        if verified.is_broken(item) || verified.misses_names(item) {
+            return Err(Obstacle::Host("has an error, or names something that is missing"));
+        }
+        let sequence =
+            self.sequences.get_or_compute(item, || Sequence::new(module, function, body));
+        let sequence = sequence.as_ref().map_err(|obstacle| *obstacle)?;
+        Ok(Host { module, item, function, body, flow, sequence })
+    }
+
+    /// The group whose one region is the instructions that a selection touches.
+    pub fn selection(
+        &self,
+        verified: &Verified,
+        item: ItemId,
+        span: Span,
+    ) -> Result<Group, Obstacle> {
+        let host = self.host(verified, item)?;
+        if orders_uses(host.module) {
+            return Err(Obstacle::UseListOrder);
+        }
+        let steps = &host.sequence.steps;
+        let start = steps.partition_point(|step| host.body[step.id].span.end <= span.start);
+        let end = steps.partition_point(|step| host.body[step.id].span.start < span.end);
+        let selected = steps.get(start..end).filter(|steps| !steps.is_empty());
+        let has_addresses = with_block_addresses(host.module).contains(&host.function.global.name);
+        for step in selected.ok_or(Obstacle::NoCode)? {
+            step.shape?;
+            if has_addresses && step.is_terminator {
+                return Err(Obstacle::BlockAddress);
+            }
+        }
+        let region = Region { item, start: start as u32, end: end as u32 };
+        Group::new(vec![(host, Boundary::new(host, region)?)])
+    }
+}
+
+/// The functions in which some block has its address taken. Their blocks stay where they are.
+fn with_block_addresses(module: &Module) -> FxHashSet<Name> {
+    module.items().flat_map(|item| module.lowered(item).block_owners.iter().copied()).collect()
+}
+
+fn orders_uses(module: &Module) -> bool {
+    module.items().map(|item| module.entity(item)).any(|entity| {
+        matches!(entity, Entity::UseListOrder(_))
+            || entity.body().is_some_and(|body| !body.use_list_orders.is_empty())
+    })
+}

@@ -1,0 +1,305 @@
+//! Finds runs of steps that repeat, by sorting the suffixes of all sequences one step at a time.
+//!
+//! A step's key holds its shape and how far back in the run its operands were defined, so two runs
+//! stay together only while their data flow agrees. Such a key depends on where the run starts,
+//! which is why this is a most-significant-digit radix sort and not an ordinary suffix array.
+//! Runs that overlap are thinned out as they grow, which keeps periodic code near-linear.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::cost::{Footprint, MOVE};
+use super::sequence::{Host, Step, Use, hash};
+use super::shape::{Order, Shape};
+use crate::cancel::{Cancel, Cancelled};
+
+/// The longest run, and the longest that is followed when it is the tail of a longer one.
+const LONGEST_RUN: u32 = 2048;
+const LONGEST_TAIL: u32 = 96;
+/// The estimate of a candidate's parameters looks at this many of its runs.
+const SAMPLES: usize = 6;
+/// No call with more parameters than this is worth making, or reading.
+const MOST_PARAMETERS: usize = 64;
+
+/// Which constants must be equal. Each is a search of its own: the stricter ones find smaller
+/// groups that need fewer parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Strictness {
+    AllConstants,
+    Callees,
+    None,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    Bytes,
+    /// To outline as many instructions as can be, whatever that costs.
+    Instructions,
+}
+
+/// A host by its index, and a position there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Start {
+    pub host: u32,
+    pub position: u32,
+}
+
+pub(super) struct Candidate {
+    pub worth: i64,
+    pub length: u32,
+    /// In text order. No two overlap.
+    pub starts: Vec<Start>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    pub hosts: &'a [Host<'a>],
+    /// For each step of each host, whether it is still to be had.
+    pub free: &'a [Vec<bool>],
+    pub strictness: Strictness,
+    pub goal: Goal,
+    pub cancel: &'a Cancel,
+}
+
+impl Search<'_> {
+    pub fn run(self) -> Result<Vec<Candidate>, Cancelled> {
+        let mut buckets: FxHashMap<Shape, Vec<Start>> = FxHashMap::default();
+        for (index, host) in self.hosts.iter().enumerate() {
+            let steps = &host.sequence.steps;
+            for (position, step) in steps.iter().enumerate() {
+                let splits_phis = step.is_phi && step.entries.is_none();
+                if let Ok(shape) = step.shape
+                    && self.free[index][position]
+                    && !splits_phis
+                {
+                    let start = Start { host: index as u32, position: position as u32 };
+                    buckets.entry(shape).or_default().push(start);
+                }
+            }
+        }
+        let buckets: Vec<Vec<Start>> = buckets.into_values().filter(|it| it.len() > 1).collect();
+        let found = buckets.into_par_iter().map(|starts| self.sort(starts));
+        Ok(found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    fn steps(&self, start: Start) -> &[Step] {
+        &self.hosts[start.host as usize].sequence.steps[start.position as usize..]
+    }
+
+    /// Splits one bucket again and again. Each class of runs gives at most one candidate.
+    fn sort(&self, starts: Vec<Start>) -> Result<Vec<Candidate>, Cancelled> {
+        let mut candidates = Vec::new();
+        let mut pending = vec![(starts, 0)];
+        let mut keyed: Vec<(u64, Start)> = Vec::new();
+        while let Some((class, shortest)) = pending.pop() {
+            self.cancel.check()?;
+            let limit = if self.is_tail(&class) { LONGEST_TAIL } else { LONGEST_RUN };
+            let mut length = shortest;
+            loop {
+                keyed.clear();
+                if length < limit {
+                    keyed.extend(class.iter().filter_map(|&it| Some((self.key(it, length)?, it))));
+                }
+                let agrees =
+                    keyed.len() == class.len() && keyed.iter().all(|it| it.0 == keyed[0].0);
+                if !agrees || class.windows(2).any(|pair| overlap(pair[0], pair[1], length + 1)) {
+                    break;
+                }
+                length += 1;
+            }
+            keyed.sort_unstable();
+            for part in keyed.chunk_by(|a, b| a.0 == b.0).filter(|part| part.len() > 1) {
+                let mut starts: Vec<Start> = part.iter().map(|(_, start)| *start).collect();
+                starts.dedup_by(|next, kept| overlap(*kept, *next, length + 1));
+                if starts.len() > 1 {
+                    pending.push((starts, length + 1));
+                }
+            }
+            if let Some((worth, length)) = self.best_length(&class, shortest, length) {
+                candidates.push(Candidate { worth, length, starts: class });
+            }
+        }
+        Ok(candidates)
+    }
+
+    /// Whether the same step precedes every run, so that a longer class covers this one.
+    fn is_tail(&self, class: &[Start]) -> bool {
+        let before = |start: &Start| {
+            self.key(Start { position: start.position.checked_sub(1)?, ..*start }, 0)
+        };
+        let first = before(&class[0]);
+        first.is_some() && class.iter().all(|start| before(start) == first)
+    }
+
+    /// The key of the step at `offset` in a run. There is none where the run has to end.
+    fn key(&self, start: Start, offset: u32) -> Option<u64> {
+        let position = start.position + offset;
+        let step = self.steps(start).get(offset as usize)?;
+        let shape =
+            step.shape.ok().filter(|_| self.free[start.host as usize][position as usize])?;
+        let entries = match step.entries.filter(|_| offset > 0) {
+            Some(entries) if entries.first < start.position => return None,
+            entries => entries.map(|entries| entries.hash),
+        };
+        let operands = step.operands.iter().enumerate().map(|(index, operand)| {
+            let source = match *operand {
+                _ if step.is_return => 0,
+                Use::Step(at) if (start.position..position).contains(&at) => position - at,
+                Use::Constant { hash, .. } if self.compares(step, index) => hash,
+                _ => 0,
+            };
+            // A sum of products would not tell `(1, 2)` from `(2, 1)`, so each term is mixed.
+            let term = hash((place(step, index), source));
+            (term ^ term >> 29).wrapping_mul(term | 1)
+        });
+        Some(hash((shape, entries, operands.fold(0, u64::wrapping_add))))
+    }
+
+    fn compares(&self, step: &Step, operand: usize) -> bool {
+        match self.strictness {
+            Strictness::AllConstants => true,
+            Strictness::Callees => step.is_call && operand == 0,
+            Strictness::None => false,
+        }
+    }
+
+    /// The length in a range at which a class seems to be worth most, and that worth.
+    fn best_length(&self, class: &[Start], shortest: u32, longest: u32) -> Option<(i64, u32)> {
+        if longest < 2 {
+            return None;
+        }
+        let steps = self.steps(class[0]);
+        let regions = class.len() as i64;
+        let bytes: i64 = steps[..longest as usize].iter().map(|step| i64::from(step.bytes)).sum();
+        let at_best = Footprint { regions, body: bytes, is_tail: true, ..Footprint::default() };
+        if self.goal == Goal::Bytes && at_best.saving() <= 0 {
+            return None;
+        }
+        let is_leaf = |start: &&Start| self.hosts[start.host as usize].sequence.is_leaf;
+        let in_leaves = class.iter().filter(is_leaf).count() as i64;
+        let samples = class.iter().step_by(class.len().div_ceil(SAMPLES));
+        let mut estimate = Estimate {
+            runs: samples.map(|&start| (start.position, self.steps(start))).collect(),
+            footprint: Footprint { regions, in_leaves, ..Footprint::default() },
+            ..Estimate::default()
+        };
+        let allows_tail_calls = self.hosts[class[0].host as usize].allows_tail_calls();
+        let mut best = None;
+        for length in 1..=longest {
+            estimate.add(length - 1);
+            if estimate.columns.len() > MOST_PARAMETERS {
+                break;
+            }
+            if length >= shortest && estimate.is_whole(length) {
+                let worth = match self.goal {
+                    Goal::Bytes => estimate.footprint(length, allows_tail_calls).saving(),
+                    Goal::Instructions => regions * i64::from(length),
+                };
+                best = best.max(Some((worth, length)));
+            }
+        }
+        best.filter(|(worth, _)| *worth > 0)
+    }
+}
+
+fn overlap(earlier: Start, later: Start, length: u32) -> bool {
+    earlier.host == later.host && later.position < earlier.position + length
+}
+
+/// Which operand of the shape an operand is. Those that may come in any order share one.
+fn place(step: &Step, operand: usize) -> usize {
+    match step.order {
+        _ if step.is_phi => 0,
+        Order::Either => 0,
+        Order::Swapped => 1 - operand,
+        Order::AsWritten => operand,
+    }
+}
+
+/// A guess at the boundary of a few runs, kept up as they grow by one step at a time.
+#[derive(Default)]
+struct Estimate<'a> {
+    /// Where each run starts, and its steps. The first stands for all in matters of control flow.
+    runs: SmallVec<[(u32, &'a [Step]); SAMPLES]>,
+    footprint: Footprint,
+    /// The hash of what the runs pass for each parameter.
+    columns: SmallVec<[u64; 16]>,
+    /// The last use of each value that is used past the end.
+    live: SmallVec<[u32; 16]>,
+    /// The blocks outside that are branched to.
+    exits: SmallVec<[u32; 8]>,
+    /// The last branch that must be inside for the run to have one entry.
+    last_entry: u32,
+    returns: bool,
+    /// How many steps compute something.
+    work: u32,
+}
+
+impl Estimate<'_> {
+    fn add(&mut self, offset: u32) {
+        let (start, steps) = self.runs[0];
+        let (step, position) = (&steps[offset as usize], start + offset);
+        self.footprint.body += i64::from(step.bytes);
+        self.footprint.calls += i64::from(step.is_call);
+        self.work += u32::from(!step.is_terminator && !step.is_phi);
+        self.returns |= step.is_return;
+        self.live.retain(|last_use| *last_use > position);
+        self.live.extend(step.last_use.filter(|&last_use| last_use > position));
+        if let Some(entries) = step.entries.filter(|_| offset > 0 || step.is_phi) {
+            self.last_entry = self.last_entry.max(entries.last);
+            self.exits.retain(|target| *target != position);
+        }
+        for &target in step.targets.iter().take(MOST_PARAMETERS) {
+            if !(start..=position).contains(&target) && !self.exits.contains(&target) {
+                self.exits.push(target);
+            }
+        }
+        if !step.is_return {
+            (0..step.operands.len()).for_each(|operand| self.add_operand(offset, operand));
+        }
+    }
+
+    fn add_operand(&mut self, offset: u32, operand: usize) {
+        let (start, steps) = self.runs[0];
+        let step = &steps[offset as usize];
+        let first = step.operands[operand];
+        if matches!(first, Use::Step(at) if at >= start && (at < start + offset || step.is_phi)) {
+            return;
+        }
+        let column = self.runs.iter().map(|(_, steps)| {
+            let other = &steps[offset as usize];
+            other.operands[if other.order == step.order { operand } else { 1 - operand }]
+        });
+        let bytes = match first {
+            Use::Constant { .. } if column.clone().all(|other| other == first) => return,
+            Use::Constant { bytes, .. } => bytes,
+            _ => MOVE,
+        };
+        let column = column.fold(0, |so_far, other| hash((so_far, other)));
+        if !self.columns.contains(&column) && self.columns.len() <= MOST_PARAMETERS {
+            self.columns.push(column);
+            self.footprint.arguments += i64::from(bytes);
+        }
+    }
+
+    /// Whether a region could end after this many steps.
+    fn is_whole(&self, length: u32) -> bool {
+        let (start, steps) = self.runs[0];
+        let splits_phis =
+            steps.get(length as usize).is_some_and(|next| next.is_phi && next.entries.is_none());
+        self.work >= 2 && self.last_entry < start + length && !splits_phis
+    }
+
+    fn footprint(&self, length: u32, allows_tail_calls: bool) -> Footprint {
+        let falls_through = !self.runs[0].1[length as usize - 1].is_terminator;
+        let exits = self.exits.len() as i64 + i64::from(falls_through) + i64::from(self.returns);
+        Footprint {
+            parameters: self.columns.len() as i64,
+            outputs: self.live.len() as i64,
+            exits,
+            is_tail: self.returns && exits == 1 && allows_tail_calls,
+            ..self.footprint
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! One function as a string of steps, with all that the search needs to know of each.
+//!
+//! A sequence depends on its own function and the interfaces of what that names, so it outlives
+//! edits elsewhere. Calls of `llvm.dbg.*` are left out: debug info never changes what is found.
+
+use std::hash::{BuildHasher, Hash};
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::shape::{Order, Shape};
+use super::{Obstacle, Region, cost, legality};
+use crate::flow::Flow;
+use crate::ir::{
+    BlockId, Body, Function, InstId, Instruction, ItemId, Module, Opcode, Type, Value,
+};
+use crate::source::Span;
+
+pub struct Sequence {
+    pub(super) steps: Vec<Step>,
+    /// Of each instruction. One that is left out has the position of the next.
+    positions: SecondaryMap<InstId, u32>,
+    /// The operands of other blocks' phis that come from each block.
+    pub(super) feeds: SecondaryMap<BlockId, Vec<(InstId, u32)>>,
+    /// Whether it makes no call, and so needs no frame yet.
+    pub(super) is_leaf: bool,
+    /// Whether a callee could be given a pointer into its frame.
+    pub(super) lends_frame: bool,
+}
+
+pub(super) struct Step {
+    pub id: InstId,
+    pub shape: Result<Shape, Obstacle>,
+    pub order: Order,
+    pub operands: SmallVec<[Use; 3]>,
+    /// The first positions of the blocks that it branches to.
+    pub targets: Box<[u32]>,
+    /// For the first step of a block, the branches that lead there.
+    pub entries: Option<Entries>,
+    pub use_count: u32,
+    /// The last position that uses its result, or `u32::MAX` if an earlier one does too.
+    pub last_use: Option<u32>,
+    pub bytes: u16,
+    pub is_phi: bool,
+    pub is_terminator: bool,
+    pub is_return: bool,
+    pub is_call: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Use {
+    Step(u32),
+    Argument(u32),
+    /// By its hash, with the bytes that it takes to pass it.
+    Constant {
+        hash: u32,
+        bytes: u8,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Entries {
+    pub first: u32,
+    pub last: u32,
+    /// Of the branches' distances from the block.
+    pub hash: u32,
+}
+
+pub(super) fn hash(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+impl Sequence {
+    pub(super) fn new(
+        module: &Module,
+        function: &Function,
+        body: &Body,
+    ) -> Result<Sequence, Obstacle> {
+        legality::check_host(module, function, body)?;
+        let mut sequence = Sequence {
+            steps: Vec::with_capacity(body.instructions.len()),
+            positions: SecondaryMap::new(),
+            feeds: SecondaryMap::new(),
+            is_leaf: true,
+            lends_frame: function.variadic
+                || function
+                    .parameters
+                    .iter()
+                    .any(|parameter| module.attributes(&parameter.attributes).passes_by_value()),
+        };
+        let mut visible = Vec::with_capacity(body.instructions.len());
+        for (id, instruction) in &body.instructions {
+            sequence.positions[id] = visible.len() as u32;
+            if !is_debug_call(body, instruction) {
+                visible.push(id);
+            }
+        }
+        sequence.add_steps(module, function, body, &visible);
+        sequence.link_steps(body);
+        Ok(sequence)
+    }
+
+    fn add_steps(&mut self, module: &Module, function: &Function, body: &Body, ids: &[InstId]) {
+        let host = Shape::of_host(module, function);
+        let mut pinned_block = None;
+        for &id in ids {
+            let instruction = &body[id];
+            let mut legal = legality::check_instruction(module, function, body, instruction);
+            if pinned_block == Some(instruction.block) {
+                legal = Err(Obstacle::Opcode(instruction.opcode));
+            } else if legality::pins_block_end(body, instruction) {
+                pinned_block = Some(instruction.block);
+            }
+            let is_call = cost::is_real_call(body, instruction);
+            self.is_leaf &= !is_call;
+            self.lends_frame |= instruction.opcode == Opcode::Alloca;
+            let operands = instruction.operands.iter().map(|it| self.use_of(body, it.value));
+            let step = Step {
+                id,
+                shape: legal.map(|()| Shape::of(host, module, body, instruction)),
+                order: Order::of(instruction),
+                operands: operands.collect(),
+                targets: instruction.successors().map(|to| self.block_start(body, to)).collect(),
+                entries: None,
+                use_count: 0,
+                last_use: None,
+                bytes: cost::of_instruction(body, instruction),
+                is_phi: instruction.opcode == Opcode::Phi,
+                is_terminator: instruction.opcode.is_terminator(),
+                is_return: instruction.opcode == Opcode::Ret,
+                is_call,
+            };
+            self.steps.push(step);
+        }
+    }
+
+    /// Tells each step of its uses, and each block's first step of its predecessors.
+    fn link_steps(&mut self, body: &Body) {
+        for index in 0..self.steps.len() {
+            let (id, position) = (self.steps[index].id, index as u32);
+            for operand in &body[id].operands {
+                let Value::Instruction(definition) = operand.value else { continue };
+                let defined_at = self.positions[definition];
+                let used = &mut self.steps[defined_at as usize];
+                used.use_count += 1;
+                let reach = if position < defined_at { u32::MAX } else { position };
+                used.last_use = used.last_use.max(Some(reach));
+            }
+            for to in body[id].successors() {
+                let target = self.block_start(body, to);
+                let unseen = Entries { first: position, last: position, hash: 0 };
+                let entries = self.steps[target as usize].entries.get_or_insert(unseen);
+                entries.last = position;
+                entries.hash = hash((entries.hash, position.wrapping_sub(target))) as u32;
+            }
+            if body[id].opcode == Opcode::Phi {
+                for (operand, (_, from)) in body[id].incoming().enumerate() {
+                    self.feeds[from].push((id, operand as u32));
+                }
+            }
+        }
+    }
+
+    fn use_of(&self, body: &Body, value: Value) -> Use {
+        match value {
+            Value::Instruction(id) => Use::Step(self.positions[id]),
+            Value::Argument(id) => Use::Argument(id.index() as u32),
+            Value::Constant(id) => {
+                let constant = &body.constants[id];
+                Use::Constant { hash: hash(constant) as u32, bytes: cost::of_constant(constant) }
+            }
+            _ => Use::Constant { hash: 0, bytes: 0 },
+        }
+    }
+
+    fn block_start(&self, body: &Body, block: BlockId) -> u32 {
+        body[block].instructions.first().map_or(0, |&first| self.positions[first])
+    }
+}
+
+fn is_debug_call(body: &Body, instruction: &Instruction) -> bool {
+    instruction.opcode == Opcode::Call
+        && instruction.ty == Type::VOID
+        && body.callee(instruction).is_some_and(|name| name.as_str().starts_with("llvm.dbg."))
+}
+
+/// A function that code may be taken out of.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub module: &'a Module,
+    pub item: ItemId,
+    pub function: &'a Function,
+    pub body: &'a Body,
+    pub flow: &'a Flow,
+    pub(super) sequence: &'a Sequence,
+}
+
+impl<'a> Host<'a> {
+    pub fn id(&self, position: u32) -> InstId {
+        self.sequence.steps[position as usize].id
+    }
+
+    pub fn instruction(&self, position: u32) -> &'a Instruction {
+        &self.body[self.id(position)]
+    }
+
+    pub fn position(&self, id: InstId) -> u32 {
+        self.sequence.positions[id]
+    }
+
+    /// How far into a region a value is defined, if it is defined there.
+    pub fn offset_in(&self, region: Region, value: Value) -> Option<u32> {
+        let position = self.position(value.as_instruction()?);
+        region.contains(position).then(|| position - region.start)
+    }
+
+    /// Whether a region holds a block's terminator.
+    pub fn ends_in(&self, region: Region, block: BlockId) -> bool {
+        self.body.last(block).is_some_and(|last| region.contains(self.position(last)))
+    }
+
+    pub(super) fn block_start(&self, block: BlockId) -> u32 {
+        self.sequence.block_start(self.body, block)
+    }
+
+    pub fn span(&self, region: Region) -> Span {
+        self.instruction(region.start).span.cover(self.instruction(region.end - 1).span)
+    }
+
+    /// Whether a call in it may be marked `tail`.
+    pub fn allows_tail_calls(&self) -> bool {
+        !self.sequence.lends_frame
+    }
+}
