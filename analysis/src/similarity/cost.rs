@@ -3,19 +3,33 @@
 //! A group saves all its regions but one, and pays for the calls, their arguments and results, and
 //! the new function's frame and unwind entry. Where the model is unsure it leans to "does not pay".
 
-use crate::ir::{Body, Constant, ConstantKind, Instruction, Opcode, Value};
+use crate::ir::{Attr, Body, Constant, ConstantKind, Instruction, Module, Opcode, Value};
 
 const CALL: i64 = 5;
 /// Moving a value that is in a register or a slot to where it is passed or kept.
 pub(super) const MOVE: u8 = 3;
 const ARGUMENT_REGISTERS: i64 = 6;
 const RESULT_REGISTERS: i64 = 3;
-const UNWIND_ENTRY: i64 = 20;
+const UNWIND_ENTRY: i64 = 24;
+/// Aligning the stack in a function that made no call before.
+const FRAME: i64 = 6;
 /// Pushing and popping one register, with its unwind rules.
 const SAVED_REGISTER: i64 = 8;
 
-/// Whether an instruction is a call in machine code too, and so clobbers registers.
-pub(super) fn is_real_call(body: &Body, instruction: &Instruction) -> bool {
+/// What each call site is charged for the folding and scheduling that the call prevents.
+const LOST_FOLDING: i64 = 2;
+
+/// Whether values that live across an instruction must leave the scratch registers. A call that
+/// does not return, such as that of a failed assertion, has none.
+pub(super) fn clobbers(module: &Module, body: &Body, instruction: &Instruction) -> bool {
+    is_real_call(body, instruction)
+        && module
+            .call_site(body, instruction)
+            .is_some_and(|it| !it.attributes().has(Attr::NoReturn))
+}
+
+/// Whether an instruction is a call in machine code too.
+fn is_real_call(body: &Body, instruction: &Instruction) -> bool {
     let is_intrinsic = |name: &str| name.starts_with("llvm.") && !name.starts_with("llvm.mem");
     instruction.opcode.is_call()
         && !body.callee(instruction).is_some_and(|name| is_intrinsic(name.as_str()))
@@ -63,8 +77,9 @@ pub(super) fn of_instruction(body: &Body, instruction: &Instruction) -> u16 {
         Phi => return 2,
         Switch => return total(&mut instruction.labels.iter().map(|_| 5)),
         Br if instruction.operands.is_empty() => 1,
-        Ret | ZExt | SExt | GetElementPtr => 2,
-        Br | ICmp | Add | Sub | And | Or | Xor | Shl | LShr | AShr => 3,
+        Ret | ZExt => 1,
+        SExt | GetElementPtr | And | Or => 2,
+        Br | ICmp | Add | Sub | Xor | Shl | LShr | AShr => 3,
         Store if is_constant(0) => 6,
         Load | Store | Mul => 4,
         UDiv | SDiv | URem | SRem if is_constant(1) => 10,
@@ -75,6 +90,11 @@ pub(super) fn of_instruction(body: &Body, instruction: &Instruction) -> u16 {
 
 fn is_free_intrinsic(name: &str) -> bool {
     name.starts_with("llvm.assume") || name.starts_with("llvm.expect")
+}
+
+/// The values that are live after a region and are not its outputs, as far as registers hold them.
+pub(super) fn bystanders(pressure: u32, outputs: usize) -> i64 {
+    (i64::from(pressure) - outputs as i64).clamp(0, ARGUMENT_REGISTERS)
 }
 
 /// What the size of an outlined group depends on.
@@ -88,7 +108,9 @@ pub(super) struct Footprint {
     pub arguments: i64,
     pub outputs: i64,
     pub exits: i64,
-    /// The calls in one region.
+    /// The values that live across one region.
+    pub bystanders: i64,
+    /// The calls in one region that clobber registers.
     pub calls: i64,
     /// The regions in functions that make no call yet.
     pub in_leaves: i64,
@@ -106,13 +128,17 @@ impl Footprint {
         let results = self.outputs + i64::from(self.exits > 1);
         let in_memory = if results > RESULT_REGISTERS { 5 + 4 * results } else { 0 };
         let dispatch = 5 * (self.exits - 1).max(0);
-        // Values that live across the new call must leave the scratch registers.
-        let clobbers = if self.calls == 0 && !self.is_tail { 4 } else { 0 };
-        CALL + self.arguments + 6 * on_stack + 2 * self.outputs + in_memory + dispatch + clobbers
+        let moves = self.arguments + 6 * on_stack + 2 * self.outputs + in_memory;
+        CALL + moves + dispatch + 2 * self.displaced() + LOST_FOLDING
+    }
+
+    /// How many values must leave the scratch registers only because of the new call.
+    fn displaced(&self) -> i64 {
+        if self.calls == 0 { self.bystanders } else { 0 }
     }
 
     fn new_frames(&self) -> i64 {
-        if self.is_tail { 0 } else { self.in_leaves * SAVED_REGISTER }
+        if self.is_tail { 0 } else { self.in_leaves * (FRAME + 4 * self.displaced()) }
     }
 
     fn callee(&self) -> i64 {

@@ -331,10 +331,12 @@ impl<'a> Builder<'a> {
     fn footprint(&self) -> Footprint {
         let (group, leader) = (&self.group, self.group.leader());
         let regions = group.members.len() as i64;
-        let (mut body, mut arguments) = (0, 0);
+        let (mut body, mut arguments, mut bystanders) = (0, 0, 0);
         for (member, host) in group.members.iter().zip(&self.hosts) {
             let region = member.boundary.region;
             let steps = &host.sequence.steps[region.start as usize..region.end as usize];
+            let pressure = steps.last().map_or(0, |last| last.pressure);
+            bystanders += cost::bystanders(pressure, member.outputs.len());
             body += steps.iter().map(|step| i64::from(step.bytes)).sum::<i64>();
             let constants =
                 member.arguments.iter().flatten().map(|it| host.body.constant(it.value));
@@ -342,10 +344,11 @@ impl<'a> Builder<'a> {
             arguments += moves.map(i64::from).sum::<i64>();
         }
         let steps = &self.hosts[0].sequence.steps[leader.region.start as usize..];
-        let calls = steps.iter().take(leader.region.len() as usize).filter(|step| step.is_call);
+        let calls = steps.iter().take(leader.region.len() as usize).filter(|step| step.clobbers);
         Footprint {
             regions,
             body: body / regions,
+            bystanders: bystanders / regions,
             parameters: group.parameters.len() as i64,
             arguments: (arguments + regions - 1) / regions,
             outputs: group.fields.len() as i64,

@@ -58,42 +58,35 @@ impl fmt::Display for Obstacle {
 
 /// Intrinsics that touch memory, and mean the same in any function. By the start of their names.
 const MOVABLE_INTRINSICS: &[&str] = &[
-    "llvm.assume",
-    "llvm.debugtrap",
-    "llvm.experimental.constrained.",
-    "llvm.masked.",
-    "llvm.memcpy",
-    "llvm.memmove",
-    "llvm.memset",
-    "llvm.prefetch",
-    "llvm.trap",
-    "llvm.ubsantrap",
-    "llvm.va_copy",
-    "llvm.va_end",
+    "assume",
+    "debugtrap",
+    "experimental.constrained.",
+    "masked.",
+    "memcpy",
+    "memmove",
+    "memset",
+    "prefetch",
+    "trap",
+    "ubsantrap",
+    "va_copy",
+    "va_end",
 ];
 
 /// Intrinsics that touch no memory, and whose result does not depend on where they stand.
-const PURE_INTRINSICS: &[&str] = &[
-    "llvm.aarch64.neon.",
-    "llvm.arm.neon.",
-    "llvm.expect",
-    "llvm.matrix.",
-    "llvm.vector.",
-    "llvm.x86.avx",
-    "llvm.x86.sse",
-];
+const PURE_INTRINSICS: &[&str] =
+    &["aarch64.neon.", "arm.neon.", "expect", "matrix.", "vector.", "x86.avx", "x86.sse"];
 
 /// These are speculatable, but answer from the code around them or belong to a kernel's frame.
 const CONTEXT_INTRINSICS: &[&str] = &[
-    "llvm.amdgcn.",
-    "llvm.coro.",
-    "llvm.dbg.",
-    "llvm.is.constant",
-    "llvm.nvvm.",
-    "llvm.objectsize",
-    "llvm.public.type.",
-    "llvm.r600.",
-    "llvm.type.",
+    "amdgcn.",
+    "coro.",
+    "dbg.",
+    "is.constant",
+    "nvvm.",
+    "objectsize",
+    "public.type.",
+    "r600.",
+    "type.",
 ];
 
 /// The string attributes that say how to compile a function's code. By the start of their keys.

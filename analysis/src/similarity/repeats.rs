@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::cost::{Footprint, MOVE};
+use super::cost::{self, Footprint, MOVE};
 use super::sequence::{Host, Step, Use, hash};
 use super::shape::{Order, Shape};
 use crate::cancel::{Cancel, Cancelled};
@@ -234,6 +234,7 @@ struct Estimate<'a> {
     returns: bool,
     /// How many steps compute something.
     work: u32,
+    terminators: u32,
 }
 
 impl Estimate<'_> {
@@ -241,8 +242,9 @@ impl Estimate<'_> {
         let (start, steps) = self.runs[0];
         let (step, position) = (&steps[offset as usize], start + offset);
         self.footprint.body += i64::from(step.bytes);
-        self.footprint.calls += i64::from(step.is_call);
+        self.footprint.calls += i64::from(step.clobbers);
         self.work += u32::from(!step.is_terminator && !step.is_phi);
+        self.terminators += u32::from(step.is_terminator);
         self.returns |= step.is_return;
         self.live.retain(|last_use| *last_use > position);
         self.live.extend(step.last_use.filter(|&last_use| last_use > position));
@@ -288,13 +290,18 @@ impl Estimate<'_> {
         let (start, steps) = self.runs[0];
         let splits_phis =
             steps.get(length as usize).is_some_and(|next| next.is_phi && next.entries.is_none());
-        self.work >= 2 && self.last_entry < start + length && !splits_phis
+        // Anything less would only be replaced by a call of the same length.
+        let has_substance = self.work >= 2 || self.terminators >= 2;
+        has_substance && self.last_entry < start + length && !splits_phis
     }
 
     fn footprint(&self, length: u32, allows_tail_calls: bool) -> Footprint {
         let falls_through = !self.runs[0].1[length as usize - 1].is_terminator;
         let exits = self.exits.len() as i64 + i64::from(falls_through) + i64::from(self.returns);
+        let after = self.runs.iter().map(|(_, steps)| steps[length as usize - 1].pressure);
+        let bystanders = after.map(|pressure| cost::bystanders(pressure, self.live.len()));
         Footprint {
+            bystanders: bystanders.sum::<i64>() / self.runs.len() as i64,
             parameters: self.columns.len() as i64,
             outputs: self.live.len() as i64,
             exits,

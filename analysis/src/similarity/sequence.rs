@@ -6,7 +6,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::shape::{Order, Shape};
@@ -42,10 +42,13 @@ pub(super) struct Step {
     /// The last position that uses its result, or `u32::MAX` if an earlier one does too.
     pub last_use: Option<u32>,
     pub bytes: u16,
+    /// Roughly how many values are in registers after it.
+    pub pressure: u32,
     pub is_phi: bool,
     pub is_terminator: bool,
     pub is_return: bool,
     pub is_call: bool,
+    pub clobbers: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -98,6 +101,7 @@ impl Sequence {
         }
         sequence.add_steps(module, function, body, &visible);
         sequence.link_steps(body);
+        sequence.measure_pressure(body);
         Ok(sequence)
     }
 
@@ -112,8 +116,8 @@ impl Sequence {
             } else if legality::pins_block_end(body, instruction) {
                 pinned_block = Some(instruction.block);
             }
-            let is_call = cost::is_real_call(body, instruction);
-            self.is_leaf &= !is_call;
+            let clobbers = cost::clobbers(module, body, instruction);
+            self.is_leaf &= !clobbers;
             self.lends_frame |= instruction.opcode == Opcode::Alloca;
             let operands = instruction.operands.iter().map(|it| self.use_of(body, it.value));
             let step = Step {
@@ -129,7 +133,9 @@ impl Sequence {
                 is_phi: instruction.opcode == Opcode::Phi,
                 is_terminator: instruction.opcode.is_terminator(),
                 is_return: instruction.opcode == Opcode::Ret,
-                is_call,
+                is_call: instruction.opcode.is_call(),
+                clobbers,
+                pressure: 0,
             };
             self.steps.push(step);
         }
@@ -159,6 +165,22 @@ impl Sequence {
                     self.feeds[from].push((id, operand as u32));
                 }
             }
+        }
+    }
+
+    /// Counts each value as live from its definition to its last use in the text.
+    fn measure_pressure(&mut self, body: &Body) {
+        let mut live = FxHashSet::default();
+        for step in self.steps.iter_mut().rev() {
+            step.pressure = live.len() as u32;
+            live.remove(&Value::Instruction(step.id));
+            let needs_register = |value: &Value| match body.definition(*value) {
+                Some(definition) => {
+                    definition.opcode != Opcode::Alloca && *value < Value::Instruction(step.id)
+                }
+                None => value.is_local(),
+            };
+            live.extend(body[step.id].operands.iter().map(|it| it.value).filter(needs_register));
         }
     }
 

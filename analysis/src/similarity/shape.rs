@@ -159,7 +159,7 @@ fn is_fixed_in_call(body: &Body, site: &CallSite<'_>, operand: usize) -> bool {
             || body.constant(site.instruction.operand(0)).is_some() && leans_on_declaration(site);
     };
     site.argument_attributes(argument).has(Attr::ImmArg)
-        || site.intrinsic_name() == "llvm.threadlocal.address"
+        || site.intrinsic_name() == "threadlocal.address"
 }
 
 /// Whether only the callee's declaration says how an argument or the result is passed. A call

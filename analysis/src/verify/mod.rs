@@ -56,6 +56,7 @@ use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Finding;
 use crate::flow::{Flow, Ssa};
 use crate::ir::{Body, ItemCache, ItemId, Module, Reference};
+use crate::source::Symbol;
 
 type ModuleCheck = fn(&Verified, &mut Vec<(ItemId, Finding)>);
 
@@ -125,9 +126,11 @@ impl Verified {
         self.module.lowered(id).findings.iter().chain(&self.report(id).findings)
     }
 
-    /// Whether the item uses a module-level name that nothing defines.
+    /// Whether the item uses a module-level name that nothing defines. Outside a dump an attribute
+    /// group does not count, because LLVM reads a missing one as empty.
     pub fn misses_names(&self, id: ItemId) -> bool {
-        !self.report(id).missing.is_empty()
+        let is_group = |name: &Reference| matches!(name.symbol, Symbol::AttributeGroup(_));
+        self.report(id).missing.iter().any(|name| self.module.is_dump() || !is_group(name))
     }
 
     /// Checks the items that were not yet checked, in parallel.
