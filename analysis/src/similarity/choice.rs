@@ -46,6 +46,9 @@ struct Choice<'a> {
 /// A candidate in the heap. Ties go to the longer and then the earlier, whatever the threads did.
 type Entry = (i64, u32, Reverse<Vec<Start>>);
 
+/// Runs whose regions have one form.
+type Class<'a> = (Vec<Start>, Vec<(Host<'a>, Boundary)>);
+
 impl Choice<'_> {
     fn pursue(&mut self, goal: Goal, searches: &[Strictness]) -> Result<(), Cancelled> {
         for _ in 0..ROUNDS {
@@ -98,7 +101,7 @@ impl Choice<'_> {
 
     /// The legal groups that some runs fall into.
     fn groups_among(&self, starts: &[Start], length: u32) -> Vec<(Vec<Start>, Group)> {
-        let mut classes: Vec<(Vec<Start>, Vec<(Host<'_>, Boundary)>)> = Vec::new();
+        let mut classes: Vec<Class<'_>> = Vec::new();
         for &start in starts {
             let host = self.hosts[start.host as usize];
             let (item, end) = (host.item, start.position + length);

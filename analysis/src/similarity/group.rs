@@ -154,6 +154,9 @@ type Column = Vec<Option<Operand>>;
 /// Merges that can share a field have the same exit and type, and the same offsets inside.
 type Scheme = (usize, Type, Vec<Option<u32>>);
 
+/// A scheme, with the merge of each member that uses it.
+type SharedMerge = (Scheme, Vec<Option<Merge>>);
+
 struct Builder<'a> {
     hosts: Vec<Host<'a>>,
     group: Group,
@@ -287,10 +290,10 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Gives each member its feeds. Returns the schemes that need a field, each with the merge of
-    /// every member that uses it. `Feed::Field` counts among those for now.
-    fn sort_merges(&mut self) -> Result<Vec<(Scheme, Vec<Option<Merge>>)>, Obstacle> {
-        let mut schemes: Vec<(Scheme, Vec<Option<Merge>>)> = Vec::new();
+    /// Gives each member its feeds. Returns the schemes that need a field, among which
+    /// `Feed::Field` counts for now.
+    fn sort_merges(&mut self) -> Result<Vec<SharedMerge>, Obstacle> {
+        let mut schemes: Vec<SharedMerge> = Vec::new();
         for (index, &host) in self.hosts.iter().enumerate() {
             let Boundary { region, merges, .. } = self.group.members[index].boundary.clone();
             for merge in merges {

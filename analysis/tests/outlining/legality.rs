@@ -16,7 +16,6 @@ declare void @narrow(i8)
 declare void @declared_narrow(i8 signext)
 declare void @twice() returns_twice
 declare void @together() convergent
-declare void @throws(ptr swifterror)
 declare i32 @personality(...)
 !0 = !{i32 0, i32 10}
 !1 = !{i32 0, i32 20}
@@ -55,7 +54,7 @@ fn some_instructions_stay_in_their_function() {
         ("$0%s = call ptr @llvm.returnaddress(i32 0)$1", "llvm.returnaddress"),
         ("$0%s = call i32 @llvm.eh.typeid.for.p0(ptr null)$1", "llvm.eh.typeid.for"),
         ("$0%s = call i32 @llvm.coro.size.i32()$1", "llvm.coro.size"),
-        ("$0%s = call i1 @llvm.is.constant.i32(i32 %n)$1", "llvm.is.constant"),
+        ("$0call i64 @llvm.objectsize.i64.p0(ptr %p, i1 0, i1 0, i1 0)$1", "llvm.objectsize"),
         ("$0store i32 0, ptr @discardable$1", "comdat"),
         ("$0indirectbr ptr %p, [label %next]$1\nnext:", "`indirectbr`"),
         ("$0callbr void asm \"\", \"\"() to label %next []$1\nnext:", "`callbr`"),
