@@ -68,9 +68,7 @@ impl AbstractAttribute for Memory {
                 (self.effects, function.attributes().memory(), self.writes_at, self.strays_at)
             }
             Position::Instruction(id) => match function.call_site(&function.body[id]) {
-                Some(site) => {
-                    (context.effects_of(&site), site.attributes().memory(), Some(id), Some(id))
-                }
+                Some(site) => (context.effects_of(&site), site.memory(), Some(id), Some(id)),
                 None => return,
             },
             _ => return,
@@ -142,16 +140,8 @@ fn blame(context: &Context<'_>, id: InstId, phrase: &'static str) -> Blocker {
 impl Context<'_> {
     /// What a call may do to memory. `ArgMem` is that of the call's own arguments.
     pub fn effects_of(&self, site: &CallSite<'_>) -> MemoryEffects {
-        let is_inert =
-            |tag: &str| matches!(tag, "funclet" | "ptrauth" | "kcfi" | "convergencectrl");
-        if site.intrinsic_name() != "assume"
-            && !site.call.bundles.iter().all(|bundle| is_inert(bundle.tag.as_str()))
-        {
-            return self.function.module.attributes(&site.call.attributes).memory();
-        }
-        let proven =
-            self.callee::<Memory>(site).map_or(MemoryEffects::ANY, |callee| callee.effects);
-        site.attributes().memory() & proven
+        let body = self.callee::<Memory>(site).filter(|_| !site.has_effectful_bundle());
+        site.memory() & body.map_or(MemoryEffects::ANY, |callee| callee.effects)
     }
 
     /// What an instruction does to the memory that the function's caller can see.

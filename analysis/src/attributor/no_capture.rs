@@ -219,7 +219,10 @@ impl Context<'_> {
         {
             uses.limit_to(proven);
         }
-        let effects = site.attributes().memory();
+        if site.has_effectful_bundle() {
+            uses.access = ModRef::all();
+        }
+        let effects = site.memory();
         if uses.captures.other.is_empty() {
             uses.access &= effects.at(MemoryLocation::ArgMem);
         }

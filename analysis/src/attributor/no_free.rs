@@ -18,6 +18,6 @@ impl FunctionProperty for NoFree {
 
     /// Freeing counts as a write.
     fn is_implied(_: &Context<'_>, site: &CallSite<'_>) -> bool {
-        !site.attributes().memory().access().contains(ModRef::WRITE)
+        !site.memory().access().contains(ModRef::WRITE)
     }
 }

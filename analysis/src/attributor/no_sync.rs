@@ -24,7 +24,7 @@ impl FunctionProperty for NoSync {
         ) && !site.is_volatile_transfer(context.function.body);
         let is_asm = site.callee.is_none() && site.intrinsic.is_none();
         is_plain_transfer
-            || attributes.memory() == MemoryEffects::NONE
+            || site.memory() == MemoryEffects::NONE
                 && !attributes.may_have(Attr::Convergent)
                 && !is_asm
     }

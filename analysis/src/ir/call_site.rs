@@ -2,8 +2,8 @@
 //! and those that LLVM gives every intrinsic.
 
 use super::{
-    Attribute, AttributeSet, Body, Call, Constant, Function, Instruction, Intrinsic, Module,
-    Opcode, Type,
+    Attribute, AttributeSet, Body, Call, Constant, Function, Instruction, Intrinsic, MemoryEffects,
+    Module, Opcode, Type,
 };
 
 /// A `call`, `invoke` or `callbr`, with what is known of its callee.
@@ -55,6 +55,22 @@ impl<'a> CallSite<'a> {
         self.intrinsic_name().starts_with("mem")
             && flag
                 .is_some_and(|flag| body.constant(flag.value).and_then(Constant::as_u64) != Some(0))
+    }
+
+    /// Whether an operand bundle may read or write memory, whatever the callee promises.
+    pub fn has_effectful_bundle(&self) -> bool {
+        let is_inert =
+            |tag: &str| matches!(tag, "funclet" | "ptrauth" | "kcfi" | "convergencectrl");
+        self.intrinsic_name() != "assume"
+            && !self.call.bundles.iter().all(|bundle| is_inert(bundle.tag.as_str()))
+    }
+
+    /// What the attributes in force allow the call to do to memory.
+    pub fn memory(&self) -> MemoryEffects {
+        match self.has_effectful_bundle() {
+            true => self.module.attributes(&self.call.attributes).memory(),
+            false => self.attributes().memory(),
+        }
     }
 
     /// The attributes that the callee brings. LLVM replaces those written on an intrinsic.

@@ -92,3 +92,15 @@ define i32 @may_be_poison(i32 noundef %x) { ; says AANoUndef not proven
   %r = add nsw i32 %x, 1
   ret i32 %r
 }
+
+declare void @fills(ptr captures(none) writeonly)
+
+define void @only_fills(ptr %p) { ; %p says `writeonly`
+  call void @fills(ptr %p)
+  ret void
+}
+
+define void @fills_with_a_bundle(ptr %p) { ; %p omits `writeonly`
+  call void @fills(ptr %p) [ "inspects"() ]
+  ret void
+}
