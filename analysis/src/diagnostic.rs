@@ -111,6 +111,9 @@ pub enum Code {
     /// Once entered, the loop is never left. A warning if it computes an exit condition that can
     /// never hold, otherwise a hint.
     EndlessLoop,
+    /// A loop is declared parallel, by a fork, by OpenMP or by metadata, yet one iteration certainly
+    /// writes memory that another touches, and nothing in the loop synchronises.
+    DataRace,
     /// The code can never run, or its result is never needed.
     DeadCode,
     /// The loop's iterations can run in parallel, or it forks but breaks a rule of parallel loops.
@@ -135,6 +138,7 @@ impl Code {
             | Code::AllocaInLoop
             | Code::AfterTerminator
             | Code::UndefinedBehavior
+            | Code::DataRace
             | Code::EndlessLoop => Severity::Warning,
             Code::DeadCode | Code::ParallelLoop | Code::SimilarRegion => Severity::Hint,
             _ => Severity::Error,

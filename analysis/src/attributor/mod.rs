@@ -24,6 +24,7 @@ mod exploration;
 mod explorer;
 mod function_property;
 mod is_dead;
+mod kernel_info;
 mod loop_verdicts;
 mod memory;
 mod no_capture;
@@ -50,6 +51,7 @@ pub use context::Context;
 pub use explanation::{Deduction, Explanation, Position, Slot, Status, Step};
 pub use exploration::Exploration;
 pub use is_dead::IsDead;
+pub use kernel_info::{Kernel, KernelInfo, Mode};
 pub use loop_verdicts::LoopVerdicts;
 pub use memory::Memory;
 pub use no_capture::{NoCapture, PointerUses};
@@ -117,6 +119,7 @@ fn solve(solver: &mut Solver<'_>) -> Result<(), Cancelled> {
         solver.solve::<Bounds<dereferenceable::Dereferenceable>>(direction)?;
     }
     solver.solve::<returned_values::ReturnedValues>(BottomUp)?;
+    solver.solve::<KernelInfo>(BottomUp)?;
     solver.solve::<undefined_behavior::UndefinedBehavior>(BottomUp)?;
     solver.solve::<IsDead>(BottomUp)?;
     solver.solve::<Findings>(BottomUp)

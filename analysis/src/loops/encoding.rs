@@ -19,7 +19,7 @@ const MOST_VARIABLES: usize = 48;
 /// How many conditions of one list are encoded.
 const MOST_CONDITIONS: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Sign {
     Signed,
     Unsigned,
@@ -30,11 +30,11 @@ impl Sign {
         if predicate.is_signed() { Sign::Signed } else { Sign::Unsigned }
     }
 
-    fn other(self) -> Sign {
+    pub fn other(self) -> Sign {
         if self == Sign::Signed { Sign::Unsigned } else { Sign::Signed }
     }
 
-    fn bounds(self, range: &Range) -> Option<(i128, i128)> {
+    pub fn bounds(self, range: &Range) -> Option<(i128, i128)> {
         let (low, high) = match self {
             Sign::Signed => (range.signed_min()?, range.signed_max()?),
             Sign::Unsigned => (range.unsigned_min()?, range.unsigned_max()?),

@@ -23,6 +23,8 @@ use rustc_hash::FxHashMap;
 use strum::Display;
 
 pub use counting::ExitTest;
+pub use encoding::Sign;
+pub use linear::{Linear, Maximum, System};
 pub use recurrence::{Recurrence, Recurrences, Sum};
 
 use crate::flow::{Edge, IrreducibleCycle, LoopId, Point, Range, SsaFunction};

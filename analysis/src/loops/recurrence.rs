@@ -223,7 +223,7 @@ impl<'a> Recurrences<'a> {
     }
 
     /// What a header phi gains in each iteration, if that is always the same.
-    fn step_of(&self, phi: InstId, within: LoopId, width: u32) -> Option<Sum> {
+    pub fn step_of(&self, phi: InstId, within: LoopId, width: u32) -> Option<Sum> {
         let gain = |next| {
             self.steps_left.set(MOST_STEPS);
             self.expand(next, width).minus(&Sum::of(width, phi.into()))

@@ -8,7 +8,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Parallelism, Verdict};
+use super::{Parallelism, Verdict, races};
 use crate::attributor::{Context, Explanation, Status};
 use crate::diagnostic::{Code, Finding, Place};
 use crate::flow::{Edge, LoopId, ParallelRegion, Task, TaskKind, is_lifetime_marker};
@@ -25,7 +25,7 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     };
     let forks = flow.loops().own_blocks(id).iter().filter(forks_here);
     let first = *forks.min_by_key(|&&block| flow.cfg.rpo_index(block))?;
-    let (_, region) = regions.iter().find(|(_, region)| region.fork == first)?;
+    let (handle, region) = regions.iter().find(|(_, region)| region.fork == first)?;
     let fork = body.terminator(region.fork)?;
     let Some((span, fault)) = broken_rule(context, id, region) else {
         let reason = format!(
@@ -37,11 +37,15 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
             body.label_span(flow.loops().header(id)),
             format!("this is a parallel loop: {reason}"),
         );
-        return Some(Verdict {
+        let verdict = Verdict {
             parallelism: Parallelism::Explicit,
             reason: vec![(reason, Some(fork.opcode_span))],
             finding: Some(finding),
-        });
+        };
+        let task = Task { region: handle, kind: TaskKind::Forked };
+        return Some(races::check(context, id, verdict, |access| {
+            regions.task_contains(task, body[access.id].block)
+        }));
     };
     let header = body.spell(Value::Block(flow.loops().header(id)));
     let mut finding = Finding::new(

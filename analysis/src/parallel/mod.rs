@@ -1,9 +1,22 @@
 //! Whether the iterations of each loop can run at the same time.
 //!
 //! Each judge in `JUDGES` knows one kind of evidence, and the first that has something to say about
-//! a loop gives its verdict.
+//! a loop gives its verdict. A loop that claims nothing is judged by its dependences, in `plain`.
 
+mod accesses;
+mod annotated;
+mod carried;
+mod conflicts;
+mod dependence;
+mod domain;
 mod forking;
+mod nest;
+mod openmp;
+mod overlap;
+mod plain;
+mod polynomial;
+mod races;
+mod subscripts;
 
 use std::sync::Arc;
 
@@ -11,17 +24,24 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use strum::Display;
 
+pub use annotated::{PARALLEL_ACCESSES, touches_memory};
+pub use overlap::{Extent, OverlapCheck};
+pub use plain::shared_variable;
+pub use polynomial::{Polynomial, Unknown};
+pub use subscripts::Base;
+
 use crate::attributor::{Attributor, Context, Explanation, Exploration, Position, Status};
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Finding;
 use crate::flow::LoopId;
-use crate::ir::ItemId;
+use crate::ir::{InstId, ItemId};
 use crate::source::{Revision, Span};
 use crate::verify::Verified;
 
 const NAME: &str = "Parallelism";
 
-const JUDGES: &[fn(&Context<'_>, LoopId) -> Option<Verdict>] = &[forking::judge];
+const JUDGES: &[fn(&Context<'_>, LoopId) -> Option<Verdict>] =
+    &[forking::judge, openmp::judge, annotated::judge];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display)]
 #[strum(serialize_all = "lowercase")]
@@ -40,16 +60,32 @@ pub enum Parallelism {
     Unknown,
 }
 
+/// One sentence, in parts that may each point at a place in the function.
+type Reason = Vec<(String, Option<Span>)>;
+
+/// Some words around the mention of an instruction.
+fn say(context: &Context<'_>, before: &str, id: InstId, after: &str) -> Reason {
+    let body = context.function.body;
+    let mention = match body.callee(&body[id]) {
+        Some(name) => format!("{before}the call of `@{name}`"),
+        None => format!("{before}the `{}`", body[id].opcode),
+    };
+    vec![(mention, Some(body[id].opcode_span)), (after.to_owned(), None)]
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Verdict {
     pub parallelism: Parallelism,
-    /// One sentence, in parts that may each point at a place in the function.
-    pub reason: Vec<(String, Option<Span>)>,
+    pub reason: Reason,
     pub finding: Option<Finding>,
 }
 
-fn judge_loop(context: &Context<'_>, id: LoopId) -> Verdict {
-    JUDGES.iter().find_map(|judge| judge(context, id)).unwrap_or_default()
+fn claimed(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
+    JUDGES.iter().find_map(|judge| judge(context, id))
+}
+
+pub fn judge_loop(context: &Context<'_>, id: LoopId) -> Verdict {
+    claimed(context, id).unwrap_or_else(|| plain::judge(context, id))
 }
 
 /// The verdict on each natural loop, by `LoopId`.
@@ -126,5 +162,8 @@ fn findings(context: &Context<'_>) -> Arc<[Finding]> {
     let live = forest
         .iter()
         .filter(|&id| !exploration.is_dead && exploration.is_block_live(forest.header(id)));
-    live.filter_map(|id| judge_loop(context, id).finding).collect()
+    let finding = |id| {
+        claimed(context, id).map_or_else(|| plain::finding(context, id), |verdict| verdict.finding)
+    };
+    live.filter_map(finding).collect()
 }

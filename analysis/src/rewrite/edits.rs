@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use ropey::Rope;
 
-use crate::ir::{BlockId, Body, ItemId, Module, Value};
+use crate::ir::{BlockId, Body, Instruction, ItemId, Module, Value};
 use crate::source::{Edit, Name, Span, TokenKind, Tokens};
 
 /// Replaces a range of bytes. The edits of one list are sorted, and none overlaps another.
@@ -104,6 +104,24 @@ impl ItemEdits<'_> {
         }
     }
 
+    /// Adds a line before a statement, indented like it.
+    pub fn insert_line_before(&mut self, statement: Span, line: &str) {
+        match self.indent_at(statement.start).map(str::to_owned) {
+            Some(indent) => {
+                self.insert(statement.start - indent.len() as u32, format!("{indent}{line}\n"))
+            }
+            None => self.insert(statement.start, format!("{line}\n")),
+        }
+    }
+
+    /// The end of the comment that follows `offset` on its line, or else `offset`.
+    pub fn end_of_line(&self, offset: u32) -> u32 {
+        offset
+            + self
+                .rest_of_line(Span::empty_at(offset))
+                .map_or(0, |rest| rest.trim_end().len() as u32)
+    }
+
     /// What follows a span up to and including the line end, unless there is more code in it.
     fn rest_of_line(&self, span: Span) -> Option<&str> {
         let rest = self.text[span.end as usize..].split_inclusive('\n').next().unwrap_or_default();
@@ -189,6 +207,21 @@ impl ItemEdits<'_> {
             }
         }
     }
+}
+
+/// The edit that gives a phi other entries: operands, each with the block that it comes from.
+pub fn phi_entries(
+    text: &str,
+    phi: &Instruction,
+    entries: impl Iterator<Item = (String, Name)>,
+) -> Edit {
+    let start = phi.type_span.end as usize;
+    let end = phi.labels.last().map_or(start, |last| {
+        let label_end = last.span.end as usize;
+        label_end + text[label_end..].find(']').map_or(0, |bracket| bracket + 1)
+    });
+    let list = entries.map(|(value, from)| format!(" [ {value}, %{from} ]")).join(",");
+    Edit::replace(Span::new(start, end), list)
 }
 
 /// Whether a comment starts like `; CHECK-NEXT:` or `; RUN:`.

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Action, Edits, Refusal, Request, add_attributes, remove_dead};
+use super::{Action, Edits, Refusal, Request, add_attributes, remove_dead, state_machine};
 use crate::ir::ItemId;
 use crate::source::{Edit, Name};
 
@@ -41,6 +41,9 @@ impl Manifest {
 
 pub fn run(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal> {
     let mut manifest = Manifest::default();
+    if actions.contains(&Action::StateMachine) {
+        state_machine::manifest(request, actions.len() == 1, &mut manifest)?;
+    }
     if actions.contains(&Action::AddAttributes) {
         add_attributes::manifest(request, &mut manifest)?;
     }

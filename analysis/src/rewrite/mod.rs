@@ -7,10 +7,15 @@ mod add_attributes;
 mod canonicalize_loop;
 mod copy;
 mod edits;
+mod loop_metadata;
 mod manifest;
+mod mark_parallel;
 mod outline;
 mod remove_dead;
 mod renumber;
+mod sequentialize;
+mod state_machine;
+mod version_region;
 
 use strum::{Display, EnumIter, EnumString};
 
@@ -35,8 +40,16 @@ pub enum Action {
     RemoveDead,
     /// Writes the attributes that are proven.
     AddAttributes,
+    /// Builds an OpenMP kernel's worker state machine.
+    StateMachine,
+    /// Copies a loop or region behind a guard.
+    VersionRegion,
+    /// Writes `llvm.loop.parallel_accesses` for an independent loop.
+    MarkParallel,
     /// Rewrites a countable loop on one induction variable that runs from 0 by 1.
     CanonicalizeLoop,
+    /// Turns PIR or Tapir into plain branches.
+    Sequentialize,
     /// Repairs the numbering of `%0`, `%1`, and so on.
     Renumber,
 }
@@ -49,13 +62,17 @@ impl Action {
             Action::RemoveDead => remove_dead::offers(request),
             Action::AddAttributes => add_attributes::offers(request),
             Action::CanonicalizeLoop => canonicalize_loop::offers(request),
+            Action::StateMachine => state_machine::offers(request),
+            Action::VersionRegion => version_region::offers(request),
+            Action::MarkParallel => mark_parallel::offers(request),
+            Action::Sequentialize => sequentialize::offers(request),
             Action::Renumber => renumber::offers(request),
         }
     }
 
     /// Whether it is a part of an Attributor run, which shares one fixpoint with the other parts.
     pub(crate) fn is_manifest(self) -> bool {
-        matches!(self, Action::RemoveDead | Action::AddAttributes)
+        matches!(self, Action::RemoveDead | Action::AddAttributes | Action::StateMachine)
     }
 }
 
@@ -64,6 +81,9 @@ pub fn edits(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal
     match actions {
         [Action::CanonicalizeLoop] => canonicalize_loop::edits(request),
         [Action::Outline] => outline::edits(request),
+        [Action::VersionRegion] => version_region::edits(request),
+        [Action::MarkParallel] => mark_parallel::edits(request),
+        [Action::Sequentialize] => sequentialize::edits(request),
         [Action::Renumber] => Ok(renumber::edits(request)),
         _ => manifest::run(actions, request),
     }

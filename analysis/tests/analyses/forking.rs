@@ -16,7 +16,8 @@ loop:
   {before}
   fork label %task, label %continue
 task:
-  store i64 %i, ptr %p
+  %slot = getelementptr inbounds i64, ptr %p, i64 %i
+  store i64 %i, ptr %slot
   halt label %continue
 continue:
   {continuation}

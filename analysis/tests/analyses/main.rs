@@ -2,11 +2,13 @@
 //! Run with `--nocapture` to see the figures.
 
 mod cases;
+mod dependences;
 mod files;
 mod forking;
 mod fuzz;
 mod incremental;
 mod oracles;
+mod parallel_actions;
 mod random_loops;
 mod rewrites;
 

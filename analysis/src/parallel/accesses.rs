@@ -1,0 +1,236 @@
+//! What a loop does to memory, and which of its accesses can never meet.
+//!
+//! Two accesses are apart if their objects are, or their type-based tags. This holds for any two
+//! executions of them, so also between iterations.
+
+use itertools::{Itertools, iproduct};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Reason, say};
+use crate::attributor::{Context, NoUnwind, WillReturn};
+use crate::flow::{LoopId, Object, is_lifetime_marker};
+use crate::ir::{
+    Attr, CallSite, Captured, Constant, InstId, MemoryLocation, Metadata, ModRef, Module, Node,
+    Opcode, Value,
+};
+use crate::loops::ValueFacts;
+
+const MOST_BLOCKS: usize = 400;
+const MOST_INSTRUCTIONS: usize = 4000;
+const MOST_ACCESSES: usize = 256;
+
+pub struct Access {
+    pub id: InstId,
+    pub writes: bool,
+    /// `None` for a call that may read anything.
+    pub pointer: Option<Value>,
+    /// In bytes from the pointer on. Without it, the access may lie anywhere in the objects.
+    pub size: Option<u64>,
+    pub objects: SmallVec<[Object; 2]>,
+}
+
+pub struct Accesses<'a> {
+    context: &'a Context<'a>,
+    /// The loop's instructions that can run, each after those that dominate it.
+    pub instructions: Vec<InstId>,
+    pub all: Vec<Access>,
+    /// The function's own objects that no loaded pointer can be based on.
+    hidden: FxHashSet<Object>,
+}
+
+impl<'a> Accesses<'a> {
+    /// Fails at an instruction whose effects are more than plain reads and writes.
+    pub fn of(context: &'a Context<'a>, id: LoopId) -> Result<Accesses<'a>, Reason> {
+        let (body, flow) = (context.function.body, context.function.flow);
+        let too_large = || vec![("it is too large to be examined".to_owned(), None)];
+        let blocks = flow.loops().blocks(id);
+        if blocks.len() > MOST_BLOCKS {
+            return Err(too_large());
+        }
+        let live = blocks.iter().filter(|&&block| context.is_reached(block));
+        let in_order = live.sorted_by_key(|&&block| flow.cfg.rpo_index(block));
+        let instructions = in_order.flat_map(|&block| &body[block].instructions).copied();
+        let instructions = instructions.take(MOST_INSTRUCTIONS + 1).collect_vec();
+        if instructions.len() > MOST_INSTRUCTIONS {
+            return Err(too_large());
+        }
+        let mut accesses =
+            Accesses { context, instructions, all: Vec::new(), hidden: FxHashSet::default() };
+        for index in 0..accesses.instructions.len() {
+            let inner = accesses.instructions[index];
+            accesses.add(inner).map_err(|fault| say(context, "", inner, &format!(" {fault}")))?;
+        }
+        if accesses.all.len() > MOST_ACCESSES {
+            return Err(too_large());
+        }
+        let objects = || accesses.all.iter().flat_map(|access| &access.objects).copied();
+        if objects().any(|object| matches!(object, Object::Unknown(_))) {
+            let is_hidden = |&object: &Object| {
+                let uses = accesses.own_pointer(object).map(|pointer| context.uses_of(pointer));
+                uses.is_some_and(|uses| !uses.captures.other.intersects(Captured::PROVENANCE))
+            };
+            accesses.hidden = objects().unique().filter(is_hidden).collect();
+        }
+        Ok(accesses)
+    }
+
+    fn push(&mut self, id: InstId, writes: bool, pointer: Option<Value>, size: Option<u64>) {
+        let function = self.context.function;
+        let objects = pointer.map(|pointer| function.objects(pointer)).unwrap_or_default();
+        self.all.push(Access { id, writes, pointer, size, objects });
+    }
+
+    fn add(&mut self, id: InstId) -> Result<(), &'static str> {
+        use Opcode::*;
+        let function = self.context.function;
+        let instruction = &function.body[id];
+        match instruction.opcode {
+            _ if instruction.is_volatile() => Err("is volatile"),
+            _ if instruction.ordering().is_some() => Err("is atomic"),
+            Load | Store => {
+                let (address, ty) = instruction.address().ok_or("has an error")?;
+                let size = function.module.layout().store_size(ty).filter(|_| !ty.is_scalable());
+                self.push(id, instruction.opcode == Store, Some(address.value), size);
+                Ok(())
+            }
+            Call | Invoke => {
+                self.add_call(id, &function.call_site(instruction).ok_or("has an error")?)
+            }
+            Broken => Err("has an error"),
+            // Whether these are welcome depends on the kind of loop.
+            Br | Switch | Fork | Halt | Detach | Reattach | Alloca => Ok(()),
+            _ if self.context.is_effect_free(id) => Ok(()),
+            _ => Err("has effects of its own"),
+        }
+    }
+
+    fn add_call(&mut self, id: InstId, site: &CallSite<'_>) -> Result<(), &'static str> {
+        let (context, body) = (self.context, self.context.function.body);
+        let (name, arguments) = (site.intrinsic_name(), site.instruction.arguments());
+        if is_lifetime_marker(body, site.instruction) {
+            self.push(id, true, arguments.last().map(|pointer| pointer.value), None);
+            return Ok(());
+        } else if matches!(name, "assume" | "experimental.noalias.scope.decl") {
+            return Ok(());
+        }
+        let effects = context.effects_of(site);
+        let elsewhere = effects.with(MemoryLocation::ArgMem, ModRef::empty()).access();
+        let faults = [
+            (elsewhere.contains(ModRef::WRITE), "may write memory beyond its arguments"),
+            (!context.call_has::<NoUnwind>(site), "may unwind"),
+            (!context.call_has::<WillReturn>(site), "may not return"),
+            (site.attributes().may_have(Attr::Convergent), "is convergent"),
+            (context.synchronisation(id).is_some(), "may synchronise with another thread"),
+        ];
+        if let Some((_, fault)) = faults.into_iter().find(|(applies, _)| *applies) {
+            return Err(fault);
+        }
+        if !elsewhere.is_empty() {
+            self.push(id, false, None, None);
+        }
+        let length = arguments.get(2).filter(|_| matches!(name, "memcpy" | "memmove" | "memset"));
+        let size = length.and_then(|length| body.constant(length.value)).and_then(Constant::as_u64);
+        for (index, argument) in arguments.iter().enumerate() {
+            let access = match site.argument_attributes(index).has(Attr::ByVal) {
+                _ if !argument.ty.scalar().is_pointer() => ModRef::empty(),
+                true => ModRef::READ,
+                false => {
+                    effects.at(MemoryLocation::ArgMem) & context.argument_uses(site, index).access
+                }
+            };
+            if !access.is_empty() && size != Some(0) {
+                self.push(id, access.contains(ModRef::WRITE), Some(argument.value), size);
+            }
+        }
+        Ok(())
+    }
+
+    /// The `alloca`s whose lifetime starts afresh in each iteration, before they are touched.
+    pub fn private_objects(&self) -> Vec<Object> {
+        let function = self.context.function;
+        let is_before = |first: InstId, second: InstId| {
+            let (first, second) = (function.point_of(first), function.point_of(second));
+            match first.block == second.block {
+                true => first.position <= second.position,
+                false => function.flow.dominators.dominates(first.block, second.block),
+            }
+        };
+        let private = |start: &Access| {
+            let [object @ Object::Alloca(_)] = *start.objects else { return None };
+            let site = function.call_site(&function.body[start.id])?;
+            let mut users = self.all.iter().filter(|access| access.objects.contains(&object));
+            let is_fresh = site.intrinsic_name() == "lifetime.start"
+                && users.all(|access| is_before(start.id, access.id));
+            is_fresh.then_some(object)
+        };
+        self.all.iter().filter_map(private).collect()
+    }
+
+    pub fn are_apart(&self, a: &Access, b: &Access) -> bool {
+        let module = self.context.function.module;
+        let reads_constant = |access: &Access| match *access.objects {
+            [Object::Global(name)] => {
+                !access.writes && module.variable(name).is_some_and(|found| found.is_constant)
+            }
+            _ => false,
+        };
+        let differ =
+            |(&a, &b): (&Object, &Object)| a != b && (self.excludes(a, b) || self.excludes(b, a));
+        let have_objects = !a.objects.is_empty() && !b.objects.is_empty();
+        have_objects && iproduct!(&a.objects, &b.objects).all(differ)
+            || reads_constant(a)
+            || reads_constant(b)
+            || a.objects != b.objects && self.have_unrelated_types(a.id, b.id).unwrap_or(false)
+    }
+
+    /// The pointer to an object that, when the function starts, nothing else points to.
+    fn own_pointer(&self, object: Object) -> Option<Value> {
+        match object {
+            Object::Alloca(id) | Object::Allocation(id) => Some(id.into()),
+            Object::Argument(id) => {
+                let attributes = self.context.function.parameter_attributes(id.as_u32() as usize);
+                (attributes.has(Attr::NoAlias) || attributes.has(Attr::ByVal)).then_some(id.into())
+            }
+            _ => None,
+        }
+    }
+
+    fn excludes(&self, object: Object, other: Object) -> bool {
+        match (object, other) {
+            (Object::Global(_), Object::Global(_)) => true,
+            (_, Object::Unknown(pointer)) => {
+                let definition = self.context.function.body.definition(pointer);
+                self.hidden.contains(&object)
+                    && definition.is_some_and(|load| load.opcode == Opcode::Load)
+            }
+            _ => self.own_pointer(object).is_some(),
+        }
+    }
+
+    /// Whether the accessed types are in one tree, and neither is an ancestor of the other.
+    fn have_unrelated_types(&self, a: InstId, b: InstId) -> Option<bool> {
+        let function = self.context.function;
+        let lineage_of = |id: InstId| {
+            function.body[id].address()?;
+            lineage(function.module, &function.body[id].attachment("tbaa")?.value)
+        };
+        let (a, b) = (lineage_of(a)?, lineage_of(b)?);
+        Some(a.last() == b.last() && !a.contains(b.first()?) && !b.contains(a.first()?))
+    }
+}
+
+/// The names from a tag's accessed type up to its root.
+fn lineage<'m>(module: &'m Module, tag: &'m Metadata) -> Option<Vec<&'m str>> {
+    const DEEPEST: usize = 32;
+    let second = |node: &'m Node| node.operands().nth(1);
+    let tag = module.node(tag).filter(|tag| tag.fields.len() >= 3)?;
+    module.node(tag.operands().next()?)?;
+    let (mut names, mut next) = (Vec::new(), second(tag));
+    while let Some(reference) = next {
+        let ty = module.node(reference).filter(|_| names.len() < DEEPEST)?;
+        names.push(ty.operands().next()?.as_str()?);
+        next = second(ty);
+    }
+    Some(names)
+}

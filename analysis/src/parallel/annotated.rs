@@ -1,0 +1,63 @@
+//! Loops whose metadata declares every access free of dependences between iterations.
+
+use itertools::Itertools;
+
+use super::{Parallelism, Verdict, races};
+use crate::attributor::Context;
+use crate::flow::{LoopId, Object};
+use crate::ir::{Instruction, MemoryEffects, Metadata, Opcode};
+
+pub const PARALLEL_ACCESSES: &str = "llvm.loop.parallel_accesses";
+
+pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
+    let function = context.function;
+    let (module, body, forest) = (function.module, function.written, function.flow.loops());
+    let of_latch = |&latch: &_| body.terminator(latch)?.attachment("llvm.loop");
+    let attachment = of_latch(forest.latches(id).first()?)?;
+    let mut identities =
+        forest.latches(id).iter().map(|latch| of_latch(latch).map(|found| &found.value));
+    let identity = identities.all_equal_value().ok()??;
+    let properties = module.node(identity)?.operands().filter_map(|property| module.node(property));
+    let groups: Vec<&Metadata> = properties
+        .filter(|node| node.operands().next().and_then(Metadata::as_str) == Some(PARALLEL_ACCESSES))
+        .flat_map(|node| node.operands().skip(1))
+        .collect();
+    let lists = |access: &Instruction, kind, wanted: &[&Metadata]| {
+        access.attachment(kind).is_some_and(|found| {
+            let members = module.node(&found.value).into_iter().flat_map(|list| list.operands());
+            members.chain([&found.value]).any(|member| wanted.contains(&member))
+        })
+    };
+    let is_covered = |access: &Instruction| {
+        lists(access, "llvm.access.group", &groups)
+            || lists(access, "llvm.mem.parallel_loop_access", &[identity])
+    };
+    let instructions = forest.blocks(id).iter().flat_map(|&block| body.instructions_of(block));
+    let mut accesses =
+        instructions.map(|found| found.1).filter(|found| touches_memory(context, found)).peekable();
+    if groups.is_empty() && accesses.peek().is_none() || !accesses.all(is_covered) {
+        return None;
+    }
+    let reason = "its metadata declares every access free of dependences".to_owned();
+    let verdict = Verdict {
+        parallelism: Parallelism::Annotated,
+        reason: vec![(reason, Some(attachment.span))],
+        finding: None,
+    };
+    // Front ends annotate the accesses to an iteration's own variables too.
+    let is_shared = |object| !matches!(object, Object::Alloca(_));
+    Some(races::check(context, id, verdict, |access| access.objects.iter().copied().all(is_shared)))
+}
+
+/// Whether LLVM wants an access group on a written instruction.
+pub fn touches_memory(context: &Context<'_>, instruction: &Instruction) -> bool {
+    use Opcode::*;
+    let function = context.function;
+    match function.module.call_site(function.written, instruction) {
+        Some(site) => site.attributes().memory() != MemoryEffects::NONE,
+        None => matches!(
+            instruction.opcode,
+            Load | Store | Fence | CmpXchg | AtomicRmw | VaArg | Broken
+        ),
+    }
+}

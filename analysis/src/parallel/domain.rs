@@ -1,0 +1,168 @@
+//! The iterations in which an access runs, as conditions on polynomials: those of the branches
+//! that dominate it, and those that each loop around it met in order to get so far.
+
+use itertools::Itertools;
+
+use super::nest::Nest;
+use super::polynomial::{Polynomial, Unknown, Variable};
+use super::subscripts::Reader;
+use crate::flow::{Edge, Guard, LoopId, Point, Test};
+use crate::ir::{BlockId, IntPredicate, Opcode, Value};
+use crate::loops::Sign;
+
+/// How many dominators of the nest's header are searched for conditions.
+const MOST_BEFORE: usize = 8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Condition {
+    NonNegative(Polynomial),
+    NonZero(Polynomial),
+    /// `slack`, which falls as `iteration` rises, is not negative provided that it does not start
+    /// so. If the loop's test is `ordered`, that proviso matters only to the first iteration.
+    Reaches {
+        slack: Polynomial,
+        iteration: Variable,
+        is_ordered: bool,
+    },
+}
+
+impl Condition {
+    pub fn polynomial(&self) -> &Polynomial {
+        match self {
+            Condition::NonNegative(polynomial) | Condition::NonZero(polynomial) => polynomial,
+            Condition::Reaches { slack, .. } => slack,
+        }
+    }
+
+    pub fn renamed(&self, rename: impl Fn(Variable) -> Variable) -> Condition {
+        let polynomial = self.polynomial().renamed(&rename);
+        match *self {
+            Condition::NonNegative(_) => Condition::NonNegative(polynomial),
+            Condition::NonZero(_) => Condition::NonZero(polynomial),
+            Condition::Reaches { iteration, is_ordered, .. } => {
+                Condition::Reaches { slack: polynomial, iteration: rename(iteration), is_ordered }
+            }
+        }
+    }
+}
+
+pub struct Domain {
+    /// Outermost first.
+    pub conditions: Vec<Condition>,
+    /// Whether the block runs whenever they hold, and not merely only then.
+    pub is_complete: bool,
+}
+
+impl Domain {
+    pub fn of(nest: &Nest<'_>, block: BlockId) -> Domain {
+        let flow = nest.context.function.flow;
+        let forest = flow.loops();
+        let chain = std::iter::successors(Some(block), |&inner| flow.dominators.idom(inner));
+        let inside = chain.clone().take_while(|&outer| forest.contains(nest.id, outer)).count();
+        let steps = chain.take(inside + MOST_BEFORE).tuple_windows().collect_vec();
+        let mut domain = Domain { conditions: Vec::new(), is_complete: true };
+        for (to, from) in steps.into_iter().rev() {
+            let is_understood = domain.add_branch(nest, Edge { from, to }, block);
+            domain.is_complete &= is_understood || !forest.contains(nest.id, from);
+            let is_around =
+                |&id: &LoopId| forest.contains(id, block) && forest.contains_loop(nest.id, id);
+            if let Some(id) = forest.headed_by(to).filter(is_around) {
+                let reached = reached(nest, id).unwrap_or_default();
+                domain.is_complete &= !reached.is_empty();
+                domain.conditions.extend(reached);
+            }
+        }
+        domain
+    }
+
+    /// Adds what holds on the way from a block to one that it immediately dominates. Returns
+    /// whether that is all that decides whether control goes there.
+    fn add_branch(&mut self, nest: &Nest<'_>, edge: Edge, user: BlockId) -> bool {
+        let (body, flow) = (nest.context.function.body, nest.context.function.flow);
+        let Some(branch) = body.terminator(edge.from) else { return false };
+        if flow.post_dominators().post_dominates(edge.to, edge.from) {
+            return true;
+        } else if !flow.is_only_way_in(edge) {
+            return false;
+        } else if matches!(branch.opcode, Opcode::Fork | Opcode::Detach) {
+            return true;
+        }
+        let count = self.conditions.len();
+        for guard in Guard::of_edge(body, flow, edge) {
+            let Test::Compare(predicate, other) = guard.test else { continue };
+            // A comparison of two variables is listed once for each.
+            if !other.is_local() || guard.subject <= other {
+                let point = Point::end_of(user);
+                self.conditions.extend(compared(nest, point, guard.subject, predicate, other));
+            }
+        }
+        let is_foreseen = |variable: Variable| match variable.unknown {
+            Unknown::Iteration(id) => flow.loops().contains(id, user),
+            Unknown::Symbol(value, _) => nest.is_invariant(value),
+        };
+        let is_readable = |added: &Condition| added.polynomial().variables().all(is_foreseen);
+        let test = body.definition(branch.operand(0)).filter(|_| branch.opcode == Opcode::Br);
+        test.is_some_and(|test| test.opcode == Opcode::ICmp)
+            && self.conditions[count..].iter().any(is_readable)
+    }
+}
+
+fn compared(
+    nest: &Nest<'_>,
+    point: Point,
+    left: Value,
+    predicate: IntPredicate,
+    right: Value,
+) -> Vec<Condition> {
+    use Condition::{NonNegative, NonZero};
+    use IntPredicate::*;
+    let in_reading = |sign| {
+        let mut reader = Reader::new(nest, point);
+        // Values that differ have forms that differ, exact or not. The reverse is needed only of
+        // small numbers, and holds for those in a wide type.
+        let may_wrap = predicate == Ne && sign == Sign::Signed && reader.width_of(left)? >= 32;
+        let mut read = |value| match may_wrap {
+            true => reader.form(value, sign).map(|form| form.polynomial),
+            false => reader.exact(value, sign),
+        };
+        let excess = read(left)?.minus(&read(right)?)?;
+        Some(match predicate {
+            Eq => vec![NonNegative(excess.negated()), NonNegative(excess)],
+            Ne => vec![NonZero(excess)],
+            Ugt | Sgt => vec![NonNegative(excess.offset(-1)?)],
+            Uge | Sge => vec![NonNegative(excess)],
+            Ult | Slt => vec![NonNegative(excess.negated().offset(-1)?)],
+            Ule | Sle => vec![NonNegative(excess.negated())],
+        })
+    };
+    let signs = [Sign::Signed, Sign::Unsigned].into_iter();
+    let signs = signs.filter(|&sign| predicate.is_equality() || sign == Sign::of(predicate));
+    signs.filter_map(in_reading).dedup().flatten().collect()
+}
+
+/// What holds in an iteration because those before it went round.
+fn reached(nest: &Nest<'_>, id: LoopId) -> Option<Vec<Condition>> {
+    let body = nest.context.function.body;
+    let exit = nest.exit_of(id)?;
+    let branch = body.terminator(exit.from).filter(|branch| branch.opcode == Opcode::Br)?;
+    let test = body.definition(branch.operand(0))?;
+    let leaves_if_true = branch.labels.first()?.block == exit.to;
+    let predicate =
+        test.predicate().map(|found| if leaves_if_true { found.inverse() } else { found })?;
+    let point = Point::end_of(exit.from);
+    let iteration = Variable::from(Unknown::Iteration(id));
+    let as_bound = |staying: &Condition| {
+        let (_, gap) = staying.polynomial().primitive();
+        let (slope, start) = gap.divided_by(iteration);
+        let (slack, is_ordered) = match (staying, slope.as_number()?) {
+            _ if !Reader::new(nest, point).is_fixed_in(id, &start) => return None,
+            (Condition::NonNegative(_), slope @ ..0) => (gap.offset(-slope)?, true),
+            (Condition::NonZero(_), -1) => (gap, false),
+            (Condition::NonZero(_), 1) => (gap.negated(), false),
+            _ => return None,
+        };
+        Some(Condition::Reaches { slack, iteration, is_ordered })
+    };
+    let staying = compared(nest, point, test.operand(0), predicate, test.operand(1));
+    (predicate != IntPredicate::Eq).then(|| staying.iter().filter_map(as_bound).collect())
+}

@@ -1,0 +1,100 @@
+//! A loop with those inside it: which values stay the same throughout, and where each loop ends.
+//!
+//! Unoptimised code computes and loads the same thing in every iteration. Such a value is
+//! invariant too, and stands for the first equal one that dominates it.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::Reason;
+use super::accesses::{Access, Accesses};
+use crate::attributor::Context;
+use crate::flow::{Edge, LoopId};
+use crate::ir::{ConstantKind, InstId, Instruction, Opcode, Value};
+use crate::loops::ValueFacts;
+
+pub struct Nest<'a> {
+    pub context: &'a Context<'a>,
+    pub id: LoopId,
+    pub accesses: Accesses<'a>,
+    leaders: FxHashMap<InstId, InstId>,
+}
+
+impl<'a> Nest<'a> {
+    pub fn new(context: &'a Context<'a>, id: LoopId) -> Result<Nest<'a>, Reason> {
+        let accesses = Accesses::of(context, id)?;
+        let mut nest = Nest { context, id, accesses, leaders: FxHashMap::default() };
+        let (body, tree) = (context.function.body, &context.function.flow.dominators);
+        let mut by_operands = FxHashMap::<Vec<Value>, Vec<InstId>>::default();
+        for &inner in &nest.accesses.instructions {
+            let instruction = &body[inner];
+            let operands = || instruction.operands.iter().map(|operand| operand.value);
+            if !operands().all(|value| nest.is_invariant(value))
+                || !is_pure(instruction) && !nest.loads_unchanged_memory(inner)
+            {
+                continue;
+            }
+            let is_same = |&other: &InstId| {
+                let shape = |of: &'a Instruction| (of.opcode, of.flags, of.ty, &of.detail);
+                shape(&body[other]) == shape(&body[inner])
+                    && tree.dominates(body[other].block, instruction.block)
+            };
+            let key = operands().map(|value| nest.leader(value)).collect();
+            let candidates = by_operands.entry(key).or_default();
+            let leader = candidates.iter().copied().find(is_same).unwrap_or(inner);
+            candidates.extend((leader == inner).then_some(inner));
+            nest.leaders.insert(inner, leader);
+        }
+        Ok(nest)
+    }
+
+    fn loads_unchanged_memory(&self, id: InstId) -> bool {
+        let all = &self.accesses.all;
+        let is_unchanged = |load: &Access| {
+            all.iter().all(|other| !other.writes || self.accesses.are_apart(load, other))
+        };
+        self.context.function.body[id].opcode == Opcode::Load
+            && all.iter().find(|access| access.id == id).is_some_and(is_unchanged)
+    }
+
+    pub fn leader(&self, value: Value) -> Value {
+        let leader = value.as_instruction().and_then(|id| self.leaders.get(&id));
+        leader.map_or(value, |&leader| leader.into())
+    }
+
+    pub fn is_invariant(&self, value: Value) -> bool {
+        self.is_fixed_in(self.id, value)
+    }
+
+    /// Whether a value stays the same while one of the nest's loops runs.
+    pub fn is_fixed_in(&self, within: LoopId, value: Value) -> bool {
+        let function = self.context.function;
+        match value {
+            Value::Instruction(id) => {
+                self.leaders.contains_key(&id)
+                    || !function.flow.loops().contains(within, function.body[id].block)
+            }
+            Value::Constant(id) => function.body.constants[id].kind != ConstantKind::Undef,
+            _ => value.is_local(),
+        }
+    }
+
+    /// A loop's only exit, if every iteration passes its test exactly once.
+    pub fn exit_of(&self, id: LoopId) -> Option<Edge> {
+        let flow = self.context.function.flow;
+        let exits = flow.loops().exiting_edges(id).into_iter();
+        let exit = exits.filter(|&edge| self.context.is_live(edge)).exactly_one().ok()?;
+        let is_passed = |&latch: &_| flow.dominators.dominates(exit.from, latch);
+        let is_regular = flow.loops().innermost(exit.from) == Some(id)
+            && flow.loops().latches(id).iter().all(is_passed);
+        is_regular.then_some(exit)
+    }
+}
+
+/// Whether equal operands always give an equal result.
+pub fn is_pure(instruction: &Instruction) -> bool {
+    let opcode = instruction.opcode;
+    opcode.is_binary()
+        || opcode.is_cast()
+        || matches!(opcode, Opcode::GetElementPtr | Opcode::ICmp | Opcode::Select)
+}

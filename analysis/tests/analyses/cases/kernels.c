@@ -1,0 +1,115 @@
+// Each kernel's comment gives the true verdicts of its loops, outermost first.
+
+void add(int n, float *restrict a, float *b, float *c) { // independent
+  for (int i = 0; i < n; i++) a[i] = b[i] + c[i];
+}
+void add_overlapping(int n, float *a, float *b, float *c) { // unknown
+  for (int i = 0; i < n; i++) a[i] = b[i] + c[i];
+}
+void scale(unsigned long n, float *a) { // independent
+  for (unsigned long i = 0; i < n; i++) a[i] *= 3;
+}
+void stencil(int n, float *restrict a, float *b) { // independent
+  for (int i = 1; i < n - 1; i++) a[i] = b[i - 1] + b[i + 1];
+}
+void stencil_in_place(int n, float *a) { // dependent
+  for (int i = 1; i < n - 1; i++) a[i] = a[i - 1] + a[i + 1];
+}
+void rows_in_place(int n, int m, float *a) { // dependent independent
+  for (int i = 1; i < n; i++)
+    for (int j = 0; j < m; j++) a[i * m + j] += a[(i - 1) * m + j];
+}
+float grid[64][64], next[64][64];
+void stencil_2d(void) { // independent independent
+  for (int i = 1; i < 63; i++)
+    for (int j = 1; j < 63; j++) next[i][j] = grid[i - 1][j] + grid[i][j + 1];
+}
+void columns_in_place(void) { // independent dependent
+  for (int i = 0; i < 64; i++)
+    for (int j = 0; j < 63; j++) grid[i][j] += grid[i][j + 1];
+}
+void multiply(int n, float *restrict c, float *a, float *b) { // independent independent reduction
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      float sum = 0;
+      for (int k = 0; k < n; k++) sum += a[i * n + k] * b[k * n + j];
+      c[i * n + j] = sum;
+    }
+}
+void multiply_by_rows(int n, float c[restrict][n], float a[][n], float b[][n]) { // independent dependent independent
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < n; k++)
+      for (int j = 0; j < n; j++) c[i][j] += a[i][k] * b[k][j];
+}
+void transpose(int n, int m, float *restrict a, float *b) { // independent independent
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) a[j * n + i] = b[i * m + j];
+}
+void transpose_overlapping(int n, float *a, float *b) { // unknown unknown
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) a[j * n + i] = b[i * n + j];
+}
+void cube(int n, int m, int l, float *a) { // independent independent independent
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++)
+      for (int k = 0; k < l; k++) a[(i * m + j) * l + k] *= 3;
+}
+void rows_of_any_length(int n, int m, int stride, float *a) { // unknown independent
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) a[i * stride + j] *= 3;
+}
+void prefix_sum(int n, int *a) { // dependent
+  for (int i = 1; i < n; i++) a[i] += a[i - 1];
+}
+void running_total(int n, int *restrict a, int *b) { // dependent
+  for (int i = 0, total = 0; i < n; i++) a[i] = total += b[i];
+}
+int total(int n, int *a) { // reduction
+  int sum = 0;
+  for (int i = 0; i < n; i++)
+    if (a[i] & 1) sum += a[i];
+  return sum;
+}
+void histogram(int n, int *restrict count, int *key) { // unknown
+  for (int i = 0; i < n; i++) count[key[i]]++;
+}
+void odd_from_even(int n, float *a) { // independent
+  for (int i = 0; i < n; i++) a[2 * i + 1] = a[2 * i];
+}
+void strided(int n, int stride, float *a) { // independent
+  if (stride > 0)
+    for (int i = 0; i < n; i++) a[i * stride] *= 3;
+}
+void strided_perhaps_by_zero(int n, int stride, float *a) { // unknown
+  for (int i = 0; i < n; i++) a[i * stride] *= 3;
+}
+void upper_half(int n, float *a) { // independent
+  for (int i = 0; i < n; i++) a[i + n] = a[i] * 3;
+}
+void shifted(int n, int by, float *a) { // unknown
+  for (int i = 0; i < n; i++) a[i + by] = a[i] * 3;
+}
+void reversed(int n, float *restrict a, float *b) { // independent
+  for (int i = 0; i < n; i++) a[n - 1 - i] = b[i];
+}
+void reversed_in_place(int n, float *a) { // dependent
+  for (int i = 0; i < n; i++) a[i] = a[n - 1 - i];
+}
+void downwards(int n, float *a) { // independent
+  for (int i = n - 1; i >= 0; i--) a[i] *= 3;
+}
+void wrapping_subscript(int n, float *a) { // unknown
+  for (int i = 0; i < n; i++) a[(unsigned char)i] *= 3;
+}
+int search(int n, int *a) { // unknown
+  for (int i = 0; i < n; i++)
+    if (a[i] == 7) return i;
+  return -1;
+}
+void report(int);
+void calls(int n) { // unknown
+  for (int i = 0; i < n; i++) report(i);
+}
+void device(int n, volatile int *a) { // unknown
+  for (int i = 0; i < n; i++) a[i] = 0;
+}

@@ -1,0 +1,305 @@
+//! The verdicts on plain, annotated and OpenMP loops, on clang's output and against enumeration.
+
+use std::collections::HashMap;
+
+use analysis::{Code, Parallelism, Snapshot};
+use fastrand::Rng;
+use testkit::{Clang, Language, Level};
+
+use crate::{diagnostics, facts, hover};
+
+const LEVELS: [Level; 3] = [Level::O0, Level::Sroa, Level::O1];
+
+/// For each function, the verdicts of its loops, outermost first.
+pub fn verdicts(text: &str) -> Vec<String> {
+    let of_function = |mut function: analysis::FunctionFacts| {
+        function.loops.sort_by_key(|found| found.depth);
+        let words = function.loops.iter().map(|found| found.parallelism.to_string());
+        words.collect::<Vec<_>>().join(" ")
+    };
+    facts(text).into_iter().map(of_function).collect()
+}
+
+/// What hover says of the parallelism of a function's loops.
+fn explanations(text: &str, function: &str) -> String {
+    let snapshot = Snapshot::new(text);
+    let start = text.find(&format!("@{function}(")).unwrap();
+    let body = &text[start..start + text[start..].find("\n}").unwrap()];
+    let labels = body.match_indices("\n\n").map(|(at, _)| hover(&snapshot, start + at + 2));
+    let all = labels.collect::<Vec<_>>().join("\n");
+    all.lines().filter(|line| line.starts_with("Parallelism")).collect::<Vec<_>>().join("\n")
+}
+
+fn races(text: &str) -> usize {
+    diagnostics(&Snapshot::new(text)).iter().filter(|found| found.code == Code::DataRace).count()
+}
+
+#[test]
+fn kernels_get_their_true_verdicts() {
+    let Some(clang) = Clang::find() else { return };
+    let source = include_str!("cases/kernels.c");
+    let mut failures = Vec::new();
+    for level in LEVELS {
+        let text = clang.c(source, level);
+        let kernels = source.lines().filter_map(|line| line.split_once(" { // "));
+        for ((header, expected), found) in kernels.zip(verdicts(&text)) {
+            let name = header.split([' ', '(']).nth(1).unwrap();
+            if found != expected {
+                failures.push(format!("{name} at {level:?}:\n{}", explanations(&text, name)));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn only_independent_loops_get_a_hint() {
+    let Some(clang) = Clang::find() else { return };
+    let text = clang.c(include_str!("cases/kernels.c"), Level::Sroa);
+    let found = diagnostics(&Snapshot::new(&text));
+    let hints = found.iter().filter(|found| found.code == Code::ParallelLoop).count();
+    assert_eq!(hints, verdicts(&text).concat().matches("independent").count());
+}
+
+#[test]
+fn hover_gives_the_reason() {
+    let Some(clang) = Clang::find() else { return };
+    let source = "
+        void far(int n, int *a) { for (int i = 0; i < n; i++) a[i + 4] = a[i]; }
+        void near(int n, int *a, int *b) { for (int i = 0; i < n; i++) a[i + 4] = a[i] + b[i]; }
+        void two(int n, int *a, int *b) { for (int i = 0; i < n; i++) a[i] = b[i]; }
+        void typed(int n, int *a, float *b) { for (int i = 0; i < n; i++) a[i] = b[i]; }
+        void bytes(int n, int *a, char *b) { for (int i = 0; i < n; i++) a[i] = b[i]; }
+        float sum(int n, float *a) { float s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }
+        int horner(int n, int *a) { int s = 0; for (int i = 0; i < n; i++) s = s * 3 + a[i]; return s; }
+        void own(int n, int *a) {
+          for (int i = 0; i < n; i++) { int t[2]; t[0] = t[1] = i; a[i] = t[a[i] & 1]; } }
+        void kept(int n, int *a) {
+          int t[2]; for (int i = 0; i < n; i++) { t[0] = i; a[i] = t[a[i] & 1]; } }
+        static int twice(int *p) { return *p * 2; }
+        void pure(int n, int *restrict a, int *b) { for (int i = 0; i < n; i++) a[i] = twice(b + i); }
+        void peeks(int n, int *a) { for (int i = 0; i < n; i++) a[i] = twice(a + i + 1); }
+        int *escaped;
+        void hidden(int *restrict a, int **b) { for (int i = 0; i < 9; i++) a[i] = *b[i]; }
+        void shown(int *restrict a, int **b) { escaped = a; for (int i = 0; i < 9; i++) a[i] = *b[i]; }";
+    let text = clang.c(source, Level::Sroa);
+    for (function, words, is_said) in [
+        ("far", "4 iterations later; none is nearer, so a width of up to 4 is safe", true),
+        ("near", "4 iterations later", true),
+        ("near", "is safe", false),
+        ("two", "go through `%1` and `%2`, which may overlap", true),
+        ("typed", "independent", true),
+        ("bytes", "may overlap", true),
+        ("sum", "needs `reassoc`", true),
+        ("horner", "carries a value", true),
+        ("own", "given its own", true),
+        ("kept", "1 iteration later", true),
+        ("pure", "independent", true),
+        ("peeks", "the call of `@twice`", true),
+        ("hidden", "independent", true),
+        ("shown", "may overlap", true),
+    ] {
+        let shown = explanations(&text, function);
+        assert_eq!(shown.contains(words), is_said, "{function}: {shown}");
+    }
+}
+
+#[test]
+fn a_declared_loop_is_warned_of_only_if_it_certainly_races() {
+    let Some(clang) = Clang::find() else { return };
+    let annotated = "clang loop vectorize(assume_safety)";
+    for (pragma, level, verdict) in [
+        ("omp parallel for", Level::O0, "explicit"),
+        ("omp parallel for", Level::O1, "explicit"),
+        ("omp parallel for schedule(dynamic)", Level::Sroa, "explicit"),
+        (annotated, Level::O0, "annotated"),
+    ] {
+        let compile = |statement: &str| {
+            let source = format!(
+                "int a[999], b[999][9]; _Thread_local int own[999]; void lock(void);
+                 void f(int n) {{\n#pragma {pragma}\n for (int i = 0; i < n; i++) {{ {statement} }} }}"
+            );
+            clang.compile(Language::C, &source, level, &["-fopenmp"])
+        };
+        let racy = compile("a[i] = a[i + 1] * 3;");
+        assert!(verdicts(&racy).concat().contains(verdict), "{pragma} at {level:?}");
+        assert_eq!(races(&racy), 1, "{pragma} at {level:?}");
+        for sound in [
+            "a[i] *= 3;",
+            "lock(); a[i] = a[i + 1];",
+            "if (b[i][0]) a[0] = i;",
+            "b[0][i] = b[1][i] * 3;",
+            "for (int j = 0; j < n; j++) b[i][j] *= 3;",
+        ] {
+            assert_eq!(races(&compile(sound)), 0, "{pragma} at {level:?}: {sound}");
+        }
+        if verdict == "explicit" {
+            assert_eq!(races(&compile("own[i] = own[i + 1] * 3;")), 0, "{pragma} at {level:?}");
+            let nest = compile("for (int j = 0; j < i; j++) b[i][j] *= 3;");
+            assert!(verdicts(&nest).concat().ends_with("explicit independent"), "{level:?}");
+        }
+    }
+}
+
+#[test]
+fn tasks_that_write_one_place_race() {
+    let example = include_str!("../../../examples/parallel.ll");
+    assert_eq!(races(example), 0);
+    assert_eq!(races(&example.replace("%new, ptr %slot", "%new, ptr %values")), 1);
+}
+
+/// `a[…] = a[…] + 1` under two loops, and perhaps a condition. `n` and `m` are parameters.
+struct Nest {
+    ty: &'static str,
+    outer: (i64, Bound, i64),
+    inner: (Bound, Bound),
+    condition: Option<i64>,
+    /// The factors of 1, `i`, `j`, `n`, `i * m` and `j * n`.
+    subscripts: [[i64; 6]; 2],
+    wraps: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Bound {
+    Number(i64),
+    Named(&'static str),
+}
+
+impl Bound {
+    fn spell(self) -> String {
+        match self {
+            Bound::Number(number) => number.to_string(),
+            Bound::Named(name) => name.to_owned(),
+        }
+    }
+
+    fn value(self, i: i64, n: i64, m: i64) -> i64 {
+        match self {
+            Bound::Number(number) => number,
+            Bound::Named("i") => i,
+            Bound::Named("n") => n,
+            Bound::Named(_) => m,
+        }
+    }
+}
+
+impl Nest {
+    fn random(seed: u64) -> Nest {
+        use Bound::{Named, Number};
+        let rng = &mut Rng::with_seed(seed);
+        let factors: [&[i64]; 6] = [
+            &[0, 0, 1, -1, 2, 7],
+            &[0, 1, 1, -1, 2, 4, 64],
+            &[0, 1, 1, -1, 2, 5],
+            &[0, 0, 0, 1],
+            &[0, 0, 1],
+            &[0, 0, 0, 1],
+        ];
+        let write = factors.map(|choices| *rng.choice(choices).unwrap());
+        let mut read = write;
+        for _ in 0..rng.usize(0..3) {
+            let index = rng.usize(0..6);
+            read[index] = *rng.choice(factors[index]).unwrap();
+        }
+        let (few, some) = (Number(rng.i64(2..7)), Number(rng.i64(2..6)));
+        Nest {
+            ty: rng.choice(["int", "long"]).unwrap(),
+            outer: (rng.i64(-1..2), rng.choice([few, Named("n")]).unwrap(), rng.i64(1..3)),
+            inner: (
+                rng.choice([Number(0), Number(0), Number(1), Named("i")]).unwrap(),
+                rng.choice([some, Named("m"), Named("n"), Named("i")]).unwrap(),
+            ),
+            condition: (rng.u8(0..5) == 0).then(|| rng.i64(0..3)),
+            subscripts: [write, read],
+            wraps: rng.u8(0..8) == 0,
+        }
+    }
+
+    fn source(&self, name: usize) -> String {
+        let (ty, (first, end, step)) = (self.ty, self.outer);
+        let [write, read] = self.subscripts.map(|[one, i, j, n, im, jn]| {
+            let cast = if self.wraps { "(unsigned char)" } else { "" };
+            format!("a[{cast}({one} + {i} * i + {j} * j + {n} * n + {im} * i * m + {jn} * j * n)]")
+        });
+        let condition = self.condition.map(|at| format!("if (i + j != {at})")).unwrap_or_default();
+        format!(
+            "void f{name}(int *a, {ty} n, {ty} m) {{ for ({ty} i = {first}; i < {}; i += {step}) \
+             for ({ty} j = {}; j < {}; j++) {condition} {write} = {read} + 1; }}\n",
+            end.spell(),
+            self.inner.0.spell(),
+            self.inner.1.spell()
+        )
+    }
+
+    /// Whether the outer and the inner loop carry a dependence, for some small `n` and `m`.
+    fn dependences(&self) -> [bool; 2] {
+        let mut found = [false; 2];
+        let sizes = || (-1..12).chain([20, 141]);
+        for (n, m) in sizes().flat_map(|n| sizes().map(move |m| (n, m))) {
+            let mut touched = HashMap::<i64, Vec<(i64, i64, bool)>>::new();
+            for i in (self.outer.0..self.outer.1.value(0, n, m)).step_by(self.outer.2 as usize) {
+                let inner = self.inner.0.value(i, n, m)..self.inner.1.value(i, n, m);
+                for j in inner.filter(|j| Some(i + j) != self.condition) {
+                    for (factors, writes) in self.subscripts.iter().zip([true, false]) {
+                        let terms = factors.iter().zip([1, i, j, n, i * m, j * n]);
+                        let index: i64 = terms.map(|(factor, term)| factor * term).sum();
+                        let others = touched
+                            .entry(if self.wraps { index & 255 } else { index })
+                            .or_default();
+                        for other in others.iter().filter(|other| writes || other.2) {
+                            found[0] |= other.0 != i;
+                            found[1] |= other.0 == i && other.1 != j;
+                        }
+                        others.push((i, j, writes));
+                    }
+                }
+                if found == [true; 2] {
+                    return found;
+                }
+            }
+        }
+        found
+    }
+}
+
+#[test]
+fn no_verdict_contradicts_enumeration() {
+    let Some(clang) = Clang::find() else { return };
+    let nests: Vec<Nest> = (0..testkit::cases(300)).map(Nest::random).collect();
+    let truths: Vec<[bool; 2]> = nests.iter().map(Nest::dependences).collect();
+    let source: String = nests.iter().enumerate().map(|(name, nest)| nest.source(name)).collect();
+    let mut failures = Vec::new();
+    for level in LEVELS {
+        // For the loops without and with a dependence: how many there are, and how many were decided.
+        let mut counts = [[0; 2]; 2];
+        // A store that is moved out of its loop would take the dependence with it.
+        let text =
+            clang.compile(Language::C, &source, level, &["-mllvm", "-disable-licm-promotion"]);
+        for (name, function) in facts(&text).iter().enumerate() {
+            let depths: Vec<u32> = function.loops.iter().map(|found| found.depth).collect();
+            if depths != [1, 2] && depths != [2, 1] {
+                continue;
+            }
+            for found in &function.loops {
+                let truth = truths[name][found.depth as usize - 1];
+                let claim = match found.parallelism {
+                    Parallelism::Independent | Parallelism::Reduction => Some(false),
+                    Parallelism::Dependent => Some(true),
+                    _ => None,
+                };
+                counts[usize::from(truth)][0] += 1;
+                counts[usize::from(truth)][1] += usize::from(claim.is_some());
+                // The optimiser adds dependences: it carries a loaded value on to the next iteration.
+                let is_comparable = level != Level::O1 || claim == Some(false);
+                if is_comparable && claim == Some(!truth) {
+                    let (depth, text) = (found.depth, nests[name].source(name));
+                    failures
+                        .push(format!("{level:?}, depth {depth}, {}: {text}", found.parallelism));
+                }
+            }
+        }
+        println!("{level:?}: [loops, decided] free {:?}, dependent {:?}", counts[0], counts[1]);
+        assert!(failures.is_empty(), "{}", failures.concat());
+        assert!(counts.iter().all(|[all, decided]| decided * 10 > *all), "{counts:?}");
+    }
+}
