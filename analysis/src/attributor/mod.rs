@@ -48,13 +48,13 @@ use std::sync::Arc;
 
 pub use call_graph::{FunctionId, is_replaceable};
 pub use context::Context;
-pub use explanation::{Deduction, Explanation, Position, Slot, Status, Step};
+pub use explanation::{Deduction, Explanation, Position, Slot, Status};
 pub use exploration::Exploration;
 pub use is_dead::IsDead;
 pub use kernel_info::{Kernel, KernelInfo, Mode};
 pub use loop_verdicts::LoopVerdicts;
 pub use memory::Memory;
-pub use no_capture::{NoCapture, PointerUses};
+pub use no_capture::NoCapture;
 pub use no_sync::NoSync;
 pub use no_unwind::NoUnwind;
 pub use will_return::WillReturn;

@@ -16,7 +16,6 @@ use crate::ir::BlockId;
 #[derive(Clone, Debug)]
 pub struct DominatorTree {
     nodes: Vec<Node>,
-    children: Groups<BlockId>,
     preorder: Vec<BlockId>,
     /// For each block, the source of the only edge that can enter it for the first time.
     sole_entries: OnceLock<Vec<PackedOption<BlockId>>>,
@@ -66,16 +65,11 @@ impl DominatorTree {
                 nodes[block.index()].interval.end = nodes[last.index()].interval.end;
             }
         }
-        DominatorTree { nodes, children, preorder, sole_entries: OnceLock::new() }
+        DominatorTree { nodes, preorder, sole_entries: OnceLock::new() }
     }
 
     pub fn idom(&self, block: BlockId) -> Option<BlockId> {
         self.nodes[block.index()].idom.expand()
-    }
-
-    /// In text order.
-    pub fn children(&self, block: BlockId) -> &[BlockId] {
-        self.children.get(block.index())
     }
 
     /// The reachable blocks, each directly followed by those that it dominates.
@@ -264,6 +258,12 @@ mod tests {
         let fans = (n + 1..2 * n).flat_map(|leaf| [(0, leaf), (n, leaf)]);
         let tree = DominatorTree::new(&graph(2 * n, fans.chain((0..n).map(|b| (b, b + 1)))));
         assert_eq!(tree.depth(BlockId::new(n)), n as u32);
-        assert_eq!(tree.children(BlockId::ENTRY).len(), n);
+        assert_eq!(
+            tree.preorder()
+                .iter()
+                .filter(|&&block| tree.idom(block) == Some(BlockId::ENTRY))
+                .count(),
+            n
+        );
     }
 }

@@ -184,18 +184,6 @@ impl LoopForest {
         edges.sorted_unstable().dedup().collect()
     }
 
-    /// The reachable blocks outside the loop that branch to its header, each once.
-    pub fn entering_blocks(&self, cfg: &Cfg, id: LoopId) -> impl Iterator<Item = BlockId> {
-        let predecessors = cfg.reachable_predecessors(self.header(id));
-        predecessors.filter(move |&from| !self.contains(id, from)).dedup()
-    }
-
-    /// The only entering block, if it has no other successor.
-    pub fn preheader(&self, cfg: &Cfg, id: LoopId) -> Option<BlockId> {
-        let only = self.entering_blocks(cfg, id).exactly_one().ok()?;
-        (cfg.successors(only).len() == 1).then_some(only)
-    }
-
     /// Every reachable cycle that takes no loop's back edge lies within one of these.
     pub fn irreducible_cycles(&self) -> &[IrreducibleCycle] {
         &self.irreducible
@@ -236,7 +224,7 @@ fn enclosing_headers(cfg: &Cfg, tree: &DominatorTree) -> Vec<Option<BlockId>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::flow::test_graphs::{deep_nest, graph, random_graphs, reached};
+    use crate::flow::test_graphs::{deep_nest, random_graphs, reached};
 
     #[test]
     fn loops_follow_their_definition() {
@@ -265,17 +253,6 @@ mod tests {
                 assert_eq!(forest.depth(id) as usize, around.count());
             }
         }
-    }
-
-    #[test]
-    fn a_preheader_leads_only_to_the_header() {
-        let preheader = |edges: &[(usize, usize)]| {
-            let cfg = graph(4, edges.iter().copied());
-            LoopForest::new(&cfg, &DominatorTree::new(&cfg)).preheader(&cfg, LoopId::new(0))
-        };
-        assert_eq!(preheader(&[(0, 1), (1, 1)]), Some(BlockId::ENTRY));
-        assert_eq!(preheader(&[(0, 1), (0, 2), (1, 1)]), None);
-        assert_eq!(preheader(&[(0, 2), (0, 3), (2, 1), (3, 1), (1, 1)]), None);
     }
 
     #[test]

@@ -30,9 +30,7 @@ pub use guards::{Guard, Guards, Test};
 pub use irreducible::IrreducibleCycle;
 pub use live::{LiveRange, LiveSets};
 pub use loops::{LoopForest, LoopId};
-pub use parallel::{
-    Fault, FaultKind, ParallelRegion, ParallelRegionId, ParallelRegions, Task, TaskKind,
-};
+pub use parallel::{Fault, FaultKind, ParallelRegion, ParallelRegions, Task, TaskKind};
 pub use pointers::Object;
 pub use post_dominators::PostDominatorTree;
 pub use promote::is_lifetime_marker;

@@ -45,10 +45,6 @@ impl PostDominatorTree {
         self.tree.dominates(node(later), node(block))
     }
 
-    pub fn properly_post_dominates(&self, later: BlockId, block: BlockId) -> bool {
-        later != block && self.post_dominates(later, block)
-    }
-
     pub fn nearest_common_post_dominator(&self, a: BlockId, b: BlockId) -> Option<BlockId> {
         block_of(self.tree.nearest_common_dominator(node(a), node(b))?)
     }

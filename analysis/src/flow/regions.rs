@@ -77,7 +77,9 @@ mod tests {
                 let is_sound = |&block: &BlockId| {
                     let mut sources = cfg.reachable_predecessors(block);
                     tree.dominates(entry, block)
-                        && exit.is_none_or(|exit| post_tree.properly_post_dominates(exit, block))
+                        && exit.is_none_or(|exit| {
+                            exit != block && post_tree.post_dominates(exit, block)
+                        })
                         && (block == entry || sources.all(|from| blocks.contains(&from)))
                 };
                 if blocks.iter().all(is_sound) {

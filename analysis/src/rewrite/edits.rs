@@ -38,10 +38,6 @@ impl Edits {
         self.edits.push(TextEdit { range, text: text.into() });
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.edits.is_empty()
-    }
-
     pub fn append(&mut self, other: Edits) {
         self.edits.extend(other.edits);
     }

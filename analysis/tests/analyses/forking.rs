@@ -3,7 +3,7 @@
 use analysis::{Code, Parallelism, Severity, Snapshot};
 use testkit::Corpus;
 
-use crate::{diagnostics, facts};
+use crate::{diagnostics, facts, hover};
 
 /// A parallel loop with room for more code before the fork, and in the continuation.
 fn forking_loop(before: &str, continuation: &str) -> String {
@@ -59,6 +59,14 @@ fn each_rule_of_a_parallel_loop_can_be_broken_alone() {
         let (parallelism, message) = verdict(&text);
         assert!(parallelism != Parallelism::Explicit && message.contains(fault), "{message}");
     }
+}
+
+#[test]
+fn a_label_says_which_region_it_is_in() {
+    let text = forking_loop("", "");
+    let shown = |label| hover(&Snapshot::new(&text), text.find(label).unwrap());
+    assert!(shown("task:").contains("this block runs in the region opened in `%loop`"));
+    assert!(!shown("done:").contains("In parallel"));
 }
 
 #[test]

@@ -49,6 +49,15 @@ pub(super) fn add_rows(
                         .plain(format_args!(", at depth {}", flow.loops().depth(inner))),
                 );
             }
+            if let Some((fork, what)) = enclosing_fork(body, flow, block) {
+                row(
+                    "In parallel",
+                    Text::new()
+                        .plain(what)
+                        .plain(" runs in the region opened in ")
+                        .then(linked(fork)),
+                );
+            }
             let Some(live) = LiveSets::new(body, &flow.cfg) else {
                 return row("Live values", "too many to work out".into());
             };
@@ -87,4 +96,15 @@ pub(super) fn add_rows(
         }
         _ => {}
     }
+}
+
+/// The fork of the innermost parallel region around a block, and how much is in that region.
+fn enclosing_fork(body: &Body, flow: &Flow, block: BlockId) -> Option<(BlockId, &'static str)> {
+    let regions = Some(flow.parallel_regions(body)).filter(|regions| regions.is_reliable())?;
+    let region = regions.innermost(block)?.region;
+    let holds_loop = flow
+        .loops()
+        .headed_by(block)
+        .is_some_and(|id| regions.contains_loop(region, flow.loops(), id));
+    Some((regions[region].fork, if holds_loop { "this whole loop" } else { "this block" }))
 }
