@@ -97,8 +97,7 @@ impl CallGraph {
                 .collect();
 
         let is_whole = !module.is_dump() && !verified.is_fragment();
-        let block_owners =
-            module.items().flat_map(|id| module.lowered(id).block_owners.iter().copied()).collect();
+        let block_owners = module.with_block_addresses();
         // A body with no name, or with one that is taken, has no links to compare.
         let has_all_bodies = nodes.len() == module.items_of(ItemKind::Function).count();
         if let Some((graph, _)) = previous.filter(|_| has_all_bodies)

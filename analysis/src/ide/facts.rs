@@ -113,12 +113,8 @@ fn attributes(
     context: Option<&Context<'_>>,
 ) -> (Vec<String>, Vec<String>) {
     let written = module.attributes(&function.attributes);
-    let limits_memory = |attribute| {
-        crate::ir::AttributeSet::from(std::slice::from_ref(attribute)).memory()
-            != MemoryEffects::ANY
-    };
     let keywords = written.iter().filter(|attribute| {
-        matches!(attribute.kind, AttributeKind::Keyword(..)) && !limits_memory(attribute)
+        matches!(attribute.kind, AttributeKind::Keyword(..)) && !attribute.limits_memory()
     });
     let mut known: Vec<String> = keywords.map(|attribute| attribute.kind.to_string()).collect();
     known.extend((written.memory() != MemoryEffects::ANY).then(|| written.memory().to_string()));

@@ -65,6 +65,11 @@ impl Attribute {
             _ => None,
         }
     }
+
+    /// Whether it is `memory`, or one of the words that say the same, and rules something out.
+    pub fn limits_memory(&self) -> bool {
+        AttributeSet::from(std::slice::from_ref(self)).memory() != MemoryEffects::ANY
+    }
 }
 
 impl fmt::Display for AttributeKind {

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::lower::lower;
 use super::symbols::Symbols;
@@ -157,6 +158,11 @@ impl Module {
 
     pub fn entity(&self, id: ItemId) -> &Entity {
         &self.lowered(id).entity
+    }
+
+    /// The functions in which some block has its address taken.
+    pub fn with_block_addresses(&self) -> FxHashSet<Name> {
+        self.items().flat_map(|id| self.lowered(id).block_owners.iter().copied()).collect()
     }
 
     /// A symbol's first definition. This needs no parsing.

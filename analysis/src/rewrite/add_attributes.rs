@@ -15,9 +15,7 @@ use super::edits::ItemEdits;
 use super::manifest::Manifest;
 use super::{Offer, Refusal, Request, Scope};
 use crate::attributor::{Context, Deduction, Exploration, Slot};
-use crate::ir::{
-    Attr, Attribute, AttributeKind, AttributeSet, AttributeValue, Entity, MemoryEffects, Module,
-};
+use crate::ir::{Attr, Attribute, AttributeKind, AttributeValue, Entity, Module};
 use crate::source::{ItemKind, Span, Symbol};
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
@@ -104,11 +102,9 @@ pub fn missing(context: &Context<'_>) -> Vec<Deduction> {
 
 /// Whether writing `new` makes `old` redundant or contradictory.
 fn supersedes(new: &Deduction, old: &Attribute) -> bool {
-    let limits_memory =
-        || AttributeSet::from(std::slice::from_ref(old)).memory() != MemoryEffects::ANY;
     old.keyword() == Some(new.attribute)
         || match new.attribute {
-            Attr::Memory | Attr::ReadNone | Attr::ReadOnly | Attr::WriteOnly => limits_memory(),
+            Attr::Memory | Attr::ReadNone | Attr::ReadOnly | Attr::WriteOnly => old.limits_memory(),
             Attr::Captures => old.keyword() == Some(Attr::NoCapture),
             _ => false,
         }

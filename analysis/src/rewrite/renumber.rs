@@ -35,8 +35,7 @@ pub fn offers(request: &Request<'_>) -> Vec<Offer> {
 pub fn edits(request: &Request<'_>) -> Edits {
     let module = request.module();
     // A `blockaddress` elsewhere could name one of the blocks by its number.
-    let owners: FxHashSet<Name> =
-        module.items().flat_map(|id| module.lowered(id).block_owners.iter().copied()).collect();
+    let owners = module.with_block_addresses();
     let mut edits = Edits::default();
     for item in request.items() {
         let function = module

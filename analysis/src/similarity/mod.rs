@@ -16,7 +16,6 @@ mod shape;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 pub use self::boundary::{Boundary, Port, Target};
 pub use self::group::{Feed, Field, Group, Member, Source};
@@ -25,7 +24,7 @@ pub use self::sequence::Host;
 use self::sequence::Sequence;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{Entity, ItemCache, ItemId, Module};
-use crate::source::{ItemKind, Name, Span};
+use crate::source::{ItemKind, Span};
 use crate::verify::Verified;
 
 /// Instructions that follow one another in a function's text, by their places in its sequence.
@@ -92,7 +91,7 @@ impl Similarity {
             Err(cancelled) => Some(Err(cancelled)),
         });
         let hosts = hosts.collect::<Result<Vec<Host<'_>>, _>>()?;
-        let groups = choice::choose(&hosts, &with_block_addresses(module), ignores_cost, cancel)?;
+        let groups = choice::choose(&hosts, &module.with_block_addresses(), ignores_cost, cancel)?;
         Ok(cell.get_or_init(|| groups))
     }
 
@@ -125,7 +124,7 @@ impl Similarity {
         let start = steps.partition_point(|step| host.body[step.id].span.end <= span.start);
         let end = steps.partition_point(|step| host.body[step.id].span.start < span.end);
         let selected = steps.get(start..end).filter(|steps| !steps.is_empty());
-        let has_addresses = with_block_addresses(host.module).contains(&host.function.global.name);
+        let has_addresses = host.module.with_block_addresses().contains(&host.function.global.name);
         for step in selected.ok_or(Obstacle::NoCode)? {
             step.shape?;
             if has_addresses && step.is_terminator {
@@ -135,11 +134,6 @@ impl Similarity {
         let region = Region { item, start: start as u32, end: end as u32 };
         Group::new(vec![(host, Boundary::new(host, region)?)])
     }
-}
-
-/// The functions in which some block has its address taken. Their blocks stay where they are.
-fn with_block_addresses(module: &Module) -> FxHashSet<Name> {
-    module.items().flat_map(|item| module.lowered(item).block_owners.iter().copied()).collect()
 }
 
 fn orders_uses(module: &Module) -> bool {
