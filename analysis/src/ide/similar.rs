@@ -9,7 +9,7 @@ use super::{Markup, Snapshot, Text};
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::{Code, Finding, Place};
 use crate::ir::{ItemId, Module};
-use crate::rewrite;
+use crate::rewrite::Destination;
 use crate::similarity::{Group, Member};
 use crate::source::{Name, Span, Symbol};
 
@@ -128,8 +128,13 @@ pub(super) fn explain(
     }
     row("Similar region", places);
     row("Outlining saves", format!("about {} bytes", group.saving).into());
-    if let Some(signature) = rewrite::outlined_signature(&unit.similarity, &unit.verified, group) {
-        row("New function", Text::new().code(signature));
+    match Destination::of(&unit.similarity, &unit.verified, group) {
+        Some(Destination::New(signature)) => row("New function", Text::new().code(signature)),
+        Some(Destination::Existing(name)) => row(
+            "No new function",
+            Text::new().plain("the others call ").code(format_args!("@{name}")),
+        ),
+        None => {}
     }
     for index in 0..group.parameters.len() {
         let arguments = || {

@@ -7,6 +7,7 @@ pub struct CallingConvention(pub u32);
 
 impl CallingConvention {
     pub const C: CallingConvention = CallingConvention(0);
+    pub const FAST: CallingConvention = CallingConvention(8);
 
     /// `riscv_vls_cc(32)`. Each doubling of the argument is the next number.
     pub const RISCV_VLS_32: CallingConvention = CallingConvention(112);
@@ -75,6 +76,19 @@ impl CallingConvention {
         let known = Self::WORDS.iter().find(|(known, _)| *known == word);
         let number = known.map(|(_, number)| *number);
         number.or_else(|| word.strip_prefix("cc")?.parse().ok()).map(CallingConvention)
+    }
+
+    /// Whether the hardware calls such a function, which must then keep every register.
+    pub fn is_interrupt(self) -> bool {
+        const M68K_INTERRUPT: u32 = 101;
+        self.0 == M68K_INTERRUPT
+            || self.word().is_some_and(|word| word.ends_with("_intrcc") || word == "avr_signalcc")
+    }
+
+    /// Whether programs count on a `tail` call before a `ret` to use no stack.
+    pub fn guarantees_tail_calls(self) -> bool {
+        const HIPE: u32 = 11;
+        self.0 == HIPE || matches!(self.word(), Some("tailcc" | "swifttailcc" | "ghccc"))
     }
 
     pub fn word(self) -> Option<&'static str> {

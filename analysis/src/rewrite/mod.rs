@@ -20,7 +20,7 @@ mod version_region;
 use strum::{Display, EnumIter, EnumString};
 
 pub use edits::{Edits, TextEdit};
-pub use outline::signature as outlined_signature;
+pub use outline::Destination;
 
 use crate::attributor::{Attributor, Context};
 use crate::cancel::{Cancel, Cancelled};

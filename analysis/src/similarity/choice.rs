@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
+use super::recursion::Recursion;
 use super::repeats::{Candidate, Goal, Search, Start, Strictness};
 use super::{Boundary, Group, Host, Region};
 use crate::cancel::{Cancel, Cancelled};
@@ -26,7 +27,8 @@ pub(super) fn choose(
         let keeps_blocks = with_block_addresses.contains(&host.function.global.name);
         host.sequence.steps.iter().map(|step| !(keeps_blocks && step.is_terminator)).collect()
     });
-    let mut choice = Choice { hosts, free: free.collect(), groups: Vec::new(), cancel };
+    let recursion = Recursion::new(hosts);
+    let mut choice = Choice { hosts, free: free.collect(), recursion, groups: Vec::new(), cancel };
     choice
         .pursue(Goal::Bytes, &[Strictness::AllConstants, Strictness::Callees, Strictness::None])?;
     if ignores_cost {
@@ -39,6 +41,7 @@ pub(super) fn choose(
 struct Choice<'a> {
     hosts: &'a [Host<'a>],
     free: Vec<Vec<bool>>,
+    recursion: Recursion<'a>,
     groups: Vec<Group>,
     cancel: &'a Cancel,
 }
@@ -75,6 +78,7 @@ impl Choice<'_> {
         while let Some((_, length, Reverse(mut starts))) = heap.pop() {
             self.cancel.check()?;
             starts.retain(|&start| !self.steps(start, length).contains(&false));
+            self.recursion.prevent(&mut starts, length);
             if starts.len() < 2 {
                 continue;
             }

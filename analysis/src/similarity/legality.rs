@@ -162,6 +162,9 @@ pub(super) fn check_host(
         .instructions
         .values()
         .any(|instruction| matches!(instruction.opcode, Opcode::CatchPad | Opcode::CleanupPad));
+    let is_interrupt = function.convention.is_interrupt()
+        || has_key("interrupt")
+        || attributes.text("signal").is_some();
     let reasons = [
         (has_key("nooutline"), "is marked `nooutline`"),
         (attributes.has(Attr::Naked), "is `naked`"),
@@ -170,7 +173,7 @@ pub(super) fn check_host(
             "is a coroutine that has not been split",
         ),
         (has_key("aarch64_"), "has SME state that a call would change"),
-        (has_key("interrupt"), "is an interrupt handler"),
+        (is_interrupt, "is an interrupt handler"),
         (function.gc.is_some(), "has a garbage collector, which must see every frame"),
         (has_funclets, "has funclets, in which a call needs a bundle"),
         (
@@ -213,9 +216,15 @@ pub(super) fn check_instruction(
 /// Whether the rest of the block is tied to this call, as the `ret` after a `musttail` call is.
 pub(super) fn pins_block_end(body: &Body, instruction: &Instruction) -> bool {
     instruction.flags.contains(Flags::MUSTTAIL)
+        || is_guaranteed_tail_call(instruction)
         || body
             .callee(instruction)
             .is_some_and(|name| name.as_str().starts_with("llvm.experimental.deoptimize"))
+}
+
+fn is_guaranteed_tail_call(instruction: &Instruction) -> bool {
+    instruction.flags.contains(Flags::TAIL)
+        && instruction.call().is_some_and(|call| call.convention.guarantees_tail_calls())
 }
 
 fn check_call(body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
@@ -229,6 +238,7 @@ fn check_call(body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
     let reasons = [
         (is_assembly, "is inline assembly"),
         (site.instruction.flags.contains(Flags::MUSTTAIL), "is `musttail`"),
+        (is_guaranteed_tail_call(site.instruction), "its convention guarantees to be a tail call"),
         (attributes.has(Attr::ReturnsTwice), "may return twice"),
         (attributes.has(Attr::Convergent), "is `convergent`"),
         (attributes.has(Attr::NoMerge), "is `nomerge`"),

@@ -9,6 +9,7 @@ mod choice;
 mod cost;
 mod group;
 mod legality;
+mod recursion;
 mod repeats;
 mod sequence;
 mod shape;

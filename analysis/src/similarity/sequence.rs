@@ -25,7 +25,7 @@ pub struct Sequence {
     pub(super) feeds: SecondaryMap<BlockId, Vec<(InstId, u32)>>,
     /// Whether it makes no call, and so needs no frame yet.
     pub(super) is_leaf: bool,
-    /// Whether a callee could be given a pointer into its frame.
+    /// Whether a callee could be given a pointer into its frame, or jump back into it.
     pub(super) lends_frame: bool,
 }
 
@@ -118,7 +118,9 @@ impl Sequence {
             }
             let clobbers = cost::clobbers(module, body, instruction);
             self.is_leaf &= !clobbers;
-            self.lends_frame |= instruction.opcode == Opcode::Alloca;
+            // Among the calls that cannot move are `setjmp` and those that look at the frame.
+            self.lends_frame |= instruction.opcode == Opcode::Alloca
+                || instruction.opcode == Opcode::Call && legal.is_err();
             let operands = instruction.operands.iter().map(|it| self.use_of(body, it.value));
             let step = Step {
                 id,
@@ -219,6 +221,11 @@ pub struct Host<'a> {
 }
 
 impl<'a> Host<'a> {
+    /// The number of positions.
+    pub fn len(&self) -> u32 {
+        self.sequence.steps.len() as u32
+    }
+
     pub fn id(&self, position: u32) -> InstId {
         self.sequence.steps[position as usize].id
     }

@@ -162,8 +162,8 @@ fn is_fixed_in_call(body: &Body, site: &CallSite<'_>, operand: usize) -> bool {
         || site.intrinsic_name() == "threadlocal.address"
 }
 
-/// Whether only the callee's declaration says how an argument or the result is passed. A call
-/// through a pointer would lose that.
+/// Whether only the callee's declaration says how to call it, or how an argument or the result is
+/// passed. A call through a pointer would lose that.
 fn leans_on_declaration(site: &CallSite<'_>) -> bool {
     let Some(callee) = site.callee else { return false };
     let is_missing = |declared: &[Attribute], written: &[Attribute]| {
@@ -171,8 +171,13 @@ fn leans_on_declaration(site: &CallSite<'_>) -> bool {
         let mut needed = declared.iter().filter(|it| is_abi(&it.kind, by_value));
         needed.any(|needed| written.iter().all(|it| it.kind != needed.kind))
     };
+    let shapes_call = |attribute: &Attribute| match attribute.kind {
+        AttributeKind::Text { key, .. } => key.as_str().starts_with("aarch64_"),
+        _ => attribute.keyword() == Some(Attr::NoCfCheck),
+    };
     let mut arguments = callee.parameters.iter().zip(&site.call.argument_attributes);
-    is_missing(&callee.result_attributes, &site.call.result_attributes)
+    site.attributes().iter().any(shapes_call)
+        || is_missing(&callee.result_attributes, &site.call.result_attributes)
         || arguments.any(|(parameter, written)| is_missing(&parameter.attributes, written))
 }
 

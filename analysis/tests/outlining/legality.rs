@@ -14,6 +14,8 @@ declare void @other()
 declare void @takes(ptr)
 declare void @narrow(i8)
 declare void @declared_narrow(i8 signext)
+declare void @streaming() \"aarch64_pstate_sm_enabled\"
+declare void @untracked() nocf_check
 declare void @twice() returns_twice
 declare void @together() convergent
 declare i32 @personality(...)
@@ -46,6 +48,11 @@ fn some_instructions_stay_in_their_function() {
         ("$0call void @plain() [\"tag\"()]$1", "bundle"),
         ("$0musttail call void @f(ptr %p, i32 %n)$1", "`musttail`"),
         ("musttail call void @f(ptr %p, i32 %n)\n$0ret void$1\nrest:", "`ret`"),
+        ("$0tail call tailcc void %p()$1", "tail call"),
+        ("tail call ghccc void %p()\n$0ret void$1\nrest:", "`ret`"),
+        ("$0%t = call token @llvm.call.preallocated.setup(i32 0)$1", "preallocated.setup"),
+        ("$0%t = freeze token none$1", "a token"),
+        ("$0%t = freeze target(\"spirv.Event\") poison$1", "cannot be passed"),
         ("%a = alloca inalloca i8\n$0call void @takes(ptr inalloca(i8) %a)$1", "caller's frame"),
         ("%e = alloca swifterror ptr\n$0store ptr null, ptr %e$1", "`swifterror`"),
         ("%a = alloca i8\n$0call void @llvm.lifetime.start.p0(ptr %a)$1", "llvm.lifetime"),
@@ -67,7 +74,12 @@ fn some_instructions_stay_in_their_function() {
     }
     let variadic = host("", "$0call void @llvm.va_start.p0(ptr %p)$1").replace("%n)", "%n, ...)");
     assert_refused(&variadic, "llvm.va_start");
-    for code in ["$0call void @plain()$1", "$0%s = call i32 @llvm.ctpop.i32(i32 %n)$1"] {
+    for code in [
+        "$0call void @plain()$1",
+        "$0%s = call i32 @llvm.ctpop.i32(i32 %n)$1",
+        "$0call tailcc void %p()$1",
+        "$0tail call fastcc void %p()$1",
+    ] {
         outline_selection(&host("", code)).unwrap();
     }
 }
@@ -104,10 +116,56 @@ fn some_functions_are_left_alone() {
         ("naked", "naked"),
         ("presplitcoroutine", "coroutine"),
         ("gc \"shadow-stack\"", "garbage"),
+        ("\"aarch64_pstate_sm_enabled\"", "SME"),
+        ("\"aarch64_inout_za\"", "SME"),
+        ("\"interrupt\"=\"machine\"", "interrupt"),
+        ("\"signal\"", "interrupt"),
     ] {
         assert_refused(&host(attributes, code), reason);
     }
+    let defined = |words: &str| host("", code).replace("define", &format!("define {words}"));
+    assert_refused(&defined("available_externally"), "available_externally");
+    assert_refused(&defined("avr_intrcc"), "interrupt");
+    assert_refused(&host("", &format!("{code}\n%broken = add i8 %n, 1")), "error");
+    outline_selection(&defined("linkonce_odr fastcc")).unwrap();
     outline_selection(&host("noinline optnone", code)).unwrap();
+}
+
+#[test]
+fn a_module_that_orders_uses_is_left_alone() {
+    let text = pair(["", ""], ["call void @plain()"; 2]);
+    callee(&outline(&text));
+    for ordered in [
+        format!("{text}uselistorder ptr @plain, {{ 1, 0 }}\n"),
+        format!(
+            "{text}define i8 @u(i8 %x) {{\n%y = add i8 %x, %x\nret i8 %y\nuselistorder i8 %x, {{ 1, 0 }}\n}}\n"
+        ),
+    ] {
+        assert_eq!(outline(&ordered), ordered);
+        assert_refused(&ordered.replacen("call void", "$0call void$1", 1), "uselistorder");
+    }
+}
+
+#[test]
+fn a_scalable_vector_is_returned_alone() {
+    let code = "$0%v = load <vscale x 4 x i32>, ptr %p
+  %m = add i32 %n, 1$1
+  store <vscale x 4 x i32> %v, ptr %p";
+    assert_refused(&host("", &format!("{code}\nstore i32 %m, ptr %p")), "scalable");
+    let result = outline_selection(&host("", code)).unwrap();
+    assert!(callee(&result).contains("ret <vscale x 4 x i32> %v"), "{result}");
+}
+
+#[test]
+fn a_frame_that_is_still_needed_is_not_left_by_a_tail_call() {
+    let is_tail = |before: &str| {
+        let code = format!("{before}\n$0call void @plain()\ncall void @other()$1");
+        outline_selection(&host("", &code)).unwrap().contains("tail call void @outlined")
+    };
+    assert!(is_tail("call void @takes(ptr %p)"));
+    assert!(!is_tail("%a = alloca i8\ncall void @takes(ptr %a)"));
+    assert!(!is_tail("call void @twice()"));
+    assert!(!is_tail("%a = call ptr @llvm.frameaddress.p0(i32 0)\nstore ptr %a, ptr %p"));
 }
 
 #[test]
@@ -131,11 +189,12 @@ fn unreachable_code_is_not_made_invalid() {
     outline_selection(&host("", "ret void\ndead:\n$0%x = add i32 %n, 1$1")).unwrap();
 }
 
-/// Two functions that differ only in their attributes and in one line.
+/// Two functions that differ only in their attributes and in one line. They are `weak`, so that
+/// neither can call the other.
 fn pair(attributes: [&str; 2], lines: [&str; 2]) -> String {
     let function = |index: usize| {
         format!(
-            "define void @f{index}(ptr %p, i32 %n) {} {{\n  store i32 %n, ptr %p\n  {}\n  ret void\n}}\n",
+            "define weak void @f{index}(ptr %p, i32 %n) {} {{\n  store i32 %n, ptr %p\n  {}\n  ret void\n}}\n",
             attributes[index], lines[index]
         )
     };
@@ -148,6 +207,8 @@ fn what_must_be_equal_keeps_regions_apart() {
     for attribute in [
         "null_pointer_is_valid",
         "strictfp",
+        "sanitize_address",
+        "section \".init\"",
         "\"target-features\"=\"+avx\"",
         "\"denormal-fp-math\"=\"preserve-sign\"",
     ] {
@@ -163,6 +224,18 @@ fn what_must_be_equal_keeps_regions_apart() {
         ["call void @narrow(i8 signext 1)", "call void @narrow(i8 zeroext 1)"],
         ["call void @narrow(i8 1)", "call void @declared_narrow(i8 1)"],
         ["call void @takes(ptr byval(i64) %p)", "call void @takes(ptr %p)"],
+        ["call void @plain()", "call void @streaming()"],
+        ["call void @plain()", "call void @untracked()"],
+        ["call void @takes(ptr sret(i64) %p)", "call void @takes(ptr %p)"],
+        [
+            "store atomic i32 0, ptr %p release, align 4",
+            "store atomic i32 0, ptr %p release, align 2",
+        ],
+        ["atomicrmw add ptr %p, i32 1 monotonic", "atomicrmw sub ptr %p, i32 1 monotonic"],
+        [
+            "shufflevector <2 x i8> <i8 1, i8 2>, <2 x i8> poison, <1 x i32> <i32 0>",
+            "shufflevector <2 x i8> <i8 1, i8 2>, <2 x i8> poison, <1 x i32> <i32 1>",
+        ],
         ["call void @plain() nobuiltin", "call void @plain()"],
         ["call i32 @llvm.abs.i32(i32 %n, i1 true)", "call i32 @llvm.abs.i32(i32 %n, i1 false)"],
         ["call i32 @llvm.ctpop.i32(i32 %n)", "call i32 @llvm.bswap.i32(i32 %n)"],
@@ -186,6 +259,18 @@ fn what_must_be_equal_keeps_regions_apart() {
 }
 
 #[test]
+fn a_norecurse_function_is_put_on_no_cycle() {
+    let calling = |attributes, callee| {
+        pair(attributes, [callee, "call void @other()"])
+            + "define void @between() {\ncall void @f1(ptr null, i32 0)\nret void\n}\n"
+    };
+    let text = calling(["", "norecurse"], "call void @between()");
+    assert_eq!(outline(&text), text);
+    callee(&outline(&calling(["", ""], "call void @between()")));
+    callee(&outline(&calling(["norecurse"; 2], "call void @plain()")));
+}
+
+#[test]
 fn the_copy_promises_only_what_holds_of_all() {
     let Some(llvm) = Llvm::find() else { return };
     for (first, second, expected) in [
@@ -202,6 +287,11 @@ fn the_copy_promises_only_what_holds_of_all() {
             "tail call void @takes(ptr nonnull noundef %p) cold nounwind",
             "call void @takes(ptr noundef %p) nounwind",
             "  call void @takes(ptr noundef %p) nounwind\n",
+        ),
+        (
+            "call void @llvm.memset.element.unordered.atomic.p0.i32(ptr align 8 %p, i8 0, i32 8, i32 4)",
+            "call void @llvm.memset.element.unordered.atomic.p0.i32(ptr align 4 %p, i8 0, i32 8, i32 4)",
+            "(ptr align 4 %p,",
         ),
         ("call void @plain()", "call void @other()", "call void %callee()\n"),
     ] {

@@ -1,6 +1,7 @@
 //! Outlining, judged by LLVM: results must be valid, and programs must print what they printed.
 
 mod editor;
+mod existing;
 mod legality;
 mod programs;
 mod shapes;

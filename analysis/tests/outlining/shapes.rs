@@ -130,7 +130,7 @@ entry:
     let expected = "define i32 @f(i32 %x) {
 entry:
   ; CHECK: mul
-  %square = call i32 @outlined(i32 %x)
+  %square = tail call i32 @outlined(i32 %x)
   ret i32 %square
 }
 

@@ -206,8 +206,8 @@ impl Writer<'_, '_> {
     fn write_copy(&mut self, offset: u32, entry: Name, mut changes: Vec<Edit>) {
         let (group, host) = (self.callee.group, self.host);
         let region = group.leader().region;
-        let members = group.members.iter().zip(self.callee.hosts);
-        let copies = members.map(|(it, host)| it.boundary.instruction(*host, offset)).collect_vec();
+        let copies = common::copies(group, self.callee.hosts, offset);
+        changes.extend(common::strip_debug_info(self.text, copies[0]));
         changes.extend(common::weaken(host.module, self.text, &copies));
         if copies[0].opcode == Opcode::Phi {
             let outside = copies[0].labels.iter().filter(|it| !host.ends_in(region, it.block));

@@ -10,7 +10,10 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::debug;
-use crate::ir::{Attr, BlockId, InstId, Type, Value};
+use super::existing::Existing;
+use crate::ir::{
+    Attr, Attribute, AttributeSet, BlockId, CallingConvention, InstId, Opcode, Type, Value,
+};
 use crate::rewrite::copy::FreshNames;
 use crate::rewrite::edits::{ItemEdits, is_directive};
 use crate::similarity::{Boundary, Feed, Field, Group, Host, Member, Target};
@@ -19,6 +22,8 @@ use crate::source::{Name, Span, TokenKind, Tokens};
 #[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
     pub callee: Name,
+    /// The callee, unless it is new.
+    pub existing: Option<&'a Existing<'a>>,
     pub group: &'a Group,
     pub member: &'a Member,
 }
@@ -169,7 +174,7 @@ impl Caller<'_> {
         keeps_last_label: bool,
         location: &str,
     ) -> Replacement {
-        let (host, Call { callee, group, member }) = (self.host, call);
+        let (host, Call { group, member, .. }) = (self.host, call);
         let mut results = Vec::new();
         let mut is_late = Vec::new();
         if group.selector().is_some() {
@@ -198,19 +203,8 @@ impl Caller<'_> {
             [Some(only)] => Some(only),
             _ => Some(self.names.fresh("outlined")),
         };
-        let arguments = group.parameters.iter().zip(&member.arguments).map(|(ty, argument)| {
-            format!("{ty} {}", argument.map_or("poison", |it| &self.edits.text[it.span.range()]))
-        });
-        let is_tail = host.allows_tail_calls()
-            && member.boundary.exits.iter().map(|exit| exit.target).eq([Target::Return]);
-        let is_strict = host.module.attributes(&host.function.attributes).has(Attr::StrictFp);
-        let line = format!(
-            "{}{}call {ty} @{callee}({}){}{location}",
-            whole.map_or(String::new(), |name| format!("%{name} = ")),
-            if is_tail { "tail " } else { "" },
-            arguments.format(", "),
-            if is_strict { " strictfp" } else { "" },
-        );
+        let assignment = whole.map_or(String::new(), |name| format!("%{name} = "));
+        let line = format!("{assignment}{}{location}", self.call_text(call));
         let (mut lines, mut after_label) = (vec![line], Vec::new());
         for (index, name) in results.iter().enumerate().filter(|_| results.len() > 1) {
             let Some(name) = name else { continue };
@@ -218,6 +212,43 @@ impl Caller<'_> {
             if is_late[index] { after_label.push(line) } else { lines.push(line) }
         }
         Replacement { lines, after_label, results }
+    }
+
+    fn call_text(&self, Call { callee, existing, group, member }: Call<'_>) -> String {
+        let argument = |index: usize, extension: &str| {
+            let operand = member.arguments[index];
+            let value = operand.map_or("poison", |it| &self.edits.text[it.span.range()]);
+            format!("{} {extension}{value}", group.parameters[index])
+        };
+        let mut text =
+            if self.is_tail(&member.boundary) { "tail call " } else { "call " }.to_owned();
+        let arguments = match existing {
+            None => (0..group.parameters.len()).map(|index| argument(index, "")).join(", "),
+            Some(Existing { host: Host { function, .. }, order }) => {
+                if function.convention != CallingConvention::C {
+                    text += &format!("{} ", function.convention);
+                }
+                text += extension(&function.result_attributes);
+                let parameters = order.iter().zip(&function.parameters);
+                parameters.map(|(index, it)| argument(*index, extension(&it.attributes))).join(", ")
+            }
+        };
+        text += &format!("{} @{callee}({arguments})", group.result_type());
+        if self.host.module.attributes(&self.host.function.attributes).has(Attr::StrictFp) {
+            text += " strictfp";
+        }
+        text
+    }
+
+    /// Whether nothing but a `ret` follows the call, and it may be a jump.
+    fn is_tail(&self, boundary: &Boundary) -> bool {
+        let [only] = &boundary.exits[..] else { return false };
+        self.host.allows_tail_calls()
+            && match only.target {
+                Target::Return => true,
+                Target::Next => self.host.instruction(boundary.region.end).opcode == Opcode::Ret,
+                Target::Block(_) => false,
+            }
     }
 
     /// The lines that go on to the exit that was taken.
@@ -324,6 +355,15 @@ impl Caller<'_> {
     fn entry_end(&self, label: Span) -> u32 {
         let bracket = Tokens::starting_at(&self.edits.text, label.end as usize).code().next();
         bracket.map_or(label.end, |bracket| bracket.span.end)
+    }
+}
+
+/// How a narrow integer is passed, ready to stand before it.
+fn extension(attributes: &[Attribute]) -> &'static str {
+    match AttributeSet::from(attributes) {
+        set if set.has(Attr::SignExt) => "signext ",
+        set if set.has(Attr::ZeroExt) => "zeroext ",
+        _ => "",
     }
 }
 

@@ -3,15 +3,17 @@
 
 use itertools::Itertools;
 
-use crate::ir::{Attachment, Attribute, AttributeKind, Call, Flags, Instruction, Metadata, Module};
+use crate::ir::{
+    Attachment, Attr, Attribute, AttributeKind, AttributeSet, Call, Flags, Instruction, Metadata,
+    Module,
+};
+use crate::similarity::{Group, Host};
 use crate::source::{Edit, Span, Tokens};
 
 /// Attachments that speak of one place in one function, even where the copies share a node.
 const TIED_TO_PLACE: &[&str] = &[
-    "DIAssignID",
     "alias.scope",
     "callsite",
-    "dbg",
     "llvm.access.group",
     "llvm.loop",
     "llvm.mem.parallel_loop_access",
@@ -19,16 +21,39 @@ const TIED_TO_PLACE: &[&str] = &[
     "noalias",
 ];
 
+/// Attachments that promise nothing, and need the function to have debug info.
+const DEBUG_INFO: &[&str] = &["DIAssignID", "dbg"];
+
+/// The instruction at an offset in each region.
+pub(super) fn copies<'a>(group: &Group, hosts: &[Host<'a>], offset: u32) -> Vec<&'a Instruction> {
+    let members = group.members.iter().zip(hosts);
+    members.map(|(member, host)| member.boundary.instruction(*host, offset)).collect()
+}
+
+pub(super) fn strip_debug_info(
+    text: &str,
+    instruction: &Instruction,
+) -> impl Iterator<Item = Edit> {
+    instruction.attachments.iter().filter(|it| is_debug_info(it)).map(|it| detach(text, it))
+}
+
+fn is_debug_info(attachment: &Attachment) -> bool {
+    DEBUG_INFO.contains(&attachment.kind.as_str())
+}
+
+fn detach(text: &str, attachment: &Attachment) -> Edit {
+    let before = text[..attachment.span.start as usize].trim_end().trim_end_matches(',');
+    Edit::delete(Span::new(before.len(), attachment.span.end as usize))
+}
+
 /// The edits to the first copy, whose item has this text.
 pub(super) fn weaken(module: &Module, text: &str, copies: &[&Instruction]) -> Vec<Edit> {
     let first = copies[0];
     let mut edits = Vec::new();
     edits.extend(flags(text, copies));
     edits.extend(alignment(text, copies));
-    for attachment in first.attachments.iter().filter(|it| !is_shared(it, copies)) {
-        let before = text[..attachment.span.start as usize].trim_end().trim_end_matches(',');
-        edits.push(Edit::delete(Span::new(before.len(), attachment.span.end as usize)));
-    }
+    let promises = first.attachments.iter().filter(|it| !is_debug_info(it));
+    edits.extend(promises.filter(|it| !is_shared(it, copies)).map(|it| detach(text, it)));
     let calls: Vec<&Call> = copies.iter().filter_map(|copy| copy.call()).collect();
     if let Some(call) = calls.first() {
         edits.extend(unshared(text, calls.iter().map(|call| &*call.result_attributes)));
@@ -88,7 +113,8 @@ fn alignment(text: &str, copies: &[&Instruction]) -> Option<Edit> {
     Some(Edit::replace(number.span, least.to_string()))
 }
 
-/// Deletes the attributes of the first list that another lacks.
+/// Deletes the attributes of the first list that another lacks. An alignment is lowered instead
+/// where it can be, since the atomic kin of `memcpy` must have one.
 fn unshared<'a>(text: &str, lists: impl Iterator<Item = &'a [Attribute]> + Clone) -> Vec<Edit> {
     let first = lists.clone().next().unwrap_or_default();
     let is_everywhere = |attribute: &Attribute| {
@@ -97,11 +123,15 @@ fn unshared<'a>(text: &str, lists: impl Iterator<Item = &'a [Attribute]> + Clone
     let with_space = |span: Span| {
         Span::new(text[..span.start as usize].trim_end_matches(' ').len(), span.end as usize)
     };
-    first
-        .iter()
-        .filter(|it| !is_everywhere(it))
-        .map(|it| Edit::delete(with_space(it.span)))
-        .collect()
+    let alignments = lists.clone().map(|list| AttributeSet::from(list).integer(Attr::Align));
+    let weakened = |attribute: &Attribute| match alignments.clone().min().flatten() {
+        Some(least) if attribute.keyword() == Some(Attr::Align) => {
+            let is_least = AttributeSet::from(first).integer(Attr::Align) == Some(least);
+            (!is_least).then(|| Edit::replace(attribute.span, format!("align {least}")))
+        }
+        _ => Some(Edit::delete(with_space(attribute.span))),
+    };
+    first.iter().filter(|it| !is_everywhere(it)).filter_map(weakened).collect()
 }
 
 /// Spells out what the calls' attribute groups have in common, unless that is all of the first's.

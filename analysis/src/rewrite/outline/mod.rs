@@ -8,18 +8,21 @@
 //! %d = mul i32 %c, %c
 //! ```
 //!
-//! `callee` writes the new function, with what `common` says holds of all copies. `caller` puts
-//! the calls in one host, for all of its regions at once.
+//! `callee` writes the new function, with what `common` says holds of all copies, unless
+//! `existing` finds that a host will do. `caller` puts the calls in one host, for all of its
+//! regions at once.
 
 mod callee;
 mod caller;
 mod common;
 mod debug;
+mod existing;
 
 use std::collections::BTreeMap;
 
 use self::callee::Callee;
 use self::caller::Call;
+use self::existing::Existing;
 use super::{Edits, Offer, Refusal, Request, Scope};
 use crate::diagnostic::Code;
 use crate::ir::{ItemId, Module};
@@ -86,19 +89,31 @@ pub(super) fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
 fn outline(request: &Request<'_>, mut groups: Vec<&Group>) -> Result<Edits, Refusal> {
     let module = request.module();
     let mut edits = Edits::default();
-    let mut calls: BTreeMap<ItemId, Vec<Call<'_>>> = BTreeMap::new();
     groups.sort_by_key(|group| group.leader().region);
-    for (group, name) in groups.into_iter().zip(free_names(module)) {
+    let mut names = free_names(module);
+    let mut callees = Vec::new();
+    for group in groups {
         request.cancel.check()?;
         let hosts = hosts(request.similarity, request.verified, group)?;
-        let definition = Callee::new(group, &hosts, name).definition();
-        let mut of_host = edits.of(module, hosts[0].item);
-        let end = hosts[0].function.span.end as usize;
-        let rest_of_line = of_host.text[end..].lines().next().unwrap_or_default();
-        of_host.insert((end + rest_of_line.len()) as u32, format!("\n\n{definition}"));
+        if let Some(existing) = Existing::find(group, &hosts) {
+            callees.push((group, existing.host.function.global.name, Some(existing)));
+        } else if let Some(name) = names.next() {
+            let definition = Callee::new(group, &hosts, name).definition();
+            let mut of_host = edits.of(module, hosts[0].item);
+            let end = hosts[0].function.span.end as usize;
+            let rest_of_line = of_host.text[end..].lines().next().unwrap_or_default();
+            of_host.insert((end + rest_of_line.len()) as u32, format!("\n\n{definition}"));
+            callees.push((group, name, None));
+        }
+    }
+    let mut calls: BTreeMap<ItemId, Vec<Call<'_>>> = BTreeMap::new();
+    for (group, name, existing) in &callees {
+        let (callee, existing) = (*name, existing.as_ref());
         for member in &group.members {
             let item = member.boundary.region.item;
-            calls.entry(item).or_default().push(Call { callee: name, group, member });
+            if existing.is_none_or(|existing| existing.host.item != item) {
+                calls.entry(item).or_default().push(Call { callee, existing, group, member });
+            }
         }
     }
     for (item, calls) in calls {
@@ -109,10 +124,22 @@ fn outline(request: &Request<'_>, mut groups: Vec<&Group>) -> Result<Edits, Refu
     Ok(edits)
 }
 
-/// The first line of the function that outlining a group would make, without its attributes.
-pub fn signature(similarity: &Similarity, verified: &Verified, group: &Group) -> Option<String> {
-    let hosts = hosts(similarity, verified, group).ok()?;
-    Some(Callee::new(group, &hosts, free_names(&verified.module).next()?).signature())
+/// The function that a group's regions would call.
+pub enum Destination {
+    /// By its first line, without its attributes.
+    New(String),
+    Existing(Name),
+}
+
+impl Destination {
+    pub fn of(similarity: &Similarity, verified: &Verified, group: &Group) -> Option<Destination> {
+        let hosts = hosts(similarity, verified, group).ok()?;
+        if let Some(existing) = Existing::find(group, &hosts) {
+            return Some(Destination::Existing(existing.host.function.global.name));
+        }
+        let name = free_names(&verified.module).next()?;
+        Some(Destination::New(Callee::new(group, &hosts, name).signature()))
+    }
 }
 
 fn hosts<'a>(

@@ -1,0 +1,208 @@
+//! Finds a host that already is the function that a group needs, so that the others can call it.
+//!
+//! Its region must be its whole body, and take and return just what the group does. Whatever its
+//! header and its instructions promise must be known to hold of the other regions too.
+
+use itertools::Itertools;
+
+use super::common;
+use crate::attributor::is_replaceable;
+use crate::ir::{Attr, Attribute, AttributeKind, CallingConvention, Function, Opcode, Value};
+use crate::similarity::{Feed, Field, Group, Host, Member, Target, is_inherited};
+
+/// Each try looks at every region, and a group may have thousands.
+const MOST_TRIED: usize = 8;
+
+/// A host whose whole body is one of a group's regions, with or without the last `ret`.
+pub(super) struct Existing<'a> {
+    pub host: Host<'a>,
+    /// For each of the function's parameters, which of the group's it is.
+    pub order: Vec<usize>,
+}
+
+impl<'a> Existing<'a> {
+    pub fn find(group: &Group, hosts: &[Host<'a>]) -> Option<Existing<'a>> {
+        if hosts.len() < 2 {
+            return None;
+        }
+        let members = || group.members.iter().zip(hosts.iter().copied());
+        let wholes = members().map(|(member, host)| Existing::new(group, member, host));
+        let mut wholes = wholes.collect_vec();
+        let stands_for_all = |index: usize, whole: &Existing<'_>| {
+            whole.is_callable()
+                && members().zip(&wholes).all(|((member, host), twin)| {
+                    whole.header_holds_of(host, twin.as_ref()) && whole.can_locate(member, host)
+                })
+                && is_weakest(group, hosts, index)
+        };
+        let candidates = wholes.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?)));
+        let (index, _) = candidates.take(MOST_TRIED).find(|(at, it)| stands_for_all(*at, it))?;
+        wholes.swap_remove(index)
+    }
+
+    fn new(group: &Group, member: &Member, host: Host<'a>) -> Option<Existing<'a>> {
+        let function = host.function;
+        let is_alike = member.boundary.region.start == 0
+            && function.result == group.result_type()
+            && function.parameters.len() == group.parameters.len()
+            && returns_results(group, member, host);
+        let parameter_of = |id| {
+            let is_it = |value| value == Value::Argument(id);
+            member.arguments.iter().position(|it| it.is_some_and(|it| is_it(it.value)))
+        };
+        is_alike.then_some(())?;
+        let order = host.body.arguments.keys().map(parameter_of).collect::<Option<_>>()?;
+        Some(Existing { host, order })
+    }
+
+    /// Whether a plain call certainly runs this body and nothing else.
+    fn is_callable(&self) -> bool {
+        let Host { module, function, .. } = self.host;
+        !is_replaceable(module, function)
+            && function.global.comdat.is_none()
+            && function.global.address_space == module.layout().program_address_space
+            && matches!(function.convention, CallingConvention::C | CallingConvention::FAST)
+            && !function.variadic
+            && function.prologue.is_none()
+    }
+
+    /// `twin` is the other host, if its region is its whole body too. Then the calls stand for
+    /// calls of that function, and its header speaks of them.
+    fn header_holds_of(&self, other: Host<'_>, twin: Option<&Existing<'_>>) -> bool {
+        let Host { module, function, .. } = self.host;
+        let (own, others) = (&function.attributes, &other.function.attributes);
+        let (own, others) = (module.attributes(own), module.attributes(others));
+        let holds = |attribute: &Attribute| {
+            let is_shared = || others.iter().any(|it| it.kind == attribute.kind);
+            match Promise::of(attribute) {
+                Promise::Nothing => true,
+                Promise::OfEveryPart => is_shared(),
+                Promise::OfWhole => twin.is_some() && is_shared(),
+                Promise::NoRecursion => self.makes_no_call(),
+                Promise::Unknown => false,
+            }
+        };
+        let keeps_unwind_table = own.has(Attr::UwTable) || !others.has(Attr::UwTable);
+        let of_twin = twin.map(|twin| &*twin.host.function.result_attributes);
+        keeps_unwind_table
+            && own.iter().all(holds)
+            && values_agree(&function.result_attributes, of_twin)
+            && function.parameters.iter().zip(&self.order).all(|(parameter, &index)| {
+                values_agree(&parameter.attributes, twin.and_then(|it| it.attributes_of(index)))
+            })
+    }
+
+    fn attributes_of(&self, index: usize) -> Option<&'a [Attribute]> {
+        let position = self.order.iter().position(|it| *it == index)?;
+        Some(&self.host.function.parameters[position].attributes)
+    }
+
+    /// A function with new callers could come to call itself through any call that it makes.
+    fn makes_no_call(&self) -> bool {
+        let Host { module, body, .. } = self.host;
+        let mut sites = body.instructions.values().filter_map(|it| module.call_site(body, it));
+        sites.all(|site| site.intrinsic.is_some())
+    }
+
+    /// A call between two functions with debug info must have a location.
+    fn can_locate(&self, member: &Member, host: Host<'_>) -> bool {
+        let has_debug_info = |function: &Function| function.global.attachment("dbg").is_some();
+        let region = member.boundary.region;
+        !(has_debug_info(self.host.function) && has_debug_info(host.function))
+            || (region.start..region.end).any(|at| host.instruction(at).attachment("dbg").is_some())
+    }
+}
+
+/// Whether the host ends with its region, and returns the group's one result if there is one.
+fn returns_results(group: &Group, member: &Member, host: Host<'_>) -> bool {
+    let region = member.boundary.region;
+    let is_result = |value: Value| match group.fields[..] {
+        [(_, Field::Value(offset))] => host.offset_in(region, value) == Some(offset),
+        _ => false,
+    };
+    match &member.boundary.exits[..] {
+        [] => region.end == host.len(),
+        [exit] if exit.target == Target::Return && region.end == host.len() => {
+            member.feeds.iter().all(|feed| match feed {
+                Feed::Same(operand) => is_result(operand.value),
+                Feed::Field(_) => group.fields.len() == 1,
+            })
+        }
+        [exit] if exit.target == Target::Next && region.end + 1 == host.len() => {
+            let last = host.instruction(region.end);
+            last.opcode == Opcode::Ret && last.operands.iter().all(|it| is_result(it.value))
+        }
+        _ => false,
+    }
+}
+
+/// Whether no instruction of one region promises more than its copies do.
+fn is_weakest(group: &Group, hosts: &[Host<'_>], index: usize) -> bool {
+    let module = hosts[index].module;
+    let text = module.text(hosts[index].item);
+    (0..group.leader().region.len()).all(|offset| {
+        let mut copies = common::copies(group, hosts, offset);
+        copies.swap(0, index);
+        common::weaken(module, &text, &copies).is_empty()
+    })
+}
+
+/// Whether the attributes of a parameter or result are promises that the twin makes too.
+fn values_agree(own: &[Attribute], of_twin: Option<&[Attribute]>) -> bool {
+    use Attr::*;
+    own.iter().all(|attribute| match attribute.keyword() {
+        // The call repeats these.
+        Some(SignExt | ZeroExt) => true,
+        Some(
+            Align
+            | Captures
+            | Dereferenceable
+            | DereferenceableOrNull
+            | Initializes
+            | NoAlias
+            | NoCapture
+            | NoFpClass
+            | NoFree
+            | NonNull
+            | NoUndef
+            | Range
+            | ReadNone
+            | ReadOnly
+            | Returned
+            | WriteOnly,
+        ) => of_twin.is_some_and(|list| list.iter().any(|it| it.kind == attribute.kind)),
+        _ => false,
+    })
+}
+
+/// What a function attribute says of the code in the function.
+enum Promise {
+    Nothing,
+    OfEveryPart,
+    OfWhole,
+    NoRecursion,
+    /// It may have an effect of its own, as instrumentation does.
+    Unknown,
+}
+
+impl Promise {
+    fn of(attribute: &Attribute) -> Promise {
+        use Attr::*;
+        match &attribute.kind {
+            kind if is_inherited(kind) => Promise::Nothing,
+            AttributeKind::Group(_) => Promise::Nothing,
+            AttributeKind::Text { key, .. } => match key.as_str() {
+                "stack-protector-buffer-size" => Promise::Nothing,
+                _ => Promise::Unknown,
+            },
+            AttributeKind::Keyword(keyword, _) => match keyword {
+                InlineHint | MinSize | NoInline | OptSize => Promise::Nothing,
+                NonLazyBind | Ssp | SspStrong | UwTable => Promise::Nothing,
+                MustProgress | NoUnwind | OptNone | WillReturn => Promise::OfEveryPart,
+                Cold | Memory | NoFree | NoReturn | NoSync => Promise::OfWhole,
+                NoRecurse => Promise::NoRecursion,
+                _ => Promise::Unknown,
+            },
+        }
+    }
+}
