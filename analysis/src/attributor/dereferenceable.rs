@@ -21,6 +21,7 @@ impl ValueProperty for Dereferenceable {
     const ADJECTIVE: &'static str = "safe to read";
     const IS_INDUCTIVE: bool = false;
     const OUTLIVES_CALL: bool = false;
+    const FORBIDS_POISON: bool = true;
 
     fn of_definition(query: &mut Query<'_, '_, Self>, value: Value, point: Point) -> u64 {
         let function = query.context.function;

@@ -5,8 +5,8 @@ use super::explanation::Blocker;
 use super::{AbstractAttribute, Context, Deduction, Explanation, Position, Slot, Status};
 use crate::flow::Object;
 use crate::ir::{
-    Attr, AttributeValue, CallSite, InstId, MemoryEffects, MemoryLocation, ModRef, Opcode, Operand,
-    Ordering,
+    Attr, AttributeSet, AttributeValue, CallSite, Flags, InstId, MemoryEffects, MemoryLocation,
+    ModRef, Opcode, Operand, Ordering,
 };
 
 #[derive(Default)]
@@ -22,6 +22,17 @@ fn beyond_arguments(effects: MemoryEffects) -> MemoryEffects {
     effects.with(MemoryLocation::ArgMem, ModRef::empty())
 }
 
+/// What a parameter's attributes let the caller or the optimiser do there, whatever the body does.
+pub(super) fn implied_access(attributes: &AttributeSet<'_>) -> ModRef {
+    if attributes.has(Attr::InAlloca) || attributes.has(Attr::Preallocated) {
+        ModRef::all()
+    } else if attributes.has(Attr::Writable) {
+        ModRef::WRITE
+    } else {
+        ModRef::empty()
+    }
+}
+
 impl AbstractAttribute for Memory {
     fn optimistic(_: &Context<'_>) -> Self {
         Memory::default()
@@ -33,14 +44,10 @@ impl AbstractAttribute for Memory {
         let mut state = context
             .assumed::<Self>()
             .map_or_else(Memory::default, |(assumed, _)| Memory { ..*assumed });
-        let is_clobbered = |index| {
-            [Attr::InAlloca, Attr::Preallocated]
-                .into_iter()
-                .any(|word| function.parameter_attributes(index).has(word))
-        };
-        if (0..function.header.parameters.len()).any(is_clobbered) {
-            state.effects = state.effects
-                | MemoryEffects::only(MemoryLocation::ArgMem, ModRef::all()) & written;
+        for index in 0..function.header.parameters.len() {
+            let access = implied_access(&function.parameter_attributes(index));
+            state.effects =
+                state.effects | MemoryEffects::only(MemoryLocation::ArgMem, access) & written;
         }
         for (id, _) in context.live_instructions() {
             let effects = context.visible_effects(id) & written;
@@ -112,19 +119,12 @@ impl AbstractAttribute for Memory {
         });
     }
 
-    fn manifest(&self, context: &Context<'_>, deductions: &mut Vec<Deduction>) {
-        // LLVM rejects a `writable` parameter of a function that cannot write to its arguments.
-        let mut effects = self.effects;
-        if (0..context.function.header.parameters.len())
-            .any(|index| context.function.parameter_attributes(index).has(Attr::Writable))
-        {
-            effects = effects | MemoryEffects::only(MemoryLocation::ArgMem, ModRef::WRITE);
-        }
-        if effects != MemoryEffects::ANY {
+    fn manifest(&self, _: &Context<'_>, deductions: &mut Vec<Deduction>) {
+        if self.effects != MemoryEffects::ANY {
             deductions.push(Deduction {
                 slot: Slot::Function,
                 attribute: Attr::Memory,
-                value: AttributeValue::Memory(effects),
+                value: AttributeValue::Memory(self.effects),
             });
         }
     }
@@ -191,6 +191,11 @@ impl Context<'_> {
                 access &= self.argument_uses(site, index).access;
             }
             effects = effects | self.effects_through(argument, access);
+        }
+        // It passes on this function's variable arguments, among which there may be pointers.
+        if site.instruction.flags.contains(Flags::MUSTTAIL) && self.function.header.variadic {
+            let access = of_callee.at(MemoryLocation::ArgMem);
+            effects = effects | MemoryEffects::only(MemoryLocation::ArgMem, access);
         }
         if site.is_volatile_transfer(self.function.body) {
             effects | volatile_effects()

@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::explanation::Blocker;
+use super::memory::implied_access;
 use super::{
     AbstractAttribute, Context, Deduction, Explanation, Exploration, Position, Slot, Status,
 };
@@ -152,11 +153,8 @@ impl AbstractAttribute for NoCapture {
                     value: AttributeValue::Captures(uses.captures),
                 });
             }
-            // These let the caller or the optimiser write there, whatever the body does.
             let is_written_anyway =
-                [Attr::Writable, Attr::Initializes, Attr::InAlloca, Attr::Preallocated]
-                    .into_iter()
-                    .any(|word| attributes.has(word));
+                attributes.has(Attr::Initializes) || !implied_access(&attributes).is_empty();
             if let Some(word) = access_attribute(uses.access).filter(|_| !is_written_anyway) {
                 deductions.push(Deduction::flag(slot, word));
             }
@@ -227,6 +225,7 @@ impl Context<'_> {
             uses.access &= effects.at(MemoryLocation::ArgMem);
         }
         uses.access &= effects.access();
+        uses.access |= implied_access(&attributes);
         uses
     }
 

@@ -11,6 +11,7 @@ impl ValueProperty for NoUndef {
     const NAME: &'static str = "AANoUndef";
     const ATTRIBUTE: Attr = Attr::NoUndef;
     const ADJECTIVE: &'static str = "fully defined";
+    const FORBIDS_POISON: bool = true;
 
     fn applies_to(ty: Type) -> bool {
         ty.is_integer() || ty.is_pointer() || ty.is_float()

@@ -145,7 +145,8 @@ impl Inspection<'_, '_> {
                     .any(|operand| self.is_poison(operand.value, steps / 2)))
     }
 
-    /// Whether a pointer is null, or an `inbounds` offset from null, which is null or poison.
+    /// Whether a pointer is null, or an `inbounds` offset from a null that is no address, which is
+    /// null or poison.
     fn is_null(&self, mut pointer: Value) -> bool {
         let function = self.context.function;
         for _ in 0..MOST_STEPS {
@@ -157,9 +158,9 @@ impl Inspection<'_, '_> {
             {
                 return true;
             }
-            let Some(gep) =
-                function.body.definition(pointer).filter(|gep| gep.flags.contains(Flags::INBOUNDS))
-            else {
+            let Some(gep) = function.body.definition(pointer).filter(|gep| {
+                gep.flags.contains(Flags::INBOUNDS) && function.is_null_invalid(gep.ty)
+            }) else {
                 break;
             };
             pointer = gep.operand(0);

@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 use rustc_hash::FxHashMap;
 
 use super::explanation::Blocker;
+use super::no_undef::NoUndef;
 use super::{
     AbstractAttribute, Context, Deduction, Explanation, Exploration, NoUnwind, Position, Slot,
     Status, WillReturn,
@@ -35,6 +36,8 @@ pub trait ValueProperty: Send + Sync + Sized + 'static {
     const IS_INDUCTIVE: bool = true;
     /// Whether it is still true of a result once the function has returned.
     const OUTLIVES_CALL: bool = true;
+    /// Whether the attribute makes poison undefined behaviour. A strength says nothing of poison.
+    const FORBIDS_POISON: bool = false;
 
     fn applies_to(ty: Type) -> bool {
         ty.is_pointer()
@@ -224,11 +227,17 @@ impl<P: ValueProperty> AbstractAttribute for Bounds<P> {
         }
     }
 
-    fn manifest(&self, _: &Context<'_>, deductions: &mut Vec<Deduction>) {
+    fn manifest(&self, context: &Context<'_>, deductions: &mut Vec<Deduction>) {
+        // Such a function may be called with anything, where the file has no call.
+        if P::FORBIDS_POISON && context.function.attributes().has(Attr::Speculatable) {
+            return;
+        }
+        let defined = &context.get::<Bounds<NoUndef>>().arguments;
         let arguments = self
             .arguments
             .iter()
             .enumerate()
+            .filter(|(index, _)| !P::FORBIDS_POISON || defined[*index].0 > 0)
             .map(|(index, (strength, _))| (Slot::Argument(index), *strength));
         deductions.extend(
             arguments

@@ -40,7 +40,7 @@ fn instruction_blocker(context: &Context<'_>, id: InstId) -> Option<Blocker> {
             "makes a volatile store, which may never complete",
         ));
     }
-    if site.is_some_and(|site| site.attributes().has(Attr::ReturnsTwice)) {
+    if site.is_some_and(|site| site.may_return_twice()) {
         return Some(Blocker::new(
             instruction.opcode_span,
             "makes a call that may return again and again",

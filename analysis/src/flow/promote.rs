@@ -46,7 +46,7 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
             let Some(ty) = types.get_mut(&alloca) else { continue };
             let is_plain = user.flags.is_empty();
             let accessed = match (user.opcode, index) {
-                (Opcode::Load, 0) if is_plain => Some(user.ty),
+                (Opcode::Load, 0) if is_plain && !may_add_poison(user) => Some(user.ty),
                 (Opcode::Store, 1) if is_plain => Some(user.operands[0].ty),
                 _ if is_lifetime_marker(body, user) => continue,
                 _ => None,
@@ -64,6 +64,12 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
             Some((id, types.get(&id)?.unwrap_or(allocated))).filter(|_| is_safe(id))
         })
         .collect()
+}
+
+/// Whether a load gives poison for a stored value that breaks one of its promises.
+fn may_add_poison(load: &Instruction) -> bool {
+    let has = |kind| load.attachment(kind).is_some();
+    ["align", "nofpclass", "nonnull", "range"].into_iter().any(has) && !has("noundef")
 }
 
 pub fn is_lifetime_marker(body: &Body, instruction: &Instruction) -> bool {

@@ -49,11 +49,8 @@ impl Ssa {
         }
         let allocas = promotable(copy.as_ref().unwrap_or(written), flow);
         // After a second return, a variable holds what was stored last, not what the graph says.
-        let returns_twice = |call| {
-            module
-                .call_site(written, call)
-                .is_some_and(|site| site.attributes().has(Attr::ReturnsTwice))
-        };
+        let returns_twice =
+            |call| module.call_site(written, call).is_some_and(|site| site.may_return_twice());
         let promotion = match allocas.is_empty() || written.instructions.values().any(returns_twice)
         {
             true => Promotion::default(),

@@ -2,8 +2,8 @@
 //! and those that LLVM gives every intrinsic.
 
 use super::{
-    Attribute, AttributeSet, Body, Call, Constant, Function, Instruction, Intrinsic, MemoryEffects,
-    Module, Opcode, Type,
+    Attr, Attribute, AttributeSet, Body, Call, Constant, Function, Instruction, Intrinsic,
+    MemoryEffects, Module, Opcode, Type,
 };
 
 /// A `call`, `invoke` or `callbr`, with what is known of its callee.
@@ -55,6 +55,11 @@ impl<'a> CallSite<'a> {
         self.intrinsic_name().starts_with("mem")
             && flag
                 .is_some_and(|flag| body.constant(flag.value).and_then(Constant::as_u64) != Some(0))
+    }
+
+    /// Whether it is `setjmp` or the like. The intrinsic for that has no attribute to say so.
+    pub fn may_return_twice(&self) -> bool {
+        self.attributes().has(Attr::ReturnsTwice) || self.intrinsic_name() == "eh.sjlj.setjmp"
     }
 
     /// Whether an operand bundle may read or write memory, whatever the callee promises.

@@ -78,6 +78,79 @@ attributes #0 = { nounwind memory(read) }
     .assert_eq(&apply(text, &[AddAttributes]).unwrap());
 }
 
+/// Checks that `@f` gets an attribute if `$` in the text is `sound`, and not if it is `unsound`.
+#[track_caller]
+fn assert_written_only(attribute: &str, text: &str, sound: &str, unsound: &[&str]) {
+    let is_written = |filling: &str| {
+        let after = apply(&text.replace('$', filling), &[AddAttributes]).unwrap();
+        let header = after.lines().find(|line| line.starts_with("define") && line.contains("@f("));
+        header.unwrap().contains(attribute)
+    };
+    assert!(is_written(sound), "{sound}");
+    for filling in unsound {
+        assert!(!is_written(filling), "{filling}");
+    }
+}
+
+#[test]
+fn an_attribute_that_forbids_poison_needs_a_defined_value() {
+    let passes = "define internal void @f(ptr %p) {\n ret void\n}
+define void @g(i1 %unknown, i1 noundef %defined) {
+  %a = alloca [2 x [2 x i32]]
+  $ %p)
+  ret void
+}";
+    assert_written_only(
+        "dereferenceable",
+        passes,
+        "%p = select i1 %defined, ptr %a, ptr %a\n call void @f(ptr",
+        &[
+            "%p = select i1 %unknown, ptr %a, ptr %a\n call void @f(ptr",
+            "%p = getelementptr i8, ptr %a, i64 4\n call void @f(ptr align 64",
+            "%p = getelementptr nuw [2 x i32], ptr %a, i64 1, i64 -1\n call void @f(ptr",
+        ],
+    );
+    let reloads = "define i32 @f(i32 noundef %x) {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %v = load i32, ptr %a$
+  ret i32 %v
+}";
+    let bounded = ", !range !{i32 0, i32 10}";
+    assert_written_only("noundef i32 @f", reloads, "", &[bounded]);
+    let guarded = "define internal i32 @f(i32 %x) $ {\n ret i32 %x\n}
+define void @g() {\n call i32 @f(i32 1)\n ret void\n}";
+    assert_written_only("noundef", guarded, "", &["speculatable"]);
+}
+
+#[test]
+fn accesses_that_no_instruction_shows_are_counted() {
+    let forwards = "declare void @reads(...) memory(argmem: read)
+define void @f(...) {\n $\n ret void\n}";
+    let thunk = "musttail call void (...) @reads(...)";
+    assert_written_only("memory(none)", forwards, "call void (...) @reads()", &[thunk]);
+    let lends = "define void @g(ptr $ dereferenceable(4) %p) {\n ret void\n}
+define void @f(ptr %p) {\n call void @g(ptr %p)\n ret void\n}";
+    assert_written_only("readnone", lends, "", &["writable"]);
+    assert_written_only("memory(none)", lends, "", &["writable"]);
+}
+
+#[test]
+fn a_variable_may_have_changed_when_a_call_returns_again() {
+    let text = "declare i32 @once(ptr)
+declare i32 @setjmp(ptr) returns_twice
+define i32 @f(ptr %buffer) {
+  %a = alloca i32
+  store i32 0, ptr %a
+  call i32 $(ptr %buffer)
+  %v = load i32, ptr %a
+  store i32 1, ptr %a
+  call i32 @once(ptr %buffer)
+  ret i32 %v
+}";
+    assert_written_only("range(i32 0, 1)", text, "@once", &["@setjmp", "@llvm.eh.sjlj.setjmp"]);
+}
+
 #[test]
 fn a_pasted_line_is_renumbered_into_the_chain() {
     let text = "define i32 @f(i32 %0) {\n  %2 = add i32 %0, 1\n  %2 = mul i32 %2, 3\n  br label %3\n3: ; preds = %1\n  ret i32 %2\n}\n";

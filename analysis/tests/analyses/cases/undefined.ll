@@ -22,6 +22,8 @@ no:
 
 define void @null_is_valid() null_pointer_is_valid {
   store i32 1, ptr null
+  %field = getelementptr inbounds i8, ptr null, i64 8
+  call void @needs(ptr %field)
   ret void
 }
 
