@@ -2,7 +2,8 @@
 //!
 //! Candidates wait in a heap under their estimated worth. The best is checked exactly against what
 //! is still free, and taken if it still beats the next; otherwise it goes back under its real
-//! worth. What the chosen groups cut short is found by searching the rest again.
+//! worth. `exchange` then improves on that, and what the chosen groups cut short is found by
+//! searching the rest again.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::recursion::Recursion;
 use super::repeats::{Candidate, Goal, Search, Start, Strictness};
-use super::{Boundary, Group, Host, Region};
+use super::{Boundary, Group, Host, Region, exchange};
 use crate::cancel::{Cancel, Cancelled};
 use crate::source::Name;
 
@@ -28,22 +29,30 @@ pub(super) fn choose(
         host.sequence.steps.iter().map(|step| !(keeps_blocks && step.is_terminator)).collect()
     });
     let recursion = Recursion::new(hosts);
-    let mut choice = Choice { hosts, free: free.collect(), recursion, groups: Vec::new(), cancel };
+    let mut choice = Choice { hosts, free: free.collect(), recursion, chosen: Vec::new(), cancel };
     choice
         .pursue(Goal::Bytes, &[Strictness::AllConstants, Strictness::Callees, Strictness::None])?;
     if ignores_cost {
         choice.pursue(Goal::Instructions, &[Strictness::None])?;
     }
-    choice.groups.sort_by_key(|group| (Reverse(group.saving), group.leader().region));
-    Ok(choice.groups)
+    let mut groups: Vec<Group> = choice.chosen.into_iter().map(|chosen| chosen.group).collect();
+    groups.sort_by_key(|group| (Reverse(group.saving), group.leader().region));
+    Ok(groups)
 }
 
-struct Choice<'a> {
-    hosts: &'a [Host<'a>],
+pub(super) struct Choice<'a> {
+    pub hosts: &'a [Host<'a>],
     free: Vec<Vec<bool>>,
-    recursion: Recursion<'a>,
-    groups: Vec<Group>,
-    cancel: &'a Cancel,
+    pub recursion: Recursion<'a>,
+    pub chosen: Vec<Chosen>,
+    pub cancel: &'a Cancel,
+}
+
+/// A group, with the runs that its regions are.
+pub(super) struct Chosen {
+    pub starts: Vec<Start>,
+    pub length: u32,
+    pub group: Group,
 }
 
 /// A candidate in the heap. Ties go to the longer and then the earlier, whatever the threads did.
@@ -55,20 +64,20 @@ type Class<'a> = (Vec<Start>, Vec<(Host<'a>, Boundary)>);
 impl Choice<'_> {
     fn pursue(&mut self, goal: Goal, searches: &[Strictness]) -> Result<(), Cancelled> {
         for _ in 0..ROUNDS {
-            let mut heap = BinaryHeap::new();
+            let mut candidates = Vec::new();
             for &strictness in searches {
                 let (hosts, free, cancel) = (self.hosts, &*self.free, self.cancel);
-                let found = Search { hosts, free, strictness, goal, cancel }.run()?.into_iter();
-                heap.extend(
-                    found.map(|Candidate { worth, length, starts }| {
-                        (worth, length, Reverse(starts))
-                    }),
-                );
+                candidates.extend(Search { hosts, free, strictness, goal, cancel }.run()?);
             }
-            let count = self.groups.len();
-            self.take_best(heap, goal)?;
-            if self.groups.len() == count {
+            let entry = |it: &Candidate| (it.worth, it.length, Reverse(it.starts.clone()));
+            let count = self.chosen.len();
+            self.take_best(candidates.iter().map(entry).collect(), goal)?;
+            if self.chosen.len() == count {
                 break;
+            } else if goal == Goal::Bytes {
+                candidates.sort_unstable_by(|a, b| b.cmp(a));
+                candidates.dedup();
+                exchange::improve(self, &candidates)?;
             }
         }
         Ok(())
@@ -77,34 +86,35 @@ impl Choice<'_> {
     fn take_best(&mut self, mut heap: BinaryHeap<Entry>, goal: Goal) -> Result<(), Cancelled> {
         while let Some((_, length, Reverse(mut starts))) = heap.pop() {
             self.cancel.check()?;
-            starts.retain(|&start| !self.steps(start, length).contains(&false));
+            starts.retain(|&start| !self.free_steps(start, length).contains(&false));
             self.recursion.prevent(&mut starts, length);
             if starts.len() < 2 {
                 continue;
             }
             let to_beat = heap.peek().map_or(0, |next| next.0);
-            for (starts, group) in self.groups_among(&starts, length) {
+            for chosen in self.groups_among(&starts, length) {
                 let worth = match goal {
-                    Goal::Bytes => group.saving,
-                    Goal::Instructions => starts.len() as i64 * i64::from(length),
+                    Goal::Bytes => chosen.group.saving,
+                    Goal::Instructions => chosen.starts.len() as i64 * i64::from(length),
                 };
                 if worth > 0 && worth >= to_beat {
-                    starts.iter().for_each(|&start| self.steps(start, length).fill(false));
-                    self.groups.push(group);
+                    chosen.starts.iter().for_each(|&it| self.free_steps(it, length).fill(false));
+                    self.chosen.push(chosen);
                 } else if worth > 0 {
-                    heap.push((worth, length, Reverse(starts)));
+                    heap.push((worth, length, Reverse(chosen.starts)));
                 }
             }
         }
         Ok(())
     }
 
-    fn steps(&mut self, start: Start, length: u32) -> &mut [bool] {
-        &mut self.free[start.host as usize][start.position as usize..][..length as usize]
+    /// Whether each step of a run is still to be had.
+    pub fn free_steps(&mut self, start: Start, length: u32) -> &mut [bool] {
+        &mut self.free[start.host as usize][start.steps(length)]
     }
 
     /// The legal groups that some runs fall into.
-    fn groups_among(&self, starts: &[Start], length: u32) -> Vec<(Vec<Start>, Group)> {
+    pub fn groups_among(&self, starts: &[Start], length: u32) -> Vec<Chosen> {
         let mut classes: Vec<Class<'_>> = Vec::new();
         for &start in starts {
             let host = self.hosts[start.host as usize];
@@ -122,6 +132,10 @@ impl Choice<'_> {
             }
         }
         let classes = classes.into_iter().filter(|(starts, _)| starts.len() > 1);
-        classes.filter_map(|(starts, regions)| Some((starts, Group::new(regions).ok()?))).collect()
+        classes
+            .filter_map(|(starts, regions)| {
+                Some(Chosen { starts, length, group: Group::new(regions).ok()? })
+            })
+            .collect()
     }
 }

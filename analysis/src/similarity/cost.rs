@@ -120,7 +120,12 @@ pub(super) struct Footprint {
 
 impl Footprint {
     pub fn saving(&self) -> i64 {
-        self.regions * (self.body - self.call_site()) - self.new_frames() - self.callee()
+        self.regions * self.gain() - self.new_frames() - self.callee()
+    }
+
+    /// What one more region would add to the saving.
+    pub fn gain(&self) -> i64 {
+        self.body - self.call_site()
     }
 
     fn call_site(&self) -> i64 {

@@ -69,6 +69,8 @@ pub struct Group {
     pub graph: Graph,
     /// An estimate, in bytes.
     pub saving: i64,
+    /// How much of that each region adds.
+    pub(super) gain: i64,
 }
 
 /// The dominator tree of the new function: an entry, the region's blocks, and one for each exit.
@@ -184,12 +186,13 @@ impl Group {
             fields: Vec::new(),
             graph,
             saving: 0,
+            gain: 0,
         };
         let mut builder = Builder { hosts, group, parameters: FxHashMap::default() };
         builder.add_inputs();
         builder.add_fields()?;
-        builder.group.saving = builder.footprint().saving();
-        Ok(builder.group)
+        let footprint = builder.footprint();
+        Ok(Group { saving: footprint.saving(), gain: footprint.gain(), ..builder.group })
     }
 
     pub fn leader(&self) -> &Boundary {

@@ -7,6 +7,7 @@
 mod boundary;
 mod choice;
 mod cost;
+mod exchange;
 mod group;
 mod legality;
 mod recursion;

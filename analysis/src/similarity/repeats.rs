@@ -5,6 +5,8 @@
 //! which is why this is a most-significant-digit radix sort and not an ordinary suffix array.
 //! Runs that overlap are thinned out as they grow, which keeps periodic code near-linear.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -45,9 +47,18 @@ pub(super) struct Start {
     pub position: u32,
 }
 
+impl Start {
+    pub fn steps(self, length: u32) -> Range<usize> {
+        self.position as usize..(self.position + length) as usize
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Candidate {
     pub worth: i64,
     pub length: u32,
+    /// The bytes that each run adds to the saving.
+    pub gain: i64,
     /// In text order. No two overlap.
     pub starts: Vec<Start>,
 }
@@ -116,8 +127,8 @@ impl Search<'_> {
                     pending.push((starts, length + 1));
                 }
             }
-            if let Some((worth, length)) = self.best_length(&class, shortest, length) {
-                candidates.push(Candidate { worth, length, starts: class });
+            if let Some((worth, length, gain)) = self.best_length(&class, shortest, length) {
+                candidates.push(Candidate { worth, length, gain, starts: class });
             }
         }
         Ok(candidates)
@@ -164,8 +175,8 @@ impl Search<'_> {
         }
     }
 
-    /// The length in a range at which a class seems to be worth most, and that worth.
-    fn best_length(&self, class: &[Start], shortest: u32, longest: u32) -> Option<(i64, u32)> {
+    /// The most that a class seems to be worth, at which length in a range, and its gain there.
+    fn best_length(&self, class: &[Start], shortest: u32, longest: u32) -> Option<(i64, u32, i64)> {
         if longest < 2 {
             return None;
         }
@@ -192,14 +203,15 @@ impl Search<'_> {
                 break;
             }
             if length >= shortest && estimate.is_whole(length) {
+                let footprint = estimate.footprint(length, allows_tail_calls);
                 let worth = match self.goal {
-                    Goal::Bytes => estimate.footprint(length, allows_tail_calls).saving(),
+                    Goal::Bytes => footprint.saving(),
                     Goal::Instructions => regions * i64::from(length),
                 };
-                best = best.max(Some((worth, length)));
+                best = best.max(Some((worth, length, footprint.gain())));
             }
         }
-        best.filter(|(worth, _)| *worth > 0)
+        best.filter(|(worth, ..)| *worth > 0)
     }
 }
 

@@ -45,6 +45,25 @@ fn no_hint_in_a_test_or_where_nothing_is_saved() {
 }
 
 #[test]
+fn a_frequent_short_run_gives_way_where_a_long_one_saves_more() {
+    let stores = |values: std::ops::Range<u32>, ty: &str| -> String {
+        values.map(|value| format!("store volatile {ty} {}, ptr %p\n", 1000 + value)).collect()
+    };
+    let short = stores(0..6, "i32");
+    let long = format!("{}{short}{}", stores(10..16, "i64"), stores(20..26, "i16"));
+    let function = |index| {
+        let code = if index < 3 { &long } else { &short };
+        format!(
+            "define void @f{index}(ptr %p) {{\n%a = alloca i8\n{code}%b = alloca i8\nret void\n}}\n"
+        )
+    };
+    let snapshot = Snapshot::new(&(0..30).map(function).collect::<String>());
+    let groups = snapshot.similar_groups(false, &Cancel::default()).unwrap();
+    let sizes: Vec<_> = groups.iter().map(|it| (it.instructions, it.regions.len())).collect();
+    assert_eq!(sizes, [(6, 27), (18, 3)]);
+}
+
+#[test]
 fn groups_after_an_edit_are_those_of_a_fresh_analysis() {
     let groups = |snapshot: &Snapshot| snapshot.similar_groups(true, &Cancel::default()).unwrap();
     let snapshot = Snapshot::new(TOUR);
