@@ -95,3 +95,24 @@ fn the_body_must_do_and_promise_no_more_than_the_others() {
         assert_eq!(call_of_existing(&other, &part("", BODY)), None);
     }
 }
+
+#[test]
+fn a_loop_must_promise_no_more_than_the_others() {
+    let function = |header: &str, node: u32| {
+        let body = format!(
+            "br label %loop\nloop:\n  {BODY}\n  %c = icmp eq i8 %b, 0
+  br i1 %c, label %loop, label %done, !llvm.loop !{node}\ndone:"
+        );
+        whole(&format!("{header}(ptr %p, i8 %n)"), &body)
+    };
+    let nodes = "!1 = !{!\"llvm.loop.mustprogress\"}
+!2 = distinct !{!2, !1}
+!3 = distinct !{!3, !1}
+!4 = distinct !{!4}\n";
+    let is_called = |own, other| {
+        call_of_existing(&function("i8 @f", own), &(function("weak i8 @g", other) + nodes))
+            .is_some()
+    };
+    assert!(is_called(2, 3) && is_called(4, 3));
+    assert!(!is_called(2, 4));
+}

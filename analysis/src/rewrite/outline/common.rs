@@ -15,14 +15,13 @@ const TIED_TO_PLACE: &[&str] = &[
     "alias.scope",
     "callsite",
     "llvm.access.group",
-    "llvm.loop",
     "llvm.mem.parallel_loop_access",
     "memprof",
     "noalias",
 ];
 
-/// Attachments that promise nothing, and need the function to have debug info.
-const DEBUG_INFO: &[&str] = &["DIAssignID", "dbg"];
+/// Attachments that name debug info, which a new function has none of. `weaken` leaves them alone.
+const DEBUG_INFO: &[&str] = &["DIAssignID", "dbg", "llvm.loop"];
 
 /// The instruction at an offset in each region.
 pub(super) fn copies<'a>(group: &Group, hosts: &[Host<'a>], offset: u32) -> Vec<&'a Instruction> {

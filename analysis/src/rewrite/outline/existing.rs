@@ -7,7 +7,10 @@ use itertools::Itertools;
 
 use super::common;
 use crate::attributor::is_replaceable;
-use crate::ir::{Attr, Attribute, AttributeKind, CallingConvention, Function, Opcode, Value};
+use crate::ir::{
+    Attr, Attribute, AttributeKind, CallingConvention, Function, Instruction, Metadata, Module,
+    Opcode, Value,
+};
 use crate::similarity::{Feed, Field, Group, Host, Member, Target, is_inherited};
 
 /// Each try looks at every region, and a group may have thousands.
@@ -143,7 +146,26 @@ fn is_weakest(group: &Group, hosts: &[Host<'_>], index: usize) -> bool {
     (0..group.leader().region.len()).all(|offset| {
         let mut copies = common::copies(group, hosts, offset);
         copies.swap(0, index);
+        let holds_of_all = |property: u32| {
+            copies.iter().all(|copy| loop_properties(module, copy).contains(&Some(property)))
+        };
         common::weaken(module, &text, &copies).is_empty()
+            && loop_properties(module, copies[0]).all(|it| it.is_some_and(holds_of_all))
+    })
+}
+
+/// The number of each node that says something of a branch's loop, if it has one.
+fn loop_properties<'a>(
+    module: &'a Module,
+    branch: &'a Instruction,
+) -> impl Iterator<Item = Option<u32>> {
+    let node = branch.attachment("llvm.loop").and_then(|it| module.node(&it.value));
+    let is_property = |operand: &&Metadata| {
+        module.node(operand).and_then(|it| it.operands().next()?.as_str()).is_some()
+    };
+    node.into_iter().flat_map(|it| it.operands()).filter(is_property).map(|it| match it {
+        Metadata::Reference(number) => Some(*number),
+        _ => None,
     })
 }
 
