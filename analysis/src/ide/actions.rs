@@ -7,9 +7,10 @@ use super::snapshot::Unit;
 use super::{Diagnostic, Snapshot, diagnostics};
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Severity;
+use crate::flow::DominatorTree;
 use crate::ir::ItemId;
 use crate::rewrite::{self, Action, Edits, Refusal, Request, Scope, TextEdit};
-use crate::source::Span;
+use crate::source::{Name, Span, Symbol};
 use strum::IntoEnumIterator;
 
 /// Up to this many edits are checked by editing the snapshot. For more, reading it anew is quicker.
@@ -139,7 +140,9 @@ impl Snapshot {
         let (mut snapshot, mut extent) = (self.clone(), command.extent.clone());
         let mut all = Vec::new();
         while let Some(actions) = runs.next() {
-            let edits = snapshot.edits(actions, &extent, command.ignores_cost, cancel)?;
+            let mut edits = snapshot.edits(actions, &extent, command.ignores_cost, cancel)?;
+            let derived = std::mem::take(&mut edits.dominators);
+            let edits = edits.finish(snapshot.text());
             if edits.is_empty() && extent != Extent::File && all.is_empty() && runs.peek().is_none()
             {
                 let names = itertools::join(&command.actions, ",");
@@ -147,6 +150,7 @@ impl Snapshot {
             }
             if !edits.is_empty() {
                 snapshot = snapshot.verified_result(&edits, cancel)?;
+                debug_assert!(derived.iter().all(|(name, tree)| snapshot.has_tree(*name, tree)));
                 extent = extent.moved_by(&edits);
                 all = compose(&all, &edits, &snapshot);
             }
@@ -166,12 +170,12 @@ impl Snapshot {
         extent: &Extent,
         ignores_cost: bool,
         cancel: &Cancel,
-    ) -> Result<Vec<TextEdit>, Refusal> {
+    ) -> Result<Edits, Refusal> {
         let scopes: Vec<(&Unit, Scope)> = match extent {
             Extent::File => self.units.iter().map(|unit| (unit, Scope::Module)).collect(),
             Extent::At(range) | Extent::Selection(range) => {
                 let Some((unit, item, span)) = self.locate_range(range) else {
-                    return Ok(Vec::new());
+                    return Ok(Edits::default());
                 };
                 if unit.verified.is_broken(item) && actions != [Action::Renumber] {
                     return Err(Refusal::Because(
@@ -192,7 +196,16 @@ impl Snapshot {
         for (unit, scope) in scopes {
             edits.append(rewrite::edits(actions, &request(unit, scope, ignores_cost, cancel)?)?);
         }
-        Ok(edits.finish(self.text()))
+        Ok(edits)
+    }
+
+    /// Whether a derived dominator tree is the one that the text gives a function.
+    fn has_tree(&self, function: Name, derived: &DominatorTree) -> bool {
+        self.units.iter().any(|unit| {
+            let site = unit.module().find(Symbol::Global(function));
+            let flow = site.and_then(|site| unit.verified.flow(site.item));
+            flow.is_some_and(|(_, flow)| flow.dominators == *derived)
+        })
     }
 
     /// The snapshot after some edits, unless they bring a new error.

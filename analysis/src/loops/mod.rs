@@ -127,13 +127,25 @@ fn judge_loop(subject: &LiveLoop<'_>, trends: &mut ranking::Trends) -> Verdict {
     let mut ranking = ranking::Ranking::new(subject, trends);
     let verdict = endless::by_ranges(subject)
         .or_else(|| endless::by_congruence(subject))
-        .or_else(|| counting::prove(subject))
+        .or_else(|| counting::prove(subject).map(|it| with_exit_test(it, subject, &mut ranking)))
         .or_else(|| shrinking::prove(subject))
         .or_else(|| endless::by_invariants(subject, &mut ranking))
         .or_else(|| ranking.prove())
         .unwrap_or_else(|| doubts::explain(subject));
     let found = ranking.trends_for_outer_loop();
     trends.extend(found);
+    verdict
+}
+
+/// A counter that would end the loop even after wrapping may have flags that keep it from that.
+fn with_exit_test(
+    mut verdict: Verdict,
+    subject: &LiveLoop<'_>,
+    ranking: &mut ranking::Ranking<'_, '_>,
+) -> Verdict {
+    if verdict.exit_test.is_none() && subject.exits.len() == 1 {
+        verdict.exit_test = ranking.prove().and_then(|ranked| ranked.exit_test);
+    }
     verdict
 }
 

@@ -1,18 +1,18 @@
 //! What a loop does to memory, and which of its accesses can never meet.
 //!
-//! Two accesses are apart if their objects are, or their type-based tags. This holds for any two
-//! executions of them, so also between iterations.
+//! Two accesses are apart if their objects are, their type-based tags, or their alias scopes. This
+//! holds for any two executions of them, so also between iterations.
 
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::{Reason, say};
+use super::{Reason, openmp, say};
 use crate::attributor::{Context, NoUnwind, WillReturn};
-use crate::flow::{LoopId, Object, is_lifetime_marker};
+use crate::flow::{LoopId, Object, SsaFunction, is_lifetime_marker};
 use crate::ir::{
-    Attr, CallSite, Captured, Constant, InstId, MemoryLocation, Metadata, ModRef, Module, Node,
-    Opcode, Value,
+    Attr, Body, CallSite, Captured, Constant, InstId, Instruction, MemoryLocation, Metadata,
+    ModRef, Module, Node, Opcode, Value,
 };
 use crate::loops::ValueFacts;
 
@@ -37,6 +37,8 @@ pub struct Accesses<'a> {
     pub all: Vec<Access>,
     /// The function's own objects that no loaded pointer can be based on.
     hidden: FxHashSet<Object>,
+    /// The alias scopes that start afresh inside the loop, and so say nothing across iterations.
+    passing_scopes: Vec<&'a Metadata>,
 }
 
 impl<'a> Accesses<'a> {
@@ -55,8 +57,11 @@ impl<'a> Accesses<'a> {
         if instructions.len() > MOST_INSTRUCTIONS {
             return Err(too_large());
         }
-        let mut accesses =
-            Accesses { context, instructions, all: Vec::new(), hidden: FxHashSet::default() };
+        let lists = instructions.iter().filter_map(|&inner| declared_scopes(body, &body[inner]));
+        let lists = lists.filter_map(|list| context.function.module.node(list));
+        let passing_scopes = lists.flat_map(Node::operands).collect();
+        let (all, hidden) = (Vec::new(), FxHashSet::default());
+        let mut accesses = Accesses { context, instructions, all, hidden, passing_scopes };
         for index in 0..accesses.instructions.len() {
             let inner = accesses.instructions[index];
             accesses.add(inner).map_err(|fault| say(context, "", inner, &format!(" {fault}")))?;
@@ -69,6 +74,7 @@ impl<'a> Accesses<'a> {
             let is_hidden = |&object: &Object| {
                 let uses = accesses.own_pointer(object).map(|pointer| context.uses_of(pointer));
                 uses.is_some_and(|uses| !uses.captures.other.intersects(Captured::PROVENANCE))
+                    || matches!(object, Object::Alloca(id) if openmp::is_confined(context, id))
             };
             accesses.hidden = objects().unique().filter(is_hidden).collect();
         }
@@ -77,7 +83,8 @@ impl<'a> Accesses<'a> {
 
     fn push(&mut self, id: InstId, writes: bool, pointer: Option<Value>, size: Option<u64>) {
         let function = self.context.function;
-        let objects = pointer.map(|pointer| function.objects(pointer)).unwrap_or_default();
+        let objects =
+            pointer.map(|pointer| accessed_objects(function, pointer)).unwrap_or_default();
         self.all.push(Access { id, writes, pointer, size, objects });
     }
 
@@ -182,6 +189,21 @@ impl<'a> Accesses<'a> {
             || reads_constant(a)
             || reads_constant(b)
             || a.objects != b.objects && self.have_unrelated_types(a.id, b.id).unwrap_or(false)
+            || self.is_scoped_out(a.id, b.id).or_else(|| self.is_scoped_out(b.id, a.id)).is_some()
+    }
+
+    /// Succeeds if, in some domain, `other` is `!noalias` with every scope that `access` is in.
+    fn is_scoped_out(&self, access: InstId, other: InstId) -> Option<()> {
+        let (module, body) = (self.context.function.module, self.context.function.body);
+        let list = |id: InstId, kind| module.node(&body[id].attachment(kind)?.value);
+        let (own, excluded) = (list(access, "alias.scope")?, list(other, "noalias")?);
+        let domain = |scope| module.node(scope)?.operands().nth(1);
+        let is_excluded =
+            |scope| excluded.operands().contains(scope) && !self.passing_scopes.contains(&scope);
+        let mut domains = own.operands().filter_map(domain);
+        let is_covered =
+            |wanted| own.operands().filter(|&scope| domain(scope) == Some(wanted)).all(is_excluded);
+        domains.any(is_covered).then_some(())
     }
 
     /// The pointer to an object that, when the function starts, nothing else points to.
@@ -218,6 +240,32 @@ impl<'a> Accesses<'a> {
         let (a, b) = (lineage_of(a)?, lineage_of(b)?);
         Some(a.last() == b.last() && !a.contains(b.first()?) && !b.contains(a.first()?))
     }
+}
+
+/// The objects that an access through a pointer may touch. Unoptimised code keeps a reference in a
+/// variable whose loads may add poison, so that it is not promoted. An access rules poison out.
+pub fn accessed_objects(function: SsaFunction<'_>, pointer: Value) -> SmallVec<[Object; 2]> {
+    let body = function.body;
+    let spilled = |object: Object| {
+        let Object::Unknown(loaded) = object else { return None };
+        let slot = body.definition(loaded).filter(|load| load.opcode == Opcode::Load)?.operand(0);
+        body.definition(slot).filter(|alloca| alloca.opcode == Opcode::Alloca)?;
+        let users = function.users(slot).iter().map(|&user| &body[user]);
+        let others = users.filter(|it| it.opcode != Opcode::Load && !is_lifetime_marker(body, it));
+        let store = others.exactly_one().ok().filter(|it| it.opcode == Opcode::Store)?;
+        let stored = store.operand(0);
+        let is_whole = stored != slot && body.type_of(stored) == body.type_of(loaded);
+        is_whole.then(|| function.objects(stored))
+    };
+    let objects = function.objects(pointer).into_iter();
+    objects.flat_map(|object| spilled(object).unwrap_or(smallvec![object])).unique().collect()
+}
+
+/// The list of alias scopes that a call declares.
+pub fn declared_scopes<'a>(body: &'a Body, call: &Instruction) -> Option<&'a Metadata> {
+    let Value::Metadata(index) = call.operand(1) else { return None };
+    let declares = body.callee(call)?.as_str() == "llvm.experimental.noalias.scope.decl";
+    body.metadata.get(index as usize).filter(|_| declares)
 }
 
 /// The names from a tag's accessed type up to its root.

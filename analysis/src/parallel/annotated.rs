@@ -42,7 +42,7 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     let verdict = Verdict {
         parallelism: Parallelism::Annotated,
         reason: vec![(reason, Some(attachment.span))],
-        finding: None,
+        ..Verdict::default()
     };
     // Front ends annotate the accesses to an iteration's own variables too.
     let is_shared = |object| !matches!(object, Object::Alloca(_));

@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::extremum;
 use super::nest::Nest;
 use super::subscripts::Reader;
 use crate::flow::Point;
-use crate::ir::{Flags, InstId, Instruction, Opcode, Value};
+use crate::ir::{BlockId, Flags, InstId, Instruction, Opcode, Value};
 use crate::loops::{Recurrences, Sign};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +21,12 @@ pub enum Carried {
     },
     /// The loop hands it on without computing anything from it.
     LastValue,
-    Other,
+    /// The loop only compares it and perhaps replaces it.
+    Contested,
+    /// `used_in` is the first block that computes something from it.
+    Other {
+        used_in: BlockId,
+    },
 }
 
 pub fn classify(nest: &Nest<'_>, phi: InstId) -> Carried {
@@ -36,10 +42,25 @@ pub fn classify(nest: &Nest<'_>, phi: InstId) -> Carried {
         let inside = users.filter(|&&user| forest.contains(nest.id, body[user].block));
         pending.extend(inside.filter(|&&user| chain.insert(user)));
     }
-    if chain.iter().all(|&link| body[link].opcode == Opcode::Phi) {
+    let links = || chain.iter().map(|&link| &body[link]);
+    let uses = links().filter(|link| link.opcode != Opcode::Phi).map(|link| link.block);
+    let Some(used_in) = uses.min_by_key(|&block| function.flow.cfg.rpo_index(block)) else {
         return Carried::LastValue;
+    };
+    let is_link = |value: Value| value.as_instruction().is_some_and(|id| chain.contains(&id));
+    let only_chooses = |link: &Instruction| {
+        use Opcode::*;
+        matches!(link.opcode, Phi | Select | ICmp | FCmp | Br | SExt | ZExt | Trunc | FpExt)
+    };
+    if !next_values(nest, phi).all(is_link) {
+        Carried::Other { used_in }
+    } else if !links().all(only_chooses) {
+        reduction(nest, phi, &chain).unwrap_or(Carried::Other { used_in })
+    } else if let Some(operation) = extremum::operation(nest, phi, &chain) {
+        Carried::Reduction { operation, needs_reassoc: None }
+    } else {
+        Carried::Contested
     }
-    reduction(nest, phi, &chain).unwrap_or(Carried::Other)
 }
 
 fn is_induction(nest: &Nest<'_>, phi: InstId) -> bool {
@@ -71,7 +92,7 @@ fn next_values(nest: &Nest<'_>, phi: InstId) -> impl Iterator<Item = Value> {
 fn reduction(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<Carried> {
     let body = nest.context.function.body;
     let is_link = |value: Value| value.as_instruction().is_some_and(|id| chain.contains(&id));
-    let mut steps = Vec::new();
+    let (mut steps, mut is_widened) = (Vec::new(), false);
     for &id in chain.iter().filter(|&&id| id != phi).sorted() {
         let link = &body[id];
         let linked = link.operands.iter().positions(|operand| is_link(operand.value)).collect_vec();
@@ -79,6 +100,11 @@ fn reduction(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<
             (Opcode::Phi, all)
                 if all.len() == link.operands.len() && link.block != body[phi].block => {}
             (Opcode::Select, [1, 2]) => {}
+            (Opcode::SExt | Opcode::ZExt | Opcode::Trunc, _) => {
+                // C widens a `short` to compute with it. The bits that are kept do not notice.
+                (link.ty.integer_bits()? >= body[phi].ty.integer_bits()?).then_some(())?;
+                is_widened = true;
+            }
             (_, &[position]) => steps.push((id, operation(nest, link, position)?)),
             _ => return None,
         }
@@ -88,7 +114,8 @@ fn reduction(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<
         matches!(operation, "fadd" | "fmul") && !body[id].flags.contains(Flags::REASSOC)
     };
     let needs_reassoc = steps.iter().map(|step| step.0).find(is_ordered);
-    next_values(nest, phi).all(is_link).then_some(Carried::Reduction { operation, needs_reassoc })
+    let is_modular = matches!(operation, "add" | "mul" | "and" | "or" | "xor");
+    (is_modular || !is_widened).then_some(Carried::Reduction { operation, needs_reassoc })
 }
 
 /// The associative operation that an instruction applies to its operand at `position`.
@@ -100,7 +127,8 @@ fn operation(nest: &Nest<'_>, step: &Instruction, position: usize) -> Option<&'s
         (FSub, 0) => Some("fadd"),
         _ => match (nest.context.function.call_site(step)?.intrinsic_name(), position) {
             ("fmuladd" | "fma", 3) => Some("fadd"),
-            (name @ ("smin" | "smax" | "umin" | "umax" | "minimum" | "maximum"), _) => Some(name),
+            (name @ ("smin" | "smax" | "umin" | "umax"), _) => Some(name),
+            (name @ ("minimum" | "maximum" | "minnum" | "maxnum"), _) => Some(name),
             _ => None,
         },
     }

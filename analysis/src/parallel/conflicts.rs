@@ -5,25 +5,38 @@ use std::cell::OnceCell;
 use itertools::iproduct;
 
 use super::accesses::Access;
-use super::dependence::{Footprint, Meeting, Pair};
+use super::dependence::{Footprint, Meeting, Pair, Solution};
 use super::nest::Nest;
+use super::subscripts::Base;
+use super::witness::Claim;
 use super::{Reason, say};
 use crate::flow::Object;
-use crate::ir::InstId;
+use crate::ir::{Detail, InstId};
 
 /// How many pairs of one loop are solved for.
 const MOST_PAIRS: usize = 300;
 
+/// For how many dependences of one kind a witness is sought.
+pub const MOST_CLAIMS: usize = 4;
+
 /// Two accesses, the second in a later iteration, that are not known to stay apart.
+#[derive(Clone, Copy)]
 pub struct Conflict<'a> {
     pub earlier: &'a Access,
     pub later: &'a Access,
     pub kind: Kind,
+    /// Where the two are among the loop's accesses.
+    indices: (usize, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
+    /// A run was found in which they meet.
     Certain(Meeting),
+    /// They meet if the loops' bounds allow it.
+    Expected(Solution),
+    /// No solution was found, but a run may find one.
+    Unsolved,
     /// Their pointers may or may not be into one object.
     Overlap,
     Possible,
@@ -47,9 +60,6 @@ impl<'a> Conflicts<'a> {
     /// Those between iterations that are at most `reach` apart, or else between any two.
     pub fn within(&self, reach: Option<i128>) -> impl Iterator<Item = Conflict<'a>> {
         let (nest, all) = (self.nest, &self.nest.accesses.all);
-        let footprint = move |index: usize| {
-            self.footprints[index].get_or_init(|| Footprint::of(nest, &all[index])).as_ref()
-        };
         let mut budget = 0..MOST_PAIRS;
         iproduct!(0..all.len(), 0..all.len()).filter_map(move |(first, second)| {
             let (earlier, later) = (&all[first], &all[second]);
@@ -62,21 +72,75 @@ impl<'a> Conflicts<'a> {
                 return None;
             }
             let has_objects = earlier.pointer.is_some() && later.pointer.is_some();
-            let kind = match footprint(first).zip(footprint(second)) {
-                Some((a, b)) if a.base == b.base => {
-                    match budget.next().map(|_| Pair::new(nest, a, b)) {
-                        Some(Some(pair)) if pair.is_apart(reach) => return None,
-                        Some(pair) => pair
-                            .and_then(|pair| pair.meeting(self.horizon))
-                            .map_or(Kind::Possible, Kind::Certain),
-                        None => Kind::OutOfBudget,
-                    }
-                }
+            let kind = match self.footprint(first).zip(self.footprint(second)) {
+                Some((a, b)) if a.base == b.base => match budget.next() {
+                    Some(_) => self.compare(a, b, reach)?,
+                    None => Kind::OutOfBudget,
+                },
                 _ if has_objects && earlier.objects != later.objects => Kind::Overlap,
                 _ => Kind::Possible,
             };
-            Some(Conflict { earlier, later, kind })
+            Some(Conflict { earlier, later, kind, indices: (first, second) })
         })
+    }
+
+    /// Fails if two footprints on one base are apart.
+    fn compare(&self, a: &Footprint<'a>, b: &Footprint<'a>, reach: Option<i128>) -> Option<Kind> {
+        let Some(pair) = Pair::new(self.nest, a, b) else { return Some(Kind::Possible) };
+        let is_apart = |pair: &Pair<'_>| pair.is_apart(reach);
+        if is_apart(&pair) || Pair::of_subscripts(self.nest, a, b).as_ref().is_some_and(is_apart) {
+            return None;
+        }
+        let unsolved = || if pair.is_worth_a_run() { Kind::Unsolved } else { Kind::Possible };
+        Some(pair.solution(self.horizon).map_or_else(unsolved, Kind::Expected))
+    }
+
+    fn footprint(&self, index: usize) -> Option<&Footprint<'a>> {
+        let access = &self.nest.accesses.all[index];
+        self.footprints[index].get_or_init(|| Footprint::of(self.nest, access)).as_ref()
+    }
+
+    /// The first of some conflicts that has a witness.
+    pub fn certain(&self, among: impl Iterator<Item = Conflict<'a>>) -> Option<Conflict<'a>> {
+        let claims = among.filter_map(|conflict| Some((self.claim(&conflict)?, conflict)));
+        let (claim, conflict) =
+            claims.take(MOST_CLAIMS).find(|(claim, _)| claim.is_witnessed(self.nest))?;
+        Some(Conflict { kind: Kind::Certain(claim.meeting), ..conflict })
+    }
+
+    fn claim(&self, conflict: &Conflict<'_>) -> Option<Claim> {
+        let Solution { meeting, rounds } = match conflict.kind {
+            Kind::Expected(solution) => solution,
+            Kind::Unsolved => Solution { meeting: Meeting::Somewhere, rounds: 1 },
+            _ => return None,
+        };
+        let (first, second) = conflict.indices;
+        let (earlier, later) = (self.footprint(first)?, self.footprint(second)?);
+        let body = self.nest.context.function.body;
+        Some(Claim {
+            earlier: earlier.probe(body[conflict.earlier.id].block),
+            later: later.probe(body[conflict.later.id].block),
+            meeting,
+            rounds: rounds.into(),
+            horizon: self.horizon,
+            room: self.size_of(earlier.base).map(i128::from),
+        })
+    }
+
+    fn size_of(&self, base: Base) -> Option<u64> {
+        let function = self.nest.context.function;
+        let ty = match base {
+            Base::Global(name) => {
+                let variable = function.module.variable(name)?;
+                variable.initializer.as_ref().map(|_| variable.global.value_type)?
+            }
+            Base::Pointer(pointer) => {
+                let alloca = function.body.definition(pointer)?;
+                let Detail::Alloca { allocated, .. } = alloca.detail else { return None };
+                alloca.operands.is_empty().then_some(allocated)?
+            }
+        };
+        function.module.layout().size(ty).filter(|_| !ty.is_scalable())
     }
 }
 
@@ -97,7 +161,7 @@ impl Conflict<'_> {
                 let (first, second) = (origin(nest, earlier), origin(nest, later));
                 (" and ".to_owned(), format!(" go through {first} and {second}, which may overlap"))
             }
-            Kind::Possible if earlier.id == later.id => {
+            Kind::Expected(_) | Kind::Unsolved | Kind::Possible if earlier.id == later.id => {
                 return say(
                     nest.context,
                     "",
@@ -105,7 +169,7 @@ impl Conflict<'_> {
                     " may touch the same memory in two iterations",
                 );
             }
-            Kind::Possible => (
+            Kind::Expected(_) | Kind::Unsolved | Kind::Possible => (
                 " and ".to_owned(),
                 " may touch the same memory in different iterations".to_owned(),
             ),

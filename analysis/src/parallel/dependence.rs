@@ -1,11 +1,10 @@
 //! Whether one access, and another in a later iteration, touch the same byte.
 //!
-//! They are apart if the inequalities that say otherwise have no solution. Products count as
-//! variables of their own, and are then taken apart: where `n * q + r` is near zero and `r` is
-//! smaller than `n`, `q` is zero. That recovers the dimensions of a flattened array.
+//! They are apart if the inequalities that say otherwise have no solution.
 //!
-//! They certainly meet only if a solution is found in whole numbers, under conditions that are
-//! complete, and the addresses then agree whatever the strides and offsets are.
+//! They are expected to meet if a solution is found in whole numbers, under conditions that are
+//! complete, and the addresses then agree whatever the strides and offsets are. Only a `witness`
+//! makes that certain.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +14,17 @@ use super::accesses::Access;
 use super::domain::{Condition, Domain};
 use super::nest::Nest;
 use super::polynomial::{Interval, Monomial, Polynomial, Unknown, Variable};
+use super::space::Space;
 use super::subscripts::{Base, Form, Reader};
-use crate::loops::{Linear, Maximum, System};
+use super::witness::Probe;
+use crate::ir::{BlockId, Opcode};
+use crate::loops::Sign;
+
+/// How many inequations of one pair are tried with each sign.
+const MOST_SPLITS: usize = 3;
+
+/// Up to this distance, each is tried alone, which shows what only whole numbers rule out.
+const MOST_DISTANCES: i128 = 8;
 
 /// An access whose address is understood.
 pub struct Footprint<'a> {
@@ -36,6 +44,35 @@ impl<'a> Footprint<'a> {
         let (width, (base, offset)) = (reader.width_of(pointer)?, reader.address(pointer)?);
         Some(Footprint { base, offset, size, width, domain: Domain::of(nest, point.block), reader })
     }
+
+    /// The subscript, if the address is that of an element of a fixed array and the subscript may
+    /// wrap. It is a footprint of its own: one byte, in a memory as wide as the subscript's type.
+    fn wrapping_subscript(&self, nest: &'a Nest<'a>) -> Option<(Array, Footprint<'a>)> {
+        let mut reader = self.reader.clone();
+        let variables = self.offset.polynomial.variables();
+        let moving = variables.filter(|&it| !reader.is_fixed_in(nest.id, &Polynomial::of(it)));
+        let variable = moving.exactly_one().ok()?;
+        let Unknown::Symbol(value, sign) = variable.unknown else { return None };
+        let (stride, start) = self.offset.polynomial.divided_by(variable);
+        let stride = stride.as_number().filter(|stride| stride.abs() >= self.size)?;
+        let (width, offset) = reader.wrapping(value, sign)?;
+        let (base, domain) = (self.base, self.domain.clone());
+        let subscript = Footprint { base, offset, size: 1, width, domain, reader };
+        Some((Array { start, stride, sign, width }, subscript))
+    }
+
+    pub fn probe(&self, block: BlockId) -> Probe {
+        Probe { block, offset: self.offset.polynomial.clone(), size: self.size }
+    }
+}
+
+/// Where the elements lie that a subscript of one width and reading picks from.
+#[derive(PartialEq)]
+struct Array {
+    start: Polynomial,
+    stride: i128,
+    sign: Sign,
+    width: u32,
 }
 
 /// Two footprints on one base, the second in a later iteration.
@@ -86,6 +123,17 @@ impl<'a> Pair<'a> {
             .then_some(pair)
     }
 
+    /// Elements of one array are apart if their subscripts differ, wrapped or not.
+    pub fn of_subscripts(
+        nest: &'a Nest<'a>,
+        earlier: &Footprint<'a>,
+        later: &Footprint<'a>,
+    ) -> Option<Pair<'a>> {
+        let (array, first) = earlier.wrapping_subscript(nest)?;
+        let (_, second) = later.wrapping_subscript(nest).filter(|(other, _)| *other == array)?;
+        Pair::new(nest, &first, &second)
+    }
+
     fn widest_gap(&self) -> Option<Interval> {
         let mut space = self.space();
         self.conditions.iter().for_each(|condition| space.assume(condition));
@@ -114,11 +162,37 @@ impl<'a> Pair<'a> {
             space.confine(&self.distance, (1, reach));
         }
         self.conditions.iter().for_each(|condition| space.assume(condition));
+        let unequal = self.conditions.iter().filter_map(|condition| match condition {
+            Condition::NonZero(polynomial) => Some(polynomial),
+            _ => None,
+        });
+        let is_apart_if_positive = |polynomial: &Polynomial| {
+            let mut side = space.clone();
+            let form = side.linear(polynomial);
+            side.system.at_most(&1.into(), &form);
+            side.excludes(&self.gap, self.overlap)
+        };
+        let is_apart_at = |distance| {
+            let mut slice = space.clone();
+            slice.confine(&self.distance, (distance, distance));
+            slice.excludes(&self.gap, self.overlap)
+        };
+        let is_apart_at_each_distance = || {
+            let mut space = space.clone();
+            let distance = space.linear(&self.distance);
+            let farthest = space.bounds(&distance).map_or(0, |(_, farthest)| farthest);
+            farthest <= MOST_DISTANCES && (1..=farthest).all(is_apart_at)
+        };
+        // What is not zero, such as a stride, is either positive or negative.
         space.excludes(&self.gap, self.overlap)
+            || is_apart_at_each_distance()
+            || unequal.unique().take(MOST_SPLITS).any(|polynomial| {
+                is_apart_if_positive(polynomial) && is_apart_if_positive(&polynomial.negated())
+            })
     }
 
     /// A distance at which they meet if the loop runs long enough, or else by iteration `horizon`.
-    pub fn meeting(&self, horizon: Option<i128>) -> Option<Meeting> {
+    pub fn solution(&self, horizon: Option<i128>) -> Option<Solution> {
         let is_fixed = |variable: Variable| match variable.unknown {
             Unknown::Symbol(value, _) => self.nest.is_invariant(value),
             Unknown::Iteration(id) => self.conditions.iter().any(|condition| {
@@ -135,17 +209,11 @@ impl<'a> Pair<'a> {
         if let Some(horizon) = horizon {
             space.confine(&Polynomial::of(later), (0, horizon));
         }
-        // A bound that is not known may well keep an inner loop within its row.
-        for condition in &self.conditions {
-            if let Condition::Reaches { slack, iteration, .. } = condition
-                && iteration.unknown != later.unknown
-                && slack.variables().any(|variable| variable != *iteration)
-            {
-                space.confine(&Polynomial::of(*iteration), (0, 1));
-            }
+        for iteration in self.open_ended_inner_loops() {
+            space.confine(&Polynomial::of(iteration), (0, 1));
         }
-        if let Some(distance) = self.solve(space.clone(), &self.gap) {
-            return Some(Meeting::After(distance));
+        if let Some(solution) = self.solve(space.clone(), &self.gap) {
+            return Some(solution);
         }
         // Accesses that run towards each other meet where the later is at the loop's far end.
         let at_end = |condition: &Condition| {
@@ -155,11 +223,42 @@ impl<'a> Pair<'a> {
             space.confine(condition.polynomial(), (0, 0));
             self.solve(space, &self.gap.with(later, &last)?)
         };
-        self.conditions.iter().find_map(at_end).map(|_| Meeting::Somewhere)
+        let solution = self.conditions.iter().find_map(at_end)?;
+        Some(Solution { meeting: Meeting::Somewhere, ..solution })
     }
 
-    /// The distance in a solution where the symbols drop out of `gap`.
-    fn solve(&self, mut space: Space, gap: &Polynomial) -> Option<i128> {
+    /// A bound that is not known may well keep an inner loop within its row.
+    fn open_ended_inner_loops(&self) -> impl Iterator<Item = Variable> {
+        self.conditions.iter().filter_map(|condition| {
+            let Condition::Reaches { slack, iteration, .. } = condition else { return None };
+            let is_inner = iteration.unknown != Unknown::Iteration(self.nest.id);
+            (is_inner && slack.variables().any(|other| other != *iteration)).then_some(*iteration)
+        })
+    }
+
+    /// Whether nothing but counters and bounds decides if they meet, so that a run may show it.
+    pub fn is_worth_a_run(&self) -> bool {
+        let function = self.nest.context.function;
+        let is_outer_counter = |value| {
+            function.body.definition(value).is_some_and(|phi| {
+                let forest = function.flow.loops();
+                let id = forest.headed_by(phi.block).filter(|_| phi.opcode == Opcode::Phi);
+                id.is_some_and(|id| forest.contains_loop(id, self.nest.id))
+            })
+        };
+        let is_decided = |variable: Variable| match variable.unknown {
+            Unknown::Iteration(_) => !self.open_ended_inner_loops().contains(&variable),
+            Unknown::Symbol(value, _) => {
+                let mut tested = self.conditions.iter().flat_map(|it| it.polynomial().variables());
+                self.nest.is_invariant(value)
+                    && (is_outer_counter(value) || tested.contains(&variable))
+            }
+        };
+        self.is_complete && self.gap.is_linear() && self.gap.variables().all(is_decided)
+    }
+
+    /// A solution where the symbols drop out of `gap`.
+    fn solve(&self, mut space: Space, gap: &Polynomial) -> Option<Solution> {
         let mut by_symbols = BTreeMap::from([(Monomial::new(), Vec::new())]);
         for (monomial, factor) in gap.terms() {
             let is_symbol = |variable: &Variable| matches!(variable.unknown, Unknown::Symbol(..));
@@ -184,11 +283,23 @@ impl<'a> Pair<'a> {
         }
         let distance = space.linear(&self.distance);
         let distance = space.settle(&distance)?;
-        for variable in space.variables.clone().values() {
-            space.settle(variable)?;
+        let mut rounds = 0;
+        for (monomial, variable) in &space.variables.clone() {
+            let value = space.settle(variable)?;
+            if matches!(**monomial, [Variable { unknown: Unknown::Iteration(_), .. }]) {
+                rounds = rounds.max(u32::try_from(value).ok()?);
+            }
         }
-        (!space.system.is_impossible()).then_some(distance)
+        let solution = Solution { meeting: Meeting::After(distance), rounds };
+        (!space.system.is_impossible()).then_some(solution)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Solution {
+    pub meeting: Meeting,
+    /// The highest iteration number in it.
+    pub rounds: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -196,126 +307,4 @@ pub enum Meeting {
     After(i128),
     /// At a distance that depends on the trip count.
     Somewhere,
-}
-
-/// A linear system with a variable for each monomial.
-#[derive(Clone, Default)]
-struct Space {
-    system: System,
-    variables: BTreeMap<Monomial, Linear>,
-}
-
-impl Space {
-    fn linear(&mut self, polynomial: &Polynomial) -> Linear {
-        polynomial.terms().fold(Linear::default(), |total, (monomial, factor)| {
-            if monomial.is_empty() {
-                return total.offset(factor);
-            }
-            let is_count =
-                monomial.iter().all(|found| matches!(found.unknown, Unknown::Iteration(_)));
-            let variable = self.variables.entry(monomial).or_insert_with(|| {
-                let fresh = self.system.fresh();
-                if is_count {
-                    self.system.at_most(&0.into(), &fresh);
-                }
-                fresh
-            });
-            total.plus(factor, variable)
-        })
-    }
-
-    /// Common factors go first, so that an equation is seen to be one.
-    fn confine(&mut self, polynomial: &Polynomial, (low, high): Interval) {
-        let constant: i128 =
-            polynomial.terms().filter(|term| term.0.is_empty()).map(|term| term.1).sum();
-        let Some(varying) = polynomial.offset(-constant) else { return };
-        let (divisor, varying) = varying.primitive();
-        let (low, high) =
-            (-(constant - low).div_euclid(divisor), (high - constant).div_euclid(divisor));
-        let form = self.linear(&varying);
-        if low == high {
-            self.system.equate(&form, &low.into());
-        } else {
-            self.system.at_most(&low.into(), &form);
-            self.system.at_most(&form, &high.into());
-        }
-    }
-
-    fn is_non_negative(&mut self, polynomial: Option<Polynomial>) -> bool {
-        let form = polynomial.map(|polynomial| self.linear(&polynomial));
-        form.is_some_and(|form| self.system.proves(&0.into(), &form))
-    }
-
-    fn assume(&mut self, condition: &Condition) {
-        let form = self.linear(condition.polynomial());
-        match condition {
-            Condition::NonNegative(_) => self.system.at_most(&0.into(), &form),
-            Condition::NonZero(_) => {
-                let mut sides = [form.times(-1), form].into_iter();
-                if let Some(side) = sides.find(|side| self.system.proves(&0.into(), side)) {
-                    self.system.at_most(&1.into(), &side);
-                }
-            }
-            Condition::Reaches { slack, iteration, is_ordered } => {
-                if self.is_non_negative(slack.with(*iteration, &Polynomial::default()))
-                    || *is_ordered && self.is_non_negative(Polynomial::of(*iteration).offset(-1))
-                {
-                    self.system.at_most(&0.into(), &form);
-                }
-            }
-        }
-    }
-
-    /// Whether a polynomial is never in an interval.
-    fn excludes(&self, polynomial: &Polynomial, interval: Interval) -> bool {
-        let mut direct = self.clone();
-        direct.confine(polynomial, interval);
-        let products = polynomial.terms().map(|term| term.0).filter(|monomial| monomial.len() > 1);
-        let mut strides = products
-            .flatten()
-            .filter(|found| matches!(found.unknown, Unknown::Symbol(..)))
-            .unique();
-        direct.system.is_impossible()
-            || strides.any(|stride| self.excludes_by_rows(polynomial, interval, stride).is_some())
-    }
-
-    /// Succeeds if the multiples of `stride` must cancel, and then cannot.
-    fn excludes_by_rows(
-        &self,
-        whole: &Polynomial,
-        interval: Interval,
-        stride: Variable,
-    ) -> Option<()> {
-        let (rows, _) = whole.divided_by(stride);
-        // A lone multiple of the stride may count rows, or be part of a column such as `n - j`.
-        let moving = Polynomial::from_terms(rows.terms().filter(|term| !term.0.is_empty()))?;
-        [rows, moving].iter().dedup().find_map(|rows| {
-            let column = whole.minus(&rows.times(&Polynomial::of(stride))?)?;
-            let (scale, rows) = rows.primitive();
-            let row = Polynomial::of(stride).times(&Polynomial::number(scale))?;
-            let mut space = self.clone();
-            let is_within_row = space.is_non_negative(row.plus(&column)?.offset(-interval.1 - 1))
-                && space.is_non_negative(row.minus(&column)?.offset(interval.0 - 1));
-            space.confine(&column, interval);
-            (is_within_row && space.excludes(&rows, (0, 0))).then_some(())
-        })
-    }
-
-    /// Fails if the system has no solution.
-    fn bounds(&self, form: &Linear) -> Option<Interval> {
-        let most = |form: &Linear| match self.system.maximum(form) {
-            Maximum::Impossible => None,
-            Maximum::AtMost(most) => Some(most),
-            Maximum::Unknown => Some(i128::MAX),
-        };
-        Some((-most(&form.times(-1))?, most(form)?))
-    }
-
-    /// Fixes a form at the value nearest to zero that its bounds allow.
-    fn settle(&mut self, form: &Linear) -> Option<i128> {
-        let (low, high) = self.bounds(form)?;
-        let value = low.max(0).min(high);
-        self.system.equate(form, &value.into());
-        Some(value)
-    }
 }

@@ -46,6 +46,7 @@ impl Condition {
     }
 }
 
+#[derive(Clone)]
 pub struct Domain {
     /// Outermost first.
     pub conditions: Vec<Condition>,
@@ -72,7 +73,23 @@ impl Domain {
                 domain.conditions.extend(reached);
             }
         }
+        domain.add_definitions(nest, block);
         domain
+    }
+
+    /// Adds what ties the bounds that are quotients or extrema to their operands.
+    fn add_definitions(&mut self, nest: &Nest<'_>, block: BlockId) {
+        let terms = self.conditions.iter().flat_map(|condition| condition.polynomial().terms());
+        // A symbol in a product may be a step that was never taken, and so be poison.
+        let symbols = terms.filter_map(|(monomial, _)| match *monomial {
+            [Variable { unknown: Unknown::Symbol(value, _), .. }] => value.as_instruction(),
+            _ => None,
+        });
+        for id in symbols.unique().collect_vec() {
+            let facts = Reader::new(nest, Point::end_of(block)).definition_of(id);
+            let facts = facts.into_iter().flatten().filter(Polynomial::is_linear);
+            self.conditions.extend(facts.map(Condition::NonNegative));
+        }
     }
 
     /// Adds what holds on the way from a block to one that it immediately dominates. Returns

@@ -41,6 +41,7 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
             parallelism: Parallelism::Explicit,
             reason: vec![(reason, Some(fork.opcode_span))],
             finding: Some(finding),
+            ..Verdict::default()
         };
         let task = Task { region: handle, kind: TaskKind::Forked };
         return Some(races::check(context, id, verdict, |access| {
@@ -55,9 +56,9 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     );
     finding.relate(Place::Here(fork.opcode_span), format!("the `{}`", fork.opcode));
     Some(Verdict {
-        parallelism: Parallelism::Unknown,
         reason: vec![(format!("it forks, but {fault}"), Some(span))],
         finding: Some(finding),
+        ..Verdict::default()
     })
 }
 
@@ -178,6 +179,13 @@ pub fn explain_fork(context: &Context<'_>, id: InstId) -> Option<Explanation> {
         ),
         &region.halts,
     );
+    let frames = regions.frames(body, &context.function.flow.cfg);
+    let row = match frames.iter().find(|frame| frame.spawn == Some(handle)) {
+        Some(frame) => row
+            .then(format!(", in the frame `{}`", body.spell(frame.create.into())))
+            .at(context, body[frame.create].anchor()),
+        None => row,
+    };
     Some(with_ends(
         row.then(format!("; the continuation runs {}", blocks(TaskKind::Continuation))),
         &region.joins,

@@ -9,6 +9,7 @@ mod carried;
 mod conflicts;
 mod dependence;
 mod domain;
+mod extremum;
 mod forking;
 mod nest;
 mod openmp;
@@ -16,7 +17,11 @@ mod overlap;
 mod plain;
 mod polynomial;
 mod races;
+mod space;
 mod subscripts;
+mod teams;
+mod uniform;
+mod witness;
 
 use std::sync::Arc;
 
@@ -24,6 +29,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use strum::Display;
 
+pub use accesses::declared_scopes;
 pub use annotated::{PARALLEL_ACCESSES, touches_memory};
 pub use overlap::{Extent, OverlapCheck};
 pub use plain::shared_variable;
@@ -78,6 +84,8 @@ pub struct Verdict {
     pub parallelism: Parallelism,
     pub reason: Reason,
     pub finding: Option<Finding>,
+    /// Whether it may change when only another function's use of this one does.
+    leans_on_callers: bool,
 }
 
 fn claimed(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
@@ -101,7 +109,10 @@ pub fn explain(context: &Context<'_>, position: Position) -> Vec<Explanation> {
             .loops()
             .headed_by(block)
             .map(|id| row(context, judge_loop(context, id))),
-        Position::Instruction(id) => forking::explain_fork(context, id),
+        Position::Instruction(id) => {
+            forking::explain_fork(context, id).or_else(|| teams::explain_fork(context, id))
+        }
+        Position::Function => teams::explain_body(context),
         _ => None,
     };
     row.into_iter().collect()
@@ -119,7 +130,13 @@ fn row(context: &Context<'_>, verdict: Verdict) -> Explanation {
 
 /// The diagnostics about the loops of a module, kept for as long as what is known of each function.
 pub struct LoopFindings {
-    by_function: Vec<(ItemId, Revision, Arc<[Finding]>)>,
+    by_function: Vec<(ItemId, Revision, OfFunction)>,
+}
+
+#[derive(Clone, Default)]
+struct OfFunction {
+    findings: Arc<[Finding]>,
+    lean_on_callers: bool,
 }
 
 impl LoopFindings {
@@ -130,8 +147,10 @@ impl LoopFindings {
         cancel: &Cancel,
     ) -> Result<Self, Cancelled> {
         let earlier = previous.into_iter().flat_map(|previous| &previous.by_function);
-        let kept: FxHashMap<Revision, &Arc<[Finding]>> =
-            earlier.map(|(_, revision, findings)| (*revision, findings)).collect();
+        let kept: FxHashMap<Revision, &OfFunction> = earlier
+            .filter(|(.., found)| !found.lean_on_callers)
+            .map(|(_, revision, found)| (*revision, found))
+            .collect();
         let has_loops = |&(item, _): &(ItemId, Revision)| {
             verified.flow(item).is_some_and(|(_, flow)| flow.loops().iter().len() > 0)
         };
@@ -141,11 +160,7 @@ impl LoopFindings {
             let fresh = || {
                 attributor.of(verified, item).map(|context| findings(&context)).unwrap_or_default()
             };
-            Ok((
-                item,
-                revision,
-                kept.get(&revision).map_or_else(fresh, |&findings| findings.clone()),
-            ))
+            Ok((item, revision, kept.get(&revision).map_or_else(fresh, |&found| found.clone())))
         });
         Ok(LoopFindings { by_function: by_function.collect::<Result<_, _>>()? })
     }
@@ -153,17 +168,20 @@ impl LoopFindings {
     pub fn iter(&self) -> impl Iterator<Item = (ItemId, &Finding)> {
         self.by_function
             .iter()
-            .flat_map(|(item, _, findings)| findings.iter().map(|finding| (*item, finding)))
+            .flat_map(|(item, _, found)| found.findings.iter().map(|finding| (*item, finding)))
     }
 }
 
-fn findings(context: &Context<'_>) -> Arc<[Finding]> {
+fn findings(context: &Context<'_>) -> OfFunction {
     let (forest, exploration) = (context.function.flow.loops(), context.get::<Exploration>());
     let live = forest
         .iter()
         .filter(|&id| !exploration.is_dead && exploration.is_block_live(forest.header(id)));
+    let mut lean_on_callers = false;
     let finding = |id| {
-        claimed(context, id).map_or_else(|| plain::finding(context, id), |verdict| verdict.finding)
+        let Some(verdict) = claimed(context, id) else { return plain::finding(context, id) };
+        lean_on_callers |= verdict.leans_on_callers;
+        verdict.finding
     };
-    live.filter_map(finding).collect()
+    OfFunction { findings: live.filter_map(finding).collect(), lean_on_callers }
 }

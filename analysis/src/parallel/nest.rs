@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Reason;
 use super::accesses::{Access, Accesses};
 use crate::attributor::Context;
-use crate::flow::{Edge, LoopId};
+use crate::flow::{Edge, LoopId, Object};
 use crate::ir::{ConstantKind, InstId, Instruction, Opcode, Value};
 use crate::loops::ValueFacts;
 
@@ -18,12 +18,27 @@ pub struct Nest<'a> {
     pub id: LoopId,
     pub accesses: Accesses<'a>,
     leaders: FxHashMap<InstId, InstId>,
+    is_declared_parallel: bool,
 }
 
 impl<'a> Nest<'a> {
     pub fn new(context: &'a Context<'a>, id: LoopId) -> Result<Nest<'a>, Reason> {
-        let accesses = Accesses::of(context, id)?;
-        let mut nest = Nest { context, id, accesses, leaders: FxHashMap::default() };
+        Nest::build(context, id, false)
+    }
+
+    /// For finding races. A shared variable that the iterations read, such as an array's address,
+    /// is taken not to be written through other pointers: if it were, that would be a race too.
+    pub fn declared_parallel(context: &'a Context<'a>, id: LoopId) -> Result<Nest<'a>, Reason> {
+        Nest::build(context, id, true)
+    }
+
+    fn build(
+        context: &'a Context<'a>,
+        id: LoopId,
+        is_declared_parallel: bool,
+    ) -> Result<Nest<'a>, Reason> {
+        let (accesses, leaders) = (Accesses::of(context, id)?, FxHashMap::default());
+        let mut nest = Nest { context, id, accesses, leaders, is_declared_parallel };
         let (body, tree) = (context.function.body, &context.function.flow.dominators);
         let mut by_operands = FxHashMap::<Vec<Value>, Vec<InstId>>::default();
         for &inner in &nest.accesses.instructions {
@@ -48,10 +63,17 @@ impl<'a> Nest<'a> {
         Ok(nest)
     }
 
-    fn loads_unchanged_memory(&self, id: InstId) -> bool {
+    pub fn loads_unchanged_memory(&self, id: InstId) -> bool {
         let all = &self.accesses.all;
         let is_unchanged = |load: &Access| {
-            all.iter().all(|other| !other.writes || self.accesses.are_apart(load, other))
+            let is_trusted_against = |write: &Access| match *load.objects {
+                [object @ (Object::Argument(_) | Object::Global(_))] => {
+                    self.is_declared_parallel && !write.objects.contains(&object)
+                }
+                _ => false,
+            };
+            let mut writes = all.iter().filter(|other| other.writes);
+            writes.all(|write| is_trusted_against(write) || self.accesses.are_apart(load, write))
         };
         self.context.function.body[id].opcode == Opcode::Load
             && all.iter().find(|access| access.id == id).is_some_and(is_unchanged)

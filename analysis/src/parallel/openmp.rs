@@ -1,11 +1,14 @@
 //! OpenMP's work-sharing loops, as clang emits them. The runtime writes each thread's share of the
 //! iterations to memory, so such a loop is one whose exit test comes from that share's upper end.
 
+use std::cell::Cell;
+
 use super::accesses::Access;
-use super::{Parallelism, Verdict, races, say};
+use super::uniform::is_uniform;
+use super::{Parallelism, Verdict, races, say, teams};
 use crate::attributor::Context;
-use crate::flow::{LoopId, Object};
-use crate::ir::{InstId, Opcode, Qualifier, Value};
+use crate::flow::{LoopId, is_lifetime_marker};
+use crate::ir::{Body, InstId, Instruction, Opcode, Value};
 
 /// The families of calls that hand out iterations, and which argument receives the upper end.
 const SCHEDULERS: [(&str, usize); 4] = [
@@ -21,9 +24,32 @@ const MOST_STEPS: usize = 32;
 pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     let call = scheduler(context, id)?;
     let reason = say(context, "an OpenMP work-sharing loop, whose iterations ", call, " hands out");
-    let verdict = Verdict { parallelism: Parallelism::Explicit, reason, finding: None };
-    let is_shared = |access: &Access| matches!(*access.objects, [only] if is_shared(context, only));
-    Some(races::check(context, id, verdict, is_shared))
+    let verdict = Verdict { parallelism: Parallelism::Explicit, reason, ..Verdict::default() };
+    let has_asked = Cell::new(false);
+    let is_shared = |access: &Access| {
+        has_asked.set(true);
+        matches!(*access.objects, [only] if teams::is_shared(context, only))
+            && is_uniform(context, id, access)
+    };
+    let verdict = races::check(context, id, verdict, is_shared);
+    Some(Verdict { leans_on_callers: has_asked.get(), ..verdict })
+}
+
+/// Whether a call hands out iterations. It keeps none of the addresses that it is given.
+pub fn is_scheduler(body: &Body, call: &Instruction) -> bool {
+    let name = body.callee(call).map_or("", |name| name.as_str());
+    SCHEDULERS.iter().any(|(family, _)| name.starts_with(family))
+}
+
+/// Whether an `alloca` is only loaded, stored to, and passed to a scheduler.
+pub fn is_confined(context: &Context<'_>, alloca: InstId) -> bool {
+    let body = context.function.body;
+    let mut users = context.function.users(alloca.into()).iter().map(|&user| &body[user]);
+    users.all(|user| match user.opcode {
+        Opcode::Load => true,
+        Opcode::Store => user.operand(0) != alloca.into(),
+        _ => is_lifetime_marker(body, user) || is_scheduler(body, user),
+    })
 }
 
 fn scheduler(context: &Context<'_>, id: LoopId) -> Option<InstId> {
@@ -48,32 +74,17 @@ fn scheduler(context: &Context<'_>, id: LoopId) -> Option<InstId> {
                     return Some(call);
                 }
             }
-            // What a loop computes from the counter of the one around it is its own affair.
-            Opcode::Phi if forest.headed_by(definition.block).is_some() => {}
+            // The end of a chunk starts as that of the share. A counter does not, and what a loop
+            // computes from the counter of the one around it is its own affair.
+            Opcode::Phi if forest.headed_by(definition.block).is_some() => {
+                let is_start = |from| !function.flow.dominators.dominates(definition.block, from);
+                let starts = definition.incoming().filter(|&(_, from)| is_start(from));
+                values.extend(starts.map(|(start, _)| start));
+            }
             _ => values.extend(
                 definition.operands.iter().map(|used| used.value).filter(|used| used.is_local()),
             ),
         }
     }
     None
-}
-
-/// Whether all threads of the team see the same object.
-fn is_shared(context: &Context<'_>, object: Object) -> bool {
-    let function = context.function;
-    // The body of a parallel region gets two thread numbers, and then what the threads share.
-    let is_passed_to_all = |object| {
-        context.name().as_str().contains("omp_outlined")
-            && matches!(object, Object::Argument(id) if id.as_u32() >= 2)
-    };
-    match object {
-        Object::Global(name) => function.module.global(name).is_some_and(|global| {
-            !global.qualifiers.iter().any(|word| matches!(word.value, Qualifier::ThreadLocal))
-        }),
-        Object::Unknown(pointer) => function.body.definition(pointer).is_some_and(|load| {
-            load.opcode == Opcode::Load
-                && function.objects(load.operand(0)).into_iter().all(is_passed_to_all)
-        }),
-        _ => is_passed_to_all(object),
-    }
 }

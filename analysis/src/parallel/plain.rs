@@ -4,9 +4,10 @@
 use rustc_hash::FxHashSet;
 
 use super::carried::{Carried, classify};
-use super::conflicts::{Conflicts, Kind};
+use super::conflicts::{Conflicts, Kind, MOST_CLAIMS};
 use super::dependence::Meeting;
 use super::nest::{Nest, is_pure};
+use super::witness::Claim;
 use super::{Parallelism, Reason, Verdict, say};
 use crate::attributor::{Context, LoopVerdicts};
 use crate::diagnostic::{Code, Finding};
@@ -26,22 +27,24 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Verdict {
 fn judge_nest(nest: &Nest<'_>) -> Result<Verdict, Reason> {
     check_shape(nest)?;
     let carried = carried_by(nest);
-    let first =
-        |kind| carried.iter().find(|found| found.1 == kind).map(|found| variable(nest, found.0));
-    let dependent = |reason| Verdict { parallelism: Parallelism::Dependent, reason, finding: None };
-    if let Some(name) = first(Carried::Other) {
+    let dependent =
+        |reason| Verdict { parallelism: Parallelism::Dependent, reason, ..Verdict::default() };
+    let said_of = |phi, rest: &str| vec![variable(nest, phi), (rest.to_owned(), None)];
+    let used = carried.iter().filter_map(|&(phi, kind)| match kind {
+        Carried::Other { used_in } => Some((phi, Claim::runs_twice(used_in))),
+        _ => None,
+    });
+    if let Some((phi, _)) = used.take(MOST_CLAIMS).find(|(_, claim)| claim.is_witnessed(nest)) {
         let rest = " carries a value to the next iteration, and is no induction variable or plain reduction";
-        return Ok(dependent(vec![name, (rest.to_owned(), None)]));
+        return Ok(dependent(said_of(phi, rest)));
     }
 
     let conflicts = Conflicts::new(nest);
-    if let Some(conflict) = conflicts
-        .within(None)
-        .min_by_key(|found| (found.kind, !found.earlier.writes, found.later.writes))
-    {
+    let mut found: Vec<_> = conflicts.within(None).collect();
+    found.sort_by_key(|found| (found.kind, !found.earlier.writes, found.later.writes));
+    if let Some(conflict) = conflicts.certain(found.iter().copied()) {
         let mut reason = conflict.describe(nest);
-        let Kind::Certain(meeting) = conflict.kind else { return Err(reason) };
-        if let Meeting::After(distance @ 2..) = meeting
+        if let Kind::Certain(Meeting::After(distance @ 2..)) = conflict.kind
             && is_counted(nest)
             && conflicts.within(Some(distance - 1)).next().is_none()
         {
@@ -49,10 +52,20 @@ fn judge_nest(nest: &Nest<'_>) -> Result<Verdict, Reason> {
                 .push((format!("; none is nearer, so a width of up to {distance} is safe"), None));
         }
         return Ok(dependent(reason));
+    } else if let Some(conflict) = found.first() {
+        return Err(conflict.describe(nest));
     }
     check_trip_count(nest, &carried)?;
-    if let Some(name) = first(Carried::LastValue) {
-        return Err(vec![name, (" keeps a value from an earlier iteration".to_owned(), None)]);
+    for &(phi, kind) in &carried {
+        let doubt = match kind {
+            Carried::Induction | Carried::Reduction { .. } => continue,
+            Carried::LastValue => " keeps a value from an earlier iteration",
+            Carried::Contested => {
+                " is compared and replaced, but is not proven a minimum or maximum"
+            }
+            Carried::Other { .. } => " carries a value on, but may never be used in two iterations",
+        };
+        return Err(said_of(phi, doubt));
     }
     Ok(proven(nest, &carried, &conflicts.private))
 }
@@ -90,7 +103,7 @@ fn proven(nest: &Nest<'_>, carried: &[(InstId, Carried)], private: &[Object]) ->
             reason.extend(say(context, ", but to reorder it ", step, " needs `reassoc`"));
         }
     }
-    Verdict { parallelism, reason, finding: None }
+    Verdict { parallelism, reason, ..Verdict::default() }
 }
 
 /// The hint for an independent loop that writes memory. With no reason to give, it can stop at the

@@ -42,7 +42,7 @@ pub type Monomial = SmallVec<[Variable; 2]>;
 /// The least and the greatest value.
 pub type Interval = (i128, i128);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Polynomial {
     /// No factor is zero.
     terms: BTreeMap<Monomial, i128>,

@@ -19,15 +19,14 @@ pub fn check(
     mut verdict: Verdict,
     is_shared: impl Fn(&Access) -> bool,
 ) -> Verdict {
-    let Ok(nest) = Nest::new(context, id) else { return verdict };
+    let Ok(nest) = Nest::declared_parallel(context, id) else { return verdict };
     let mut conflicts = Conflicts::new(&nest);
     let trips = context.get::<LoopVerdicts>().of(id).trips.as_ref();
     let is_constant = trips.is_some_and(|trips| trips.parse::<u64>().is_ok());
     conflicts.horizon = (!is_constant).then_some(HORIZON);
-    let race = conflicts.within(None).find(|found| {
-        matches!(found.kind, Kind::Certain(_)) && is_shared(found.earlier) && is_shared(found.later)
-    });
-    let Some(race) = race else { return verdict };
+    let expected = conflicts.within(None).filter(|found| matches!(found.kind, Kind::Expected(_)));
+    let shared = expected.filter(|found| is_shared(found.earlier) && is_shared(found.later));
+    let Some(race) = conflicts.certain(shared) else { return verdict };
     let reason = race.describe(&nest);
     let sentence: String = reason.iter().map(|(text, _)| text.as_str()).collect();
     let (write, other) =

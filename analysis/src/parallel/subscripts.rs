@@ -37,6 +37,7 @@ pub enum Base {
 }
 
 /// Reads values as they are at one point.
+#[derive(Clone)]
 pub struct Reader<'a> {
     nest: &'a Nest<'a>,
     point: Point,
@@ -119,6 +120,21 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// A form, and the width modulo which it equals a value. A mask of low bits narrows that.
+    pub fn wrapping(&mut self, value: Value, sign: Sign) -> Option<(u32, Form)> {
+        let definition = self.nest.context.function.body.definition(value);
+        let masked = definition.filter(|and| and.opcode == Opcode::And).and_then(|and| {
+            let mask = u64::try_from(self.number(and.operand(1))?).ok()?;
+            (mask + 1).is_power_of_two().then(|| (mask.count_ones(), and.operand(0)))
+        });
+        match masked {
+            Some((width, whole)) => {
+                Some((width, Form { is_exact: false, ..self.form(whole, sign)? }))
+            }
+            None => self.width_of(value).zip(self.form(value, sign)),
+        }
+    }
+
     fn derive(&mut self, id: InstId, sign: Sign, width: u32) -> Option<Form> {
         self.steps_left = self.steps_left.checked_sub(1)?;
         let instruction = &self.nest.context.function.body[id];
@@ -154,6 +170,42 @@ impl<'a> Reader<'a> {
             }
             _ => None,
         }
+    }
+
+    /// For a result that stays a symbol, polynomials that its definition keeps from being negative.
+    pub fn definition_of(&mut self, id: InstId) -> Option<Vec<Polynomial>> {
+        use Opcode::*;
+        let function = self.nest.context.function;
+        let (instruction, value) = (&function.body[id], Value::from(id));
+        let first = instruction.operand(0);
+        if let Some(site) = function.call_site(instruction) {
+            let name = site.intrinsic_name();
+            matches!(name, "smin" | "smax" | "umin" | "umax").then_some(())?;
+            let sign = if name.starts_with('s') { Sign::Signed } else { Sign::Unsigned };
+            let room = |index| {
+                let excess = self.exact(instruction.operand(index), sign)?;
+                let excess = excess.minus(&self.symbol(value, sign))?;
+                Some(if name.ends_with("min") { excess } else { excess.negated() })
+            };
+            return [1, 2].into_iter().map(room).collect();
+        }
+        // The first operand is `scale` times the result, and a rest that is smaller than `unit`.
+        let number = i128::from(self.number(instruction.operand(1))?);
+        let (scale, unit) = match (instruction.opcode, number) {
+            (SDiv | UDiv, 1..) => (number, number),
+            (AShr | LShr, 0..32) => (1 << number, 1 << number),
+            (And, ..0) => (1, -number),
+            _ => return None,
+        };
+        let is_signed = matches!(instruction.opcode, SDiv | AShr);
+        let sign = if is_signed { Sign::Signed } else { Sign::Unsigned };
+        let whole = self.symbol(value, sign).times(&Polynomial::number(scale))?;
+        let rest = self.exact(first, sign)?.minus(&whole)?;
+        let may_round_up = instruction.opcode == SDiv
+            && !self.is_non_negative(first)
+            && self.interval_of(value, sign)?.0 < 1;
+        let least = if may_round_up { 1 - unit } else { 0 };
+        Some(vec![rest.offset(-least)?, rest.negated().offset(unit - 1)?])
     }
 
     fn number(&self, value: Value) -> Option<i64> {

@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::DominatorTree;
-use crate::ir::{BlockId, Body, InstId, Opcode, Value};
+use crate::ir::{BlockId, Body, DebugRecord, InstId, Metadata, Opcode, Value};
 use crate::source::{Edit, Name, Span};
 
 pub struct Copier<'a> {
@@ -24,7 +24,7 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    /// `dominators` is the tree of the graph that the copy will stand in, or the body's own.
+    /// `dominators` is the tree of the graph that the copy will stand in.
     pub fn new(text: &'a str, body: &'a Body, dominators: &'a DominatorTree) -> Copier<'a> {
         Copier {
             text,
@@ -57,6 +57,24 @@ impl<'a> Copier<'a> {
         self.values.get(&id).copied().filter(|_| is_visible)
     }
 
+    /// The copy of a value as the copy of a block sees it.
+    pub fn value_in(&self, value: Value, block: BlockId) -> Option<Name> {
+        self.value(value, self.blocks.get(&block)?.0)
+    }
+
+    /// The edits that rename the values in some metadata, which need not dominate their use.
+    pub fn described(&self, metadata: &Metadata) -> impl Iterator<Item = Edit> {
+        metadata.locals().filter_map(|used| {
+            let name = self.values.get(&used.value.as_instruction()?)?;
+            Some(Edit::replace(used.span, format!("%{name}")))
+        })
+    }
+
+    pub fn record(&self, record: &DebugRecord) -> String {
+        let renames = record.operands.iter().flat_map(|field| self.described(&field.value));
+        edited(self.text, record.span, renames.collect())
+    }
+
     /// The text of an instruction's copy. Values and labels that have no copy stay as they are.
     /// `changes` are further edits to the original, and win over the renaming.
     pub fn instruction(&self, id: InstId, mut changes: Vec<Edit>) -> String {
@@ -66,8 +84,7 @@ impl<'a> Copier<'a> {
                 Opcode::Phi => instruction.labels[index].block,
                 _ => instruction.block,
             };
-            let copy =
-                self.blocks.get(&block).and_then(|(node, _)| self.value(operand.value, *node));
+            let copy = self.value_in(operand.value, block);
             changes.extend(copy.map(|name| Edit::replace(operand.span, format!("%{name}"))));
         }
         for label in &instruction.labels {
@@ -119,6 +136,14 @@ impl FreshNames {
 
     pub fn reserve(&mut self, name: Name) {
         self.taken.insert(name);
+    }
+
+    /// A name for something that is made from `original`.
+    pub fn derived(&mut self, original: Name, suffix: &str) -> Name {
+        match original {
+            Name::Number(number) => self.fresh(&format!("{suffix}.{number}")),
+            _ => self.fresh(&format!("{}.{suffix}", original.as_str())),
+        }
     }
 
     /// `stem`, or else `stem.1`, `stem.2` and so on.

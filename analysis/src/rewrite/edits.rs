@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use ropey::Rope;
 
+use crate::flow::DominatorTree;
 use crate::ir::{BlockId, Body, Instruction, ItemId, Module, Value};
 use crate::source::{Edit, Name, Span, TokenKind, Tokens};
 
@@ -19,6 +20,8 @@ pub struct TextEdit {
 #[derive(Default)]
 pub struct Edits {
     edits: Vec<TextEdit>,
+    /// The trees that some functions were derived to have afterwards.
+    pub dominators: Vec<(Name, DominatorTree)>,
 }
 
 /// The edits to one item.
@@ -40,6 +43,7 @@ impl Edits {
 
     pub fn append(&mut self, other: Edits) {
         self.edits.extend(other.edits);
+        self.dominators.extend(other.dominators);
     }
 
     /// Sorts the edits, and gives them the file's line ends. An edit inside text that another one

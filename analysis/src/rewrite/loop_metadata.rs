@@ -1,4 +1,4 @@
-//! New loop IDs and access groups. Old nodes may be shared, so they are never edited.
+//! New loop IDs, access groups and alias scopes. Old nodes may be shared, so they are never edited.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Edits;
 use crate::attributor::Context;
 use crate::flow::LoopId;
-use crate::ir::{Attachment, InstId, Instruction, ItemId, Metadata, Module};
+use crate::ir::{InstId, Instruction, ItemId, Metadata, Module};
 use crate::parallel::{PARALLEL_ACCESSES, touches_memory};
 use crate::source::{Edit, Symbol};
 
@@ -41,23 +41,32 @@ impl<'a> LoopMetadata<'a> {
         name
     }
 
-    /// The text of each operand of an attached node.
-    fn operands(&self, function: ItemId, attachment: &Attachment) -> Vec<String> {
-        let item = match attachment.value {
+    /// The text of each operand of a node that a function names.
+    fn operands(&self, function: ItemId, node: &Metadata) -> Vec<String> {
+        let item = match *node {
             Metadata::Reference(number) => {
                 self.module.find(Symbol::Metadata(number)).map_or(function, |site| site.item)
             }
             _ => function,
         };
-        let fields = self.module.node(&attachment.value).into_iter().flat_map(|node| &node.fields);
+        let fields = self.module.node(node).into_iter().flat_map(|node| &node.fields);
         fields.map(|field| self.module.snippet(item, field.span).into_owned()).collect()
     }
 
     fn loop_id(&mut self, function: ItemId, latch: &Instruction, more: Option<String>) -> String {
-        let old = latch.attachment(LOOP).map(|old| self.operands(function, old));
-        let properties = old.into_iter().flatten().skip(1).chain(more);
+        let old = latch.attachment(LOOP).map(|old| self.operands(function, &old.value));
+        self.identity(old.into_iter().flatten().skip(1).chain(more))
+    }
+
+    /// A new alias scope with the domain and description of an old one.
+    pub fn twin(&mut self, function: ItemId, scope: u32) -> String {
+        self.identity(self.operands(function, &Metadata::Reference(scope)).into_iter().skip(1))
+    }
+
+    /// A node whose first operand is itself.
+    fn identity(&mut self, rest: impl Iterator<Item = String>) -> String {
         self.define(|name| {
-            format!("distinct !{{{}}}", [name.to_owned()].into_iter().chain(properties).join(", "))
+            format!("distinct !{{{}}}", [name.to_owned()].into_iter().chain(rest).join(", "))
         })
     }
 
@@ -96,10 +105,12 @@ impl<'a> LoopMetadata<'a> {
         }
         for (access, new) in groups.into_iter().sorted() {
             let old = body[access].attachment(GROUP).map(|old| match old.value {
-                Metadata::Reference(number) if self.operands(function.item, old).is_empty() => {
+                Metadata::Reference(number)
+                    if self.operands(function.item, &old.value).is_empty() =>
+                {
                     vec![format!("!{number}")]
                 }
-                _ => self.operands(function.item, old),
+                _ => self.operands(function.item, &old.value),
             });
             let name = self.list(old.into_iter().flatten().chain(new).collect());
             edits.push((access, attach(&body[access], GROUP, &name)));
@@ -109,9 +120,11 @@ impl<'a> LoopMetadata<'a> {
 
     fn list(&mut self, groups: Vec<String>) -> String {
         let members = groups.join(", ");
-        if groups.len() == 1 {
-            return members;
-        } else if let Some(name) = self.lists.get(&members) {
+        if groups.len() == 1 { members } else { self.tuple(members) }
+    }
+
+    pub fn tuple(&mut self, members: String) -> String {
+        if let Some(name) = self.lists.get(&members) {
             return name.clone();
         }
         let name = self.define(|_| format!("!{{{members}}}"));

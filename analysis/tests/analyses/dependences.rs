@@ -1,6 +1,7 @@
 //! The verdicts on plain, annotated and OpenMP loops, on clang's output and against enumeration.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use analysis::{Code, Parallelism, Snapshot};
 use fastrand::Rng;
@@ -50,6 +51,108 @@ fn kernels_get_their_true_verdicts() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn a_dependence_needs_a_run_in_which_it_happens() {
+    let Some(clang) = Clang::find() else { return };
+    // With the first number no iteration of the last loop needs another, and with the second one does.
+    let cases = [
+        ("for (int i = 0; i < #; i += 2) for (int j = 1; j < i; j++) a[0] += 1;", 4, 5),
+        ("for (int i = 0; i < #; i += 2) for (int j = 1; j < i; j++) k = k * 3 + a[j];", 4, 5),
+        ("int e = k + # < n ? k + # : n; for (int i = k; i < e; i++) a[i + 4] = a[i];", 4, 5),
+        (
+            "for (int t = 0; t < n; t += #) { int e = t + # < n ? t + # : n;
+               for (int i = t; i < e; i++) a[i + 4] = a[i]; }",
+            4,
+            5,
+        ),
+        ("if (n / # == 0) for (int i = 0; i < n; i++) a[i + 1] = a[i];", 2, 3),
+        ("for (int i = n & -#; i < n; i++) a[i + 3] = a[i];", 4, 8),
+        (
+            "int x = k & 1, y = (k + #) & 1;
+             for (int i = 0; i < n; i++) { if (x) a[2 * i + 2] = 1; if (y) a[2 * i + 1] = a[2 * i]; }",
+            1,
+            2,
+        ),
+        ("static int s[#]; for (int i = 0; i < n; i++) s[i + 8] = s[i];", 16, 17),
+        ("int e[2]; e[0] = #; for (int i = 0; i < e[0]; i++) a[i + 1] = a[i];", 1, 2),
+    ];
+    let function = |(index, (code, few, enough)): (usize, &(&str, i32, i32))| {
+        [few, enough].map(|number| {
+            let code = code.replace('#', &number.to_string());
+            format!("int f{index}_{number}(int *restrict a, int n, int k) {{ {code} return k; }}\n")
+        })
+    };
+    let functions: Vec<String> = cases.iter().enumerate().flat_map(function).collect();
+    for level in [Level::O0, Level::Sroa] {
+        let found = verdicts(&clang.c(&functions.concat(), level));
+        let is_dependent = |index: usize| found[index].rsplit(' ').next() == Some("dependent");
+        let is_wrong = |&index: &usize| is_dependent(index) != (index % 2 == 1);
+        let wrong: Vec<_> =
+            (0..functions.len()).filter(is_wrong).map(|it| &functions[it]).collect();
+        assert!(wrong.is_empty(), "{level:?}: {wrong:#?}");
+    }
+}
+
+#[test]
+fn alias_scopes_count_unless_they_start_inside_the_loop() {
+    let declaration = "call void @llvm.experimental.noalias.scope.decl(metadata !0)";
+    for (before, inside, excluded, verdict) in [
+        (declaration, "", "!0", "independent"),
+        ("", declaration, "!0", "unknown"),
+        (declaration, "", "!3", "unknown"),
+    ] {
+        let text = format!(
+            "define void @f(ptr %a, ptr %b) {{
+entry:
+  {before}
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  {inside}
+  %from = getelementptr inbounds i8, ptr %b, i64 %i
+  %to = getelementptr inbounds i8, ptr %a, i64 %i
+  %byte = load i8, ptr %from, !noalias {excluded}
+  store i8 %byte, ptr %to, !alias.scope !0
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, 99
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}}
+!0 = !{{!1}}
+!1 = distinct !{{!1, !2}}
+!2 = distinct !{{!2}}
+!3 = !{{!4}}
+!4 = distinct !{{!4, !2}}"
+        );
+        assert_eq!(verdicts(&text), [verdict], "{text}");
+    }
+}
+
+#[test]
+fn a_region_is_known_by_the_call_that_starts_it() {
+    let Some(clang) = Clang::find() else { return };
+    let source = "void f(int n, int *a) {
+        #pragma omp parallel for
+        for (int i = 0; i < n; i++) a[i] = a[i + 2] * 3; }";
+    for (level, debug) in [(Level::O0, "-g0"), (Level::O0, "-g"), (Level::O1, "-g0")] {
+        let text = clang.compile(Language::C, source, level, &["-fopenmp", debug]);
+        let text =
+            text.replace("omp_outlined", "body") + "declare void @other(ptr, i32, ptr, ...)\n";
+        let snapshot = Snapshot::new(&text);
+        let shown = hover(&snapshot, text.find("void @f.body(").unwrap() + 6);
+        assert!(shown.contains("started by `@__kmpc_fork_call` in `@f`"), "{shown}");
+        let call = text.find("call void (ptr, i32, ptr, ...) @__kmpc_fork_call").unwrap();
+        assert!(hover(&snapshot, call).contains("each thread of a team runs `@f.body`"));
+
+        let is_race = |found: &analysis::Diagnostic| found.code == Code::DataRace;
+        assert!(diagnostics(&snapshot).iter().any(is_race), "{level:?} {debug}");
+        let callee = call + text[call..].find('@').unwrap();
+        let unforked = snapshot.edit(callee..callee + "@__kmpc_fork_call".len(), "@other");
+        assert!(!diagnostics(&unforked).iter().any(is_race), "{level:?} {debug}");
+    }
 }
 
 #[test]
@@ -112,6 +215,7 @@ fn a_declared_loop_is_warned_of_only_if_it_certainly_races() {
         ("omp parallel for", Level::O0, "explicit"),
         ("omp parallel for", Level::O1, "explicit"),
         ("omp parallel for schedule(dynamic)", Level::Sroa, "explicit"),
+        ("omp parallel for schedule(static, 8)", Level::O1, "explicit"),
         (annotated, Level::O0, "annotated"),
     ] {
         let compile = |statement: &str| {
@@ -129,6 +233,10 @@ fn a_declared_loop_is_warned_of_only_if_it_certainly_races() {
             "lock(); a[i] = a[i + 1];",
             "if (b[i][0]) a[0] = i;",
             "b[0][i] = b[1][i] * 3;",
+            "if (i < 1) a[0] = n;",
+            "a[i + n] = a[i];",
+            "if (n / 2 == 0) a[i] = a[i + 1];",
+            "int x = n & 1, y = ~n & 1; if (x) a[i + 1] = 1; if (y) b[i][0] = a[i];",
             "for (int j = 0; j < n; j++) b[i][j] *= 3;",
         ] {
             assert_eq!(races(&compile(sound)), 0, "{pragma} at {level:?}: {sound}");
@@ -139,6 +247,57 @@ fn a_declared_loop_is_warned_of_only_if_it_certainly_races() {
             assert!(verdicts(&nest).concat().ends_with("explicit independent"), "{level:?}");
         }
     }
+}
+
+#[test]
+fn what_a_thread_picks_for_itself_is_no_race() {
+    let Some(clang) = Clang::find() else { return };
+    for (me, count) in [
+        ("omp_get_thread_num()", 0),
+        ("omp_get_thread_num() ? 1 : 0", 0),
+        ("own", 0),
+        ("__atomic_fetch_add(&next, 1, 0)", 0),
+        ("0; _Pragma(\"omp critical\") me = next++", 0),
+        ("0; pick(&me)", 0),
+        ("k", 3),
+    ] {
+        let statements =
+            ["sums[me] += a[i] + i;", "if (me == 0) sums[0] += a[i];", "rows[me][0] += a[i];"];
+        let function = |(name, statement)| {
+            format!(
+                "void f{name}(int n, int k, int *a) {{\n#pragma omp parallel\n{{ int me = {me};
+                 #pragma omp for\nfor (int i = 0; i < n; i++) {statement} }} }}\n"
+            )
+        };
+        let source = "int omp_get_thread_num(void), sums[99], rows[99][9], next;
+            _Thread_local int own; void pick(int *);\n"
+            .to_owned()
+            + &statements.into_iter().enumerate().map(function).collect::<String>();
+        for level in [Level::O0, Level::Sroa] {
+            let text = clang.compile(Language::C, &source, level, &["-fopenmp"]);
+            assert_eq!(races(&text), count, "{me} at {level:?}");
+        }
+    }
+}
+
+#[test]
+fn the_older_metadata_must_cover_every_access() {
+    let text = "define void @f(ptr %p, ptr %q, i1 %more) {
+entry:
+  br label %loop
+loop:
+  %x = load i8, ptr %p, !llvm.mem.parallel_loop_access !0
+  store i8 %x, ptr %q, !llvm.mem.parallel_loop_access !0
+  br i1 %more, label %loop, label %done, !llvm.loop !0
+done:
+  ret void
+}
+!0 = distinct !{!0}";
+    assert_eq!(verdicts(text), ["annotated"]);
+    assert_ne!(
+        verdicts(&text.replacen(", !llvm.mem.parallel_loop_access !0", "", 1)),
+        ["annotated"]
+    );
 }
 
 #[test]
@@ -231,11 +390,12 @@ impl Nest {
         )
     }
 
-    /// Whether the outer and the inner loop carry a dependence, for some small `n` and `m`.
-    fn dependences(&self) -> [bool; 2] {
+    /// Whether the outer and the inner loop carry a dependence, for some small `m`, and an `n`
+    /// that is small or among `more`.
+    fn dependences(&self, more: Range<i64>) -> [bool; 2] {
         let mut found = [false; 2];
         let sizes = || (-1..12).chain([20, 141]);
-        for (n, m) in sizes().flat_map(|n| sizes().map(move |m| (n, m))) {
+        for (n, m) in sizes().chain(more).flat_map(|n| sizes().map(move |m| (n, m))) {
             let mut touched = HashMap::<i64, Vec<(i64, i64, bool)>>::new();
             for i in (self.outer.0..self.outer.1.value(0, n, m)).step_by(self.outer.2 as usize) {
                 let inner = self.inner.0.value(i, n, m)..self.inner.1.value(i, n, m);
@@ -266,7 +426,7 @@ impl Nest {
 fn no_verdict_contradicts_enumeration() {
     let Some(clang) = Clang::find() else { return };
     let nests: Vec<Nest> = (0..testkit::cases(300)).map(Nest::random).collect();
-    let truths: Vec<[bool; 2]> = nests.iter().map(Nest::dependences).collect();
+    let truths: Vec<[bool; 2]> = nests.iter().map(|nest| nest.dependences(0..0)).collect();
     let source: String = nests.iter().enumerate().map(|(name, nest)| nest.source(name)).collect();
     let mut failures = Vec::new();
     for level in LEVELS {
@@ -281,16 +441,21 @@ fn no_verdict_contradicts_enumeration() {
                 continue;
             }
             for found in &function.loops {
-                let truth = truths[name][found.depth as usize - 1];
+                let depth = found.depth as usize - 1;
                 let claim = match found.parallelism {
                     Parallelism::Independent | Parallelism::Reduction => Some(false),
                     Parallelism::Dependent => Some(true),
                     _ => None,
                 };
-                counts[usize::from(truth)][0] += 1;
-                counts[usize::from(truth)][1] += usize::from(claim.is_some());
                 // The optimiser adds dependences: it carries a loaded value on to the next iteration.
                 let is_comparable = level != Level::O1 || claim == Some(false);
+                let needs_large_n = is_comparable && claim == Some(true) && !truths[name][depth];
+                let truth = match needs_large_n {
+                    true => nests[name].dependences(12..141)[depth],
+                    false => truths[name][depth],
+                };
+                counts[usize::from(truth)][0] += 1;
+                counts[usize::from(truth)][1] += usize::from(claim.is_some());
                 if is_comparable && claim == Some(!truth) {
                     let (depth, text) = (found.depth, nests[name].source(name));
                     failures
@@ -300,6 +465,10 @@ fn no_verdict_contradicts_enumeration() {
         }
         println!("{level:?}: [loops, decided] free {:?}, dependent {:?}", counts[0], counts[1]);
         assert!(failures.is_empty(), "{}", failures.concat());
-        assert!(counts.iter().all(|[all, decided]| decided * 10 > *all), "{counts:?}");
+        // Most of the rest depend on the value of a stride, or on flags that the optimiser dropped.
+        let percentages = if level == Level::O1 { [42, 20] } else { [79, 35] };
+        for ([all, decided], least) in counts.into_iter().zip(percentages) {
+            assert!(decided * 100 >= all * least, "{level:?}: {counts:?}");
+        }
     }
 }

@@ -62,10 +62,13 @@ fn each_rule_of_a_parallel_loop_can_be_broken_alone() {
 }
 
 #[test]
-fn a_label_says_which_region_it_is_in() {
+fn a_fork_shows_its_tasks_and_a_label_its_region() {
     let text = forking_loop("", "");
     let shown = |label| hover(&Snapshot::new(&text), text.find(label).unwrap());
     assert!(shown("task:").contains("this block runs in the region opened in `%loop`"));
+    let tasks = "the task runs `%task`, up to `halt` (line 11); the continuation runs `%continue`";
+    assert!(shown("fork label").contains(tasks), "{}", shown("fork label"));
+    assert!(shown("fork label").contains("up to `join` (line 20)"));
     assert!(!shown("done:").contains("In parallel"));
 }
 

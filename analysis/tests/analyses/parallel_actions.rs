@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use analysis::Action::{MarkParallel, RemoveDead, Sequentialize, StateMachine, VersionRegion};
+use analysis::Action::{
+    CanonicalizeLoop, MarkParallel, RemoveDead, Sequentialize, StateMachine, VersionRegion,
+};
 use analysis::{Action, Cancel, Code, Command, Extent, Severity, Snapshot};
 use fastrand::Rng;
 use testkit::{Clang, Corpus, Csmith, Language, Level, Llvm};
@@ -82,14 +84,9 @@ fn llvm_accepts_sequential_pir_and_tapir() {
         if found.iter().any(|it| it.severity == Severity::Error || it.code == Code::RemovedSyntax) {
             continue;
         }
-        match apply(&text, &[Sequentialize]) {
-            Ok(after) => llvm.llvm_as(&after).unwrap_or_else(|why| panic!("{}: {why}", file.name)),
-            Err(why) => {
-                assert!(why.contains("landing pad"), "{}: {why}", file.name);
-                println!("{}: {why}", file.name);
-                continue;
-            }
-        }
+        let after = apply(&text, &[Sequentialize]);
+        let outcome = after.and_then(|after| llvm.llvm_as(&after).map_err(|why| why.to_string()));
+        outcome.unwrap_or_else(|why| panic!("{}: {why}", file.name));
         accepted += 1;
     }
     println!("{accepted} files were sequentialized");
@@ -128,6 +125,71 @@ caught:
     let after = apply(text, &[Sequentialize]).unwrap();
     llvm.llvm_as(&after).unwrap();
     assert!(after.contains("%outer = phi i32 [ %inner, %thrown ]"), "{after}");
+}
+
+#[test]
+fn an_exception_leaves_a_task_and_its_frame_for_a_shared_pad() {
+    let Some(llvm) = Llvm::find() else { return };
+    let text = include_str!("cases/task_frame.ll");
+    let shown = hover(&Snapshot::new(text), text.find("detach within").unwrap());
+    assert!(shown.contains("in the frame `%frame`"), "{shown}");
+    let after = apply(text, &[Sequentialize]).unwrap();
+    assert!(!after.contains("call token") && !after.contains("token %"), "{after}");
+    assert!(after.contains("entry:\n  %argument = alloca i32"), "{after}");
+    assert_eq!(after.matches("call void @llvm.stackrestore").count(), 2, "{after}");
+    assert_eq!(run(&llvm, &after), "0 1 2 ");
+}
+
+#[test]
+fn a_parallel_loop_gets_one_induction_variable() {
+    let Some(llvm) = Llvm::find() else { return };
+    let pir = include_str!("cases/three_counters.ll");
+    let tapir = pir
+        .replace("entry:", "entry:\n  %tasks = call token @llvm.syncregion.start()")
+        .replace("  fork ", "  detach within %tasks, ")
+        .replace("  halt ", "  reattach within %tasks, ")
+        .replace("  join ", "  sync within %tasks, ")
+        + "declare token @llvm.syncregion.start()\n";
+    for text in [pir.to_owned(), pir.replace("%i, 2", "%i, 3"), tapir] {
+        let after = apply(&text, &[CanonicalizeLoop]).unwrap();
+        assert_eq!(after.matches(" = phi ").count(), 1, "{after}");
+        assert_eq!(verdicts(&after)[0], "explicit");
+        let output = |text: &str| run(&llvm, &apply(text, &[Sequentialize]).unwrap());
+        assert_eq!(output(&after), output(&text));
+    }
+}
+
+#[test]
+fn a_copy_has_the_debug_records_and_its_own_alias_scopes() {
+    let (Some(llvm), Some(clang)) = (Llvm::find(), Clang::find()) else { return };
+    let source = "
+        static void step(int *restrict to, int *from) { int old = *from; *to += old; }
+        void f(int n, int *a, int *b) { for (int i = 0; i < n; i++) step(a + i, b + i); }";
+    let text = clang.compile(Language::C, source, Level::O1, &["-g"]);
+    let after = apply_at(&text, VersionRegion, text.find("store i32").unwrap()).unwrap();
+    llvm.llvm_as(&after).unwrap();
+    let block_of = |at: usize| {
+        let start = after[..at].rfind("\n\n").unwrap();
+        &after[start..at + after[at..].find("\n\n").unwrap()]
+    };
+    let [copy, original] =
+        [after.find("store i32"), after.rfind("store i32")].map(|at| block_of(at.unwrap()));
+    let records = |block: &str| block.matches("#dbg_value(").count();
+    assert!(records(copy) == records(original) && copy.contains("#dbg_value(i32 %copy."), "{copy}");
+    let list = |block: &str, lead: &str| {
+        block.split_once(lead).unwrap().1.split([',', ')', '\n']).next().unwrap().to_owned()
+    };
+    for lead in ["scope.decl(metadata ", "!alias.scope ", "!noalias "] {
+        assert_eq!(list(copy, lead), list(copy, "!alias.scope "));
+        assert_ne!(list(copy, lead), list(original, lead));
+    }
+
+    let scoped =
+        format!("store i8 0, ptr %1, !noalias {}\n  ret void", list(original, "!noalias "));
+    let shared = text.replace("ret void", &scoped);
+    let after = apply_at(&shared, VersionRegion, shared.find("store i32").unwrap()).unwrap();
+    let scope = format!("!alias.scope {}", list(original, "!noalias "));
+    assert_eq!(after.matches(&scope).count(), 2 * shared.matches(&scope).count());
 }
 
 #[test]
@@ -194,31 +256,29 @@ fn what_cannot_be_copied_is_refused() {
     assert!(refusal.contains("task"), "{refusal}");
 }
 
+/// With debug assertions, each edit also compares the derived dominator tree with a fresh one.
 #[test]
 fn versioned_regions_keep_csmith_checksums() {
     let Some(csmith) = Csmith::find() else { return };
-    let mut versioned = 0;
-    for level in [Level::Sroa, Level::O2] {
-        for program in csmith.programs(level).take(testkit::cases(5) as usize) {
-            let mut rng = Rng::with_seed(program.seed);
-            let mut text = program.ir.clone();
-            for _ in 0..4 {
-                let branches: Vec<usize> =
-                    text.match_indices("\n  br ").map(|(at, _)| at + 3).collect();
-                let Some(offset) = rng.choice(branches) else { break };
-                match apply_at(&text, VersionRegion, offset) {
-                    Ok(after) => (text, versioned) = (after, versioned + 1),
-                    Err(why) => assert!(
-                        why.contains("`alloca`") || why.contains("unreachable"),
-                        "seed {}: {why}",
-                        program.seed
-                    ),
-                }
+    let levels = [Level::Sroa, Level::O2, Level::O2Debug];
+    let programs = (1..).filter_map(|seed| csmith.program(seed, levels[seed as usize % 3]));
+    let (mut versioned, mut refused) = (0, 0);
+    for program in programs.take(testkit::cases(10) as usize) {
+        let mut rng = Rng::with_seed(program.seed);
+        let mut text = program.ir.clone();
+        for _ in 0..4 {
+            let branches: Vec<usize> =
+                text.match_indices("\n  br ").map(|(at, _)| at + 3).collect();
+            let Some(offset) = rng.choice(branches) else { break };
+            match apply_at(&text, VersionRegion, offset) {
+                Ok(after) => (text, versioned) = (after, versioned + 1),
+                Err(why) if why.contains("`alloca`") || why.contains("unreachable") => refused += 1,
+                Err(why) => panic!("seed {}: {why}", program.seed),
             }
-            csmith.assert_same_checksum(&program, &text);
         }
+        csmith.assert_same_checksum(&program, &text);
     }
-    println!("{versioned} regions were versioned");
+    println!("{versioned} regions were versioned, and {refused} refused");
     assert!(versioned > 0);
 }
 

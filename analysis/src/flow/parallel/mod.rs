@@ -4,8 +4,9 @@
 //! `reattach`, `llvm.detached.rethrow`) and the continuation at joins (`join`, `sync`). A task
 //! holds only blocks that its fork properly dominates, and a region is inside the task that holds
 //! its fork. Tapir's sync regions need not nest; where two continuations overlap, the later one
-//! counts as wholly inside the earlier.
+//! counts as wholly inside the earlier. Task frames are in `frames`.
 
+mod frames;
 #[cfg(test)]
 mod tests;
 mod walk;

@@ -14,6 +14,8 @@
 //! marked parallel. Elsewhere it is `true`, for the user to fill in.
 
 mod guard;
+mod layout;
+mod scopes;
 mod writer;
 
 use itertools::Itertools;
@@ -60,10 +62,10 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
         };
         if !plans.is_empty() {
             let mut names = FreshNames::beside(context.function.written);
-            let mut edits = edits.of(request.module(), context.function.item);
-            plans.iter().for_each(|plan| {
-                writer::write(&context, plan, &mut names, &mut metadata, &mut edits)
-            });
+            let mut own = edits.of(request.module(), context.function.item);
+            let write = |plan| writer::write(&context, plan, &mut names, &mut metadata, &mut own);
+            let trees = plans.iter().map(write).collect_vec();
+            edits.dominators.extend(trees.into_iter().exactly_one().map(|it| (context.name(), it)));
         }
     }
     metadata.finish(&mut edits);

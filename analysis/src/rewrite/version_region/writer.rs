@@ -4,9 +4,11 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Plan;
 use super::guard::Guard;
+use super::layout::Layout;
+use super::{Plan, scopes};
 use crate::attributor::Context;
+use crate::flow::DominatorTree;
 use crate::ir::{BlockId, Body, InstId, Instruction, Opcode, Value};
 use crate::rewrite::copy::{Copier, FreshNames};
 use crate::rewrite::edits::{ItemEdits, phi_entries};
@@ -31,26 +33,29 @@ struct Writer<'a> {
     edits: Vec<Edit>,
 }
 
+/// Returns the function's dominator tree after these edits.
 pub fn write(
     context: &Context<'_>,
     plan: &Plan,
     names: &mut FreshNames,
     metadata: &mut LoopMetadata<'_>,
     edits: &mut ItemEdits<'_>,
-) {
+) -> DominatorTree {
     let (body, text) = (context.function.written, edits.text.clone());
-    let mut copier = Copier::new(&text, body, &context.function.flow.dominators);
-    for &block in &plan.region.blocks {
-        copier.add_block(block, block, derived(names, body[block].name, "copy"));
+    let layout = Layout::new(&plan.region);
+    let dominators = layout.dominators(&context.function.flow.dominators, body.blocks.len());
+    let mut copier = Copier::new(&text, body, &dominators);
+    for (block, node) in plan.region.blocks.iter().filter_map(|&it| Some((it, layout.copy(it)?))) {
+        copier.add_block(block, node, names.derived(body[block].name, "copy"));
         for (id, name) in
             body.instructions_of(block).filter_map(|(id, found)| Some((id, found.name?)))
         {
-            copier.add_value(id, derived(names, name, "copy"));
+            copier.add_value(id, names.derived(name, "copy"));
         }
     }
     let values = plan.leaving.iter().map(|(_, used)| used.value).unique();
     let merged =
-        values.filter_map(|value| Some((value, derived(names, body.name_of(value)?.0, "merged"))));
+        values.filter_map(|value| Some((value, names.derived(body.name_of(value)?.0, "merged"))));
     let merged = merged.collect();
     let (guard, exit) = (names.fresh("version.guard"), names.fresh("version.exit"));
     let (starts, changes) = (FxHashMap::default(), Vec::new());
@@ -78,13 +83,7 @@ pub fn write(
     }
     writer.redirect_uses();
     writer.edits.into_iter().for_each(|edit| edits.push(edit));
-}
-
-fn derived(names: &mut FreshNames, original: Name, suffix: &str) -> Name {
-    match original {
-        Name::Number(number) => names.fresh(&format!("{suffix}.{number}")),
-        _ => names.fresh(&format!("{}.{suffix}", original.as_str())),
-    }
+    dominators
 }
 
 fn block_text(label: Name, lines: impl IntoIterator<Item = String>) -> String {
@@ -112,7 +111,7 @@ impl Writer<'_> {
     }
 
     fn copied_entry(&self, (value, from): (Value, BlockId)) -> Option<Entry> {
-        let copy = self.copier.value(value, from).map(|name| format!("%{name}"));
+        let copy = self.copier.value_in(value, from).map(|name| format!("%{name}"));
         Some((copy.unwrap_or_else(|| self.body.spell(value)), self.copier.label(from)?))
     }
 
@@ -133,7 +132,7 @@ impl Writer<'_> {
         if let Ok(only) = entries.iter().map(|(value, _)| value).all_equal_value() {
             return only.clone();
         }
-        let name = derived(names, self.body[phi].name.unwrap_or(self.guard), "joined");
+        let name = names.derived(self.body[phi].name.unwrap_or(self.guard), "joined");
         lines.push(self.phi(name, phi.into(), entries));
         format!("%{name}")
     }
@@ -194,37 +193,38 @@ impl Writer<'_> {
             marks
                 .extend(is_copied_whole.then(|| metadata.renew(context, id)).into_iter().flatten());
         }
+        marks.extend(scopes::renew(context, self.plan, metadata));
         let mut marks = marks.into_iter().into_group_map();
-        let is_debug_call = |call: &Instruction| {
-            self.body.callee(call).is_some_and(|name| name.as_str().starts_with("llvm.dbg."))
-        };
+        let records = self.body.records.iter().into_group_map_by(|record| record.before);
         let mut text = String::new();
         for &block in self.plan.region.blocks.iter().sorted() {
-            let instructions =
-                self.body.instructions_of(block).filter(|(_, found)| !is_debug_call(found));
-            let lines = instructions.map(|(id, instruction)| {
-                let mut changes = marks.remove(&id).unwrap_or_default();
-                if instruction.opcode == Opcode::Phi {
-                    let start = self.starts.get(&id).map(|start| (start.clone(), self.guard));
-                    let others =
-                        instruction.incoming().filter_map(|found| self.copied_entry(found));
-                    changes.push(phi_entries(
-                        self.text,
-                        instruction,
-                        start.into_iter().chain(others),
-                    ));
-                } else {
-                    let exits =
-                        instruction.labels.iter().filter(|label| !self.is_inside(label.block));
-                    changes.extend(
-                        exits.map(|label| Edit::replace(label.span, format!("%{}", self.exit))),
-                    );
-                }
-                self.copier.instruction(id, changes)
-            });
+            let mut lines = Vec::new();
+            for &id in &self.body[block].instructions {
+                let before = records.get(&id).into_iter().flatten();
+                lines.extend(before.map(|record| format!("  {}", self.copier.record(record))));
+                lines.push(self.copied_line(id, marks.remove(&id).unwrap_or_default()));
+            }
             text += &block_text(self.copier.label(block).unwrap_or(self.guard), lines);
         }
         text
+    }
+
+    fn copied_line(&self, id: InstId, mut changes: Vec<Edit>) -> String {
+        let instruction = &self.body[id];
+        if instruction.opcode == Opcode::Phi {
+            let start = self.starts.get(&id).map(|start| (start.clone(), self.guard));
+            let others = instruction.incoming().filter_map(|found| self.copied_entry(found));
+            changes.push(phi_entries(self.text, instruction, start.into_iter().chain(others)));
+        } else {
+            let exits = instruction.labels.iter().filter(|label| !self.is_inside(label.block));
+            changes.extend(exits.map(|label| Edit::replace(label.span, format!("%{}", self.exit))));
+        }
+        for argument in instruction.arguments() {
+            if let Value::Metadata(index) = argument.value {
+                changes.extend(self.copier.described(&self.body.metadata[index as usize]));
+            }
+        }
+        self.copier.instruction(id, changes)
     }
 
     fn exit_block(&mut self, to: BlockId, names: &mut FreshNames) -> String {

@@ -113,3 +113,69 @@ void calls(int n) { // unknown
 void device(int n, volatile int *a) { // unknown
   for (int i = 0; i < n; i++) a[i] = 0;
 }
+void swap_ends(int n, float *a) { // independent
+  for (int i = 0; i < n / 2; i++) {
+    float first = a[i];
+    a[i] = a[n - 1 - i], a[n - 1 - i] = first;
+  }
+}
+void past_the_middle(int n, float *a) { // dependent
+  for (int i = 0; i < n / 2 + 1; i++) a[i] = a[n - 1 - i];
+}
+void strided_either_way(int n, int stride, float *a) { // independent
+  if (stride != 0)
+    for (int i = 0; i < n; i++) a[i * stride] *= 3;
+}
+void strided_down_or_by_zero(int n, int stride, float *a) { // unknown
+  if (stride <= 0)
+    for (int i = 0; i < n; i++) a[i * stride] *= 3;
+}
+void overlapping_words(int n, char *a) { // dependent
+  for (int i = 0; i < n; i++) *(int *)(a + 2 * i) = i;
+}
+void word_from_own_byte(int n, char *a) { // independent
+  for (int i = 0; i < n; i++) *(int *)(a + 4 * i) = a[4 * i + 3];
+}
+int largest(int n, int *a) { // reduction
+  int best = 0;
+  for (int i = 0; i < n; i++)
+    if (a[i] > best) best = a[i];
+  return best;
+}
+unsigned smallest(int n, unsigned *a) { // reduction
+  unsigned best = 99;
+  for (int i = 0; i < n; i++) best = best < a[i] ? best : a[i];
+  return best;
+}
+int largest_by_other_key(int n, int *a, int *key) { // unknown
+  int best = 0;
+  for (int i = 0; i < n; i++)
+    if (key[i] > best) best = a[i];
+  return best;
+}
+short narrow_total(int n, short *a) { // reduction
+  short sum = 0;
+  for (int i = 0; i < n; i++) sum += a[i];
+  return sum;
+}
+int clipped_total(int n, int *a) { // dependent
+  int sum = 0;
+  for (int i = 0; i < n; i++) sum = (char)sum + a[i];
+  return sum;
+}
+void unsigned_offset(unsigned n, unsigned by, float *a) { // independent
+  for (unsigned i = 0; i < n; i++) a[i + by] *= 3;
+}
+void unsigned_even(unsigned n, float *a) { // unknown
+  for (unsigned i = 0; i < n; i++) a[2 * i] *= 3;
+}
+void one_turn_of_a_ring(int from, float *a) { // independent
+  for (int i = 0; i < 256; i++) a[(unsigned char)(from + i)] *= 3;
+}
+void more_than_a_turn(int from, float *a) { // unknown
+  for (int i = 0; i < 257; i++) a[(unsigned char)(from + i)] *= 3;
+}
+void shifted_by_outer_counter(int n, float *a) { // dependent dependent
+  for (int i = 0; i < 9; i++)
+    for (int j = 0; j < n; j++) a[j] = a[i + j] * 3;
+}

@@ -1,0 +1,118 @@
+//! Whether every thread of a team would make an access alike, given the same iteration.
+//!
+//! In `partial[me] += x` each thread has its own element, although nothing in the loop changes the
+//! address. So the address, and the tests that lead to the access, are traced back to their
+//! sources, and each of those must be known to be the same for all.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::accesses::{Access, accessed_objects};
+use super::nest::is_pure;
+use super::{openmp, teams};
+use crate::attributor::Context;
+use crate::flow::{LoopId, Object};
+use crate::ir::{BlockId, Instruction, Opcode, Value};
+
+const MOST_VALUES: usize = 256;
+
+/// `id` is the work-sharing loop.
+pub fn is_uniform(context: &Context<'_>, id: LoopId, access: &Access) -> bool {
+    let trace = Trace { context, id };
+    let mut pending = trace.tests_for(context.function.body[access.id].block);
+    pending.extend(access.pointer);
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if seen.insert(value) {
+            let Some(sources) = trace.sources(value).filter(|_| seen.len() <= MOST_VALUES) else {
+                return false;
+            };
+            pending.extend(sources);
+        }
+    }
+    true
+}
+
+struct Trace<'a> {
+    context: &'a Context<'a>,
+    id: LoopId,
+}
+
+impl Trace<'_> {
+    /// What a value is the same for all threads if they are. Fails if it may differ anyway.
+    fn sources(&self, value: Value) -> Option<Vec<Value>> {
+        let (context, function) = (self.context, self.context.function);
+        let definition = match value {
+            Value::Instruction(id) => &function.body[id],
+            Value::Argument(id) => {
+                return teams::is_shared(context, Object::Argument(id)).then(Vec::new);
+            }
+            _ => return Some(Vec::new()),
+        };
+        let operands = definition.operands.iter().map(|operand| operand.value);
+        let is_extremum = |call| {
+            let name = function.call_site(call).map_or("", |site| site.intrinsic_name());
+            matches!(name, "smin" | "smax" | "umin" | "umax")
+        };
+        match definition.opcode {
+            Opcode::Load => self.sources_of_load(definition),
+            Opcode::Phi => {
+                let tests = definition.incoming().flat_map(|(_, from)| {
+                    self.tests_for(from).into_iter().chain(self.test_of(from))
+                });
+                Some(operands.chain(tests).collect())
+            }
+            _ if openmp::is_scheduler(function.body, definition) => Some(Vec::new()),
+            _ => (is_pure(definition) || is_extremum(definition)).then(|| operands.collect()),
+        }
+    }
+
+    fn sources_of_load(&self, load: &Instruction) -> Option<Vec<Value>> {
+        let (context, function) = (self.context, self.context.function);
+        let (body, address) = (function.body, load.operand(0));
+        let is_store = |found: &&Instruction| found.opcode == Opcode::Store;
+        let is_alloca =
+            |&id: &_| body.instructions.get(id).is_some_and(|it| it.opcode == Opcode::Alloca);
+        if let Some(slot) = address.as_instruction().filter(is_alloca) {
+            openmp::is_confined(context, slot).then_some(())?;
+            let users = || function.users(address).iter().map(|&user| &body[user]);
+            // A thread's share of the iterations only says which it runs.
+            let is_share = users().any(|user| openmp::is_scheduler(body, user));
+            let stores = users().filter(is_store).filter(|_| !is_share);
+            let sources = |store: &Instruction| {
+                self.tests_for(store.block).into_iter().chain([store.operand(0)])
+            };
+            return Some(stores.flat_map(sources).collect());
+        }
+        // Threads may take turns to draw their numbers from a shared counter.
+        let [object] = *accessed_objects(function, address) else { return None };
+        let mut stores = context.live_instructions().map(|(_, found)| found).filter(is_store);
+        let is_written = stores.any(|store| {
+            !function.flow.loops().contains(self.id, store.block)
+                && accessed_objects(function, store.operand(1)).contains(&object)
+        });
+        let is_steady = load.ordering().is_none() && !load.is_volatile() && !is_written;
+        (is_steady && teams::is_shared(context, object)).then(|| vec![address])
+    }
+
+    /// The tests that decide whether a block runs. All threads must agree on entering the loop.
+    fn tests_for(&self, block: BlockId) -> Vec<Value> {
+        let flow = self.context.function.flow;
+        let header = flow.loops().header(self.id);
+        let chain = std::iter::successors(Some(block), |&inner| flow.dominators.idom(inner));
+        let steps = chain.tuple_windows().take_while(|&(to, _)| to != header);
+        let forks = steps.filter(|&(to, from)| !flow.post_dominators().post_dominates(to, from));
+        let is_on_the_way = flow.dominators.dominates(block, header);
+        forks.filter(|_| !is_on_the_way).filter_map(|(_, from)| self.test_of(from)).collect()
+    }
+
+    /// What a block branches on, unless that ends the thread's share.
+    fn test_of(&self, block: BlockId) -> Option<Value> {
+        let (body, forest) = (self.context.function.body, self.context.function.flow.loops());
+        let branch =
+            body.terminator(block).filter(|it| matches!(it.opcode, Opcode::Br | Opcode::Switch))?;
+        let leaves = forest.contains(self.id, block)
+            && branch.successors().any(|to| !forest.contains(self.id, to));
+        branch.operands.first().filter(|_| !leaves).map(|test| test.value)
+    }
+}
