@@ -11,8 +11,8 @@ use super::{Reason, openmp, say};
 use crate::attributor::{Context, NoUnwind, WillReturn};
 use crate::flow::{LoopId, Object, SsaFunction, is_lifetime_marker};
 use crate::ir::{
-    Attr, Body, CallSite, Captured, Constant, InstId, Instruction, MemoryLocation, Metadata,
-    ModRef, Module, Node, Opcode, Value,
+    Attr, Body, CallSite, Captured, Constant, Detail, InstId, Instruction, MemoryLocation,
+    Metadata, ModRef, Module, Node, Opcode, Value,
 };
 use crate::loops::ValueFacts;
 
@@ -32,6 +32,7 @@ pub struct Access {
 
 pub struct Accesses<'a> {
     context: &'a Context<'a>,
+    id: LoopId,
     /// The loop's instructions that can run, each after those that dominate it.
     pub instructions: Vec<InstId>,
     pub all: Vec<Access>,
@@ -61,7 +62,7 @@ impl<'a> Accesses<'a> {
         let lists = lists.filter_map(|list| context.function.module.node(list));
         let passing_scopes = lists.flat_map(Node::operands).collect();
         let (all, hidden) = (Vec::new(), FxHashSet::default());
-        let mut accesses = Accesses { context, instructions, all, hidden, passing_scopes };
+        let mut accesses = Accesses { context, id, instructions, all, hidden, passing_scopes };
         for index in 0..accesses.instructions.len() {
             let inner = accesses.instructions[index];
             accesses.add(inner).map_err(|fault| say(context, "", inner, &format!(" {fault}")))?;
@@ -153,7 +154,8 @@ impl<'a> Accesses<'a> {
         Ok(())
     }
 
-    /// The `alloca`s whose lifetime starts afresh in each iteration, before they are touched.
+    /// The `alloca`s that start afresh in each iteration, before they are touched: by a new
+    /// lifetime, or as unoptimised code has none, by being overwritten.
     pub fn private_objects(&self) -> Vec<Object> {
         let function = self.context.function;
         let is_before = |first: InstId, second: InstId| {
@@ -164,14 +166,52 @@ impl<'a> Accesses<'a> {
             }
         };
         let private = |start: &Access| {
-            let [object @ Object::Alloca(_)] = *start.objects else { return None };
-            let site = function.call_site(&function.body[start.id])?;
+            let [object @ Object::Alloca(alloca)] = *start.objects else { return None };
+            let site = function.call_site(&function.body[start.id]);
             let mut users = self.all.iter().filter(|access| access.objects.contains(&object));
-            let is_fresh = site.intrinsic_name() == "lifetime.start"
-                && users.all(|access| is_before(start.id, access.id));
-            is_fresh.then_some(object)
+            let is_fresh = site.is_some_and(|site| site.intrinsic_name() == "lifetime.start")
+                || self.overwrites_temporary(start, alloca);
+            (is_fresh && users.all(|access| is_before(start.id, access.id))).then_some(object)
         };
-        self.all.iter().filter_map(private).collect()
+        self.all.iter().filter_map(private).unique().collect()
+    }
+
+    pub fn has_lifetime_markers(&self, object: Object) -> bool {
+        let body = self.context.function.body;
+        let mut users = self.all.iter().filter(|access| access.objects.contains(&object));
+        users.any(|access| is_lifetime_marker(body, &body[access.id]))
+    }
+
+    /// Whether an access replaces all of an `alloca` that only the loop's own accesses touch.
+    fn overwrites_temporary(&self, write: &Access, alloca: InstId) -> bool {
+        let function = self.context.function;
+        let mut halves = self.all.iter().filter(|other| {
+            other.id == write.id && other.objects.contains(&Object::Alloca(alloca))
+        });
+        if !write.writes
+            || write.pointer != Some(alloca.into())
+            || write.size.is_none_or(|size| Some(size) != allocated_size(function, alloca))
+            || halves.any(|half| !half.writes)
+        {
+            return false;
+        }
+        let mut pending = vec![alloca];
+        while let Some(pointer) = pending.pop() {
+            for &user in function.users(pointer.into()) {
+                let instruction = &function.body[user];
+                let name = function.call_site(instruction).map_or("", |site| site.intrinsic_name());
+                let is_plain = match instruction.opcode {
+                    Opcode::GetElementPtr | Opcode::Load => true,
+                    Opcode::Store => instruction.operand(0) != pointer.into(),
+                    _ => matches!(name, "memcpy" | "memmove" | "memset"),
+                };
+                if !is_plain || !function.flow.loops().contains(self.id, instruction.block) {
+                    return false;
+                }
+                pending.extend((instruction.opcode == Opcode::GetElementPtr).then_some(user));
+            }
+        }
+        true
     }
 
     pub fn are_apart(&self, a: &Access, b: &Access) -> bool {
@@ -240,6 +280,12 @@ impl<'a> Accesses<'a> {
         let (a, b) = (lineage_of(a)?, lineage_of(b)?);
         Some(a.last() == b.last() && !a.contains(b.first()?) && !b.contains(a.first()?))
     }
+}
+
+pub fn allocated_size(function: SsaFunction<'_>, alloca: InstId) -> Option<u64> {
+    let Detail::Alloca { allocated, .. } = function.body[alloca].detail else { return None };
+    let is_one = function.body[alloca].operands.is_empty() && !allocated.is_scalable();
+    function.module.layout().size(allocated).filter(|_| is_one)
 }
 
 /// The objects that an access through a pointer may touch. Unoptimised code keeps a reference in a

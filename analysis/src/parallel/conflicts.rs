@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 
 use itertools::iproduct;
 
-use super::accesses::Access;
+use super::accesses::{Access, allocated_size};
 use super::dependence::{Footprint, Meeting, Pair, Solution};
 use super::nest::Nest;
 use super::subscripts::Base;
 use super::witness::Claim;
 use super::{Reason, say};
 use crate::flow::Object;
-use crate::ir::{Detail, InstId};
+use crate::ir::InstId;
 
 /// How many pairs of one loop are solved for.
 const MOST_PAIRS: usize = 300;
@@ -129,18 +129,14 @@ impl<'a> Conflicts<'a> {
 
     fn size_of(&self, base: Base) -> Option<u64> {
         let function = self.nest.context.function;
-        let ty = match base {
+        match base {
             Base::Global(name) => {
-                let variable = function.module.variable(name)?;
-                variable.initializer.as_ref().map(|_| variable.global.value_type)?
+                let variable =
+                    function.module.variable(name).filter(|it| it.initializer.is_some())?;
+                function.module.layout().size(variable.global.value_type)
             }
-            Base::Pointer(pointer) => {
-                let alloca = function.body.definition(pointer)?;
-                let Detail::Alloca { allocated, .. } = alloca.detail else { return None };
-                alloca.operands.is_empty().then_some(allocated)?
-            }
-        };
-        function.module.layout().size(ty).filter(|_| !ty.is_scalable())
+            Base::Pointer(pointer) => allocated_size(function, pointer.as_instruction()?),
+        }
     }
 }
 

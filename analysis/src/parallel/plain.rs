@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::accesses::Accesses;
 use super::carried::{Carried, classify};
 use super::conflicts::{Conflicts, Kind, MOST_CLAIMS};
 use super::dependence::Meeting;
@@ -184,12 +185,17 @@ fn check_trip_count(nest: &Nest<'_>, carried: &[(InstId, Carried)]) -> Result<()
 pub fn shared_variable(context: &Context<'_>, id: LoopId) -> Option<InstId> {
     let (function, body) = (context.function, context.function.written);
     let blocks = function.flow.loops().blocks(id).iter();
-    blocks.flat_map(|&block| body.instructions_of(block)).find_map(|(inner, instruction)| {
+    let mut instructions = blocks.flat_map(|&block| body.instructions_of(block));
+    let promoted_or_marked = instructions.find_map(|(inner, instruction)| {
         let pointer = match instruction.opcode {
             Opcode::Store if !function.contains(inner) => instruction.operand(1),
             _ if is_lifetime_marker(body, instruction) => instruction.arguments().last()?.value,
             _ => return None,
         };
         pointer.as_instruction()
+    });
+    promoted_or_marked.or_else(|| match *Accesses::of(context, id).ok()?.private_objects() {
+        [Object::Alloca(overwritten), ..] => Some(overwritten),
+        _ => None,
     })
 }

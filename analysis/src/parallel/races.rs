@@ -21,6 +21,7 @@ pub fn check(
 ) -> Verdict {
     let Ok(nest) = Nest::declared_parallel(context, id) else { return verdict };
     let mut conflicts = Conflicts::new(&nest);
+    conflicts.private.retain(|&object| nest.accesses.has_lifetime_markers(object));
     let trips = context.get::<LoopVerdicts>().of(id).trips.as_ref();
     let is_constant = trips.is_some_and(|trips| trips.parse::<u64>().is_ok());
     conflicts.horizon = (!is_constant).then_some(HORIZON);

@@ -281,6 +281,38 @@ fn what_a_thread_picks_for_itself_is_no_race() {
 }
 
 #[test]
+fn work_sharing_loops_are_found_on_a_gpu() {
+    let Some(clang) = Clang::find() else { return };
+    // The host is compiled first, and would leave nothing of standard input for the device.
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/analyses/cases/gpu.c");
+    let gpu = ["--offload-arch=gfx90a", "--offload-device-only", "-nogpulib", "-nogpuinc"];
+    let flags = [&gpu[..], &["-fopenmp", "-include", file]].concat();
+    for level in [Level::O0, Level::Sroa, Level::O1] {
+        let found = verdicts(&clang.compile(Language::C, "", level, &flags));
+        let explicit = found.concat().matches("explicit").count();
+        let are_outermost = found.iter().all(|words| !words.contains(" explicit"));
+        assert!(explicit == 3 && are_outermost, "{level:?}: {found:?}");
+    }
+}
+
+#[test]
+fn a_temporary_that_is_overwritten_first_is_private() {
+    let Some(clang) = Clang::find() else { return };
+    for (start, end, verdict) in [
+        ("t = a[i];", "0", "independent"),
+        ("t.x = a[i].x;", "0", "dependent"),
+        ("if (a[i].x) t = a[i];", "0", "dependent"),
+        ("t = a[i];", "t.x", "dependent"),
+    ] {
+        let source = format!(
+            "struct P {{ int x, y; }}; int f(int n, struct P *a) {{ struct P t;
+             for (int i = 0; i < n; i++) {{ {start} t.y++; a[i] = t; }} return {end}; }}"
+        );
+        assert_eq!(verdicts(&clang.c(&source, Level::O0)), [verdict], "{source}");
+    }
+}
+
+#[test]
 fn the_older_metadata_must_cover_every_access() {
     let text = "define void @f(ptr %p, ptr %q, i1 %more) {
 entry:
@@ -304,6 +336,8 @@ done:
 fn tasks_that_write_one_place_race() {
     let example = include_str!("../../../examples/parallel.ll");
     assert_eq!(races(example), 0);
+    let on_stack = example.replacen("entry:", "entry:\n  %one = alloca i32", 1);
+    assert_eq!(races(&on_stack.replace("%new, ptr %slot", "%new, ptr %one")), 1);
     assert_eq!(races(&example.replace("%new, ptr %slot", "%new, ptr %values")), 1);
 }
 
@@ -433,11 +467,13 @@ fn no_verdict_contradicts_enumeration() {
         // For the loops without and with a dependence: how many there are, and how many were decided.
         let mut counts = [[0; 2]; 2];
         // A store that is moved out of its loop would take the dependence with it.
-        let text =
-            clang.compile(Language::C, &source, level, &["-mllvm", "-disable-licm-promotion"]);
+        let flags = ["-mllvm", "-disable-licm-promotion", "-fno-discard-value-names"];
+        let text = clang.compile(Language::C, &source, level, &flags);
+        let bodies: Vec<&str> = text.split("\ndefine ").skip(1).collect();
         for (name, function) in facts(&text).iter().enumerate() {
             let depths: Vec<u32> = function.loops.iter().map(|found| found.depth).collect();
-            if depths != [1, 2] && depths != [2, 1] {
+            // So does one that is forwarded: what the next iteration loaded becomes a counter.
+            if depths != [1, 2] && depths != [2, 1] || bodies[name].contains("%store_forwarded") {
                 continue;
             }
             for found in &function.loops {

@@ -42,6 +42,12 @@ fn llvm_sees_marked_loops_as_parallel() {
     assert_eq!(apply(&in_memory, &[MarkParallel]).unwrap(), in_memory);
     let refusal = apply_at(&in_memory, MarkParallel, in_memory.find("fadd").unwrap()).unwrap_err();
     assert!(refusal.contains("share the memory"), "{refusal}");
+
+    let temporary = "struct P { int x[2]; }; void f(int n, struct P *a) {
+        for (int i = 0; i < n; i++) { struct P t = a[i]; t.x[i & 1]++; a[i] = t; } }";
+    let text = llvm.opt(&clang.c(temporary, Level::O0), &["-passes=mem2reg"]).unwrap();
+    assert_eq!(verdicts(&text), ["independent"]);
+    assert_eq!(apply(&text, &[MarkParallel]).unwrap(), text);
 }
 
 #[test]
