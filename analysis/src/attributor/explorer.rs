@@ -5,6 +5,7 @@
 //! then win back what widening gave away. Undefined behaviour never makes anything dead here, so
 //! it cannot hide the code that should be warned about.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -49,7 +50,7 @@ pub struct Explored {
 
 impl Explored {
     pub fn ranges<'a>(&'a self, function: SsaFunction<'a>) -> Ranges<'a> {
-        Ranges { function, explored: self }
+        Ranges { function, explored: self, bounds_read: None }
     }
 
     /// What a call may do, by its attributes and its callee's body.
@@ -73,6 +74,7 @@ pub fn explore(function: SsaFunction<'_>, inputs: Inputs) -> Explored {
         function,
         state: Explored { inputs, arguments, ..Explored::default() },
         changes: SecondaryMap::new(),
+        readers: FxHashMap::default(),
         pending: BTreeSet::from([0]),
         budget: size * STEPS_PER_OPERAND,
     };
@@ -90,6 +92,8 @@ struct Explorer<'a> {
     state: Explored,
     /// How often each result's range has changed.
     changes: SecondaryMap<InstId, u8>,
+    /// The blocks that have leaned on a result's present range as the bound of a guard.
+    readers: FxHashMap<InstId, Vec<BlockId>>,
     /// Blocks by their index in reverse postorder.
     pending: BTreeSet<u32>,
     budget: usize,
@@ -98,7 +102,10 @@ struct Explorer<'a> {
 impl Explorer<'_> {
     fn ascend(&mut self) -> bool {
         let cfg = &self.function.flow.cfg;
-        while let Some(index) = self.pending.pop_first() {
+        let mut last = 0;
+        while let Some(index) = self.next_after(last) {
+            self.pending.remove(&index);
+            last = index;
             let block = cfg.reverse_postorder()[index as usize];
             for to in self.visit(block, Self::grow) {
                 let is_new = self.state.live_edges.insert(Edge { from: block, to });
@@ -111,6 +118,22 @@ impl Explorer<'_> {
             }
         }
         true
+    }
+
+    /// The earliest pending block, except that an iteration of a loop is finished before the next
+    /// starts. Otherwise each of an interpreter's cases would have its `switch` evaluated again.
+    fn next_after(&mut self, last: u32) -> Option<u32> {
+        let flow = self.function.flow;
+        let block = |index: u32| flow.cfg.reverse_postorder()[index as usize];
+        let first = *self.pending.first()?;
+        let Some(around) = (first <= last).then(|| flow.loops().innermost(block(first))).flatten()
+        else {
+            return Some(first);
+        };
+        let budget = &mut self.budget;
+        let mut later =
+            self.pending.range(last + 1..).inspect(|_| *budget = budget.saturating_sub(1));
+        Some(*later.find(|&&index| flow.loops().contains(around, block(index))).unwrap_or(&first))
     }
 
     /// Recomputes everything once from a state that is already sound, which keeps it so.
@@ -155,7 +178,7 @@ impl Explorer<'_> {
                 self.state.stops.insert(block, id);
                 return Vec::new();
             }
-            if let Some(range) = self.state.ranges(self.function).evaluate(id, site.as_ref()) {
+            if let Some(range) = self.read(block, |ranges| ranges.evaluate(id, site.as_ref())) {
                 store(self, id, range);
             }
             if let (Opcode::Invoke, [normal, unwind]) = (instruction.opcode, &*instruction.labels) {
@@ -167,11 +190,25 @@ impl Explorer<'_> {
                     .collect();
             }
         }
-        let mut targets = self.state.ranges(self.function).targets(block);
+        let mut targets = self.read(block, |ranges| ranges.targets(block));
         targets.retain(|&to| {
             self.state.inputs.never_taken.binary_search(&Edge { from: block, to }).is_err()
         });
         targets
+    }
+
+    /// Reads ranges on behalf of a block, which must be visited again if a bound among them grows.
+    fn read<T>(&mut self, block: BlockId, read: impl FnOnce(Ranges<'_>) -> T) -> T {
+        let bounds = RefCell::default();
+        let result =
+            read(Ranges { bounds_read: Some(&bounds), ..self.state.ranges(self.function) });
+        for bound in bounds.into_inner() {
+            let readers = self.readers.entry(bound).or_default();
+            if readers.last() != Some(&block) {
+                readers.push(block);
+            }
+        }
+        result
     }
 
     fn grow(&mut self, id: InstId, mut range: Range) {
@@ -204,22 +241,21 @@ impl Explorer<'_> {
         }
     }
 
-    /// A value's range also narrows those that a guard compares it with.
     fn revisit_users(&mut self, id: InstId) {
         let function = self.function;
-        let here = function.point_of(id);
-        for value in function.guards().compared_with(id.into()).chain([id.into()]) {
-            self.budget = self.budget.saturating_sub(function.users(value).len());
-            for &user in function.users(value) {
-                let point = function.point_of(user);
-                let comes_next = point.block == here.block
-                    && point.position > here.position
-                    && function.body[user].opcode != Opcode::Phi;
-                if !comes_next && self.state.live_blocks.contains(point.block) {
-                    self.pending.extend(function.flow.cfg.rpo_index(point.block));
-                }
-            }
-        }
+        let (here, users) = (function.point_of(id), function.users(id.into()));
+        self.budget = self.budget.saturating_sub(users.len());
+        let comes_next = |user: InstId| {
+            let point = function.point_of(user);
+            point.block == here.block
+                && point.position > here.position
+                && function.body[user].opcode != Opcode::Phi
+        };
+        let users = users.iter().filter(|&&user| !comes_next(user));
+        let readers = self.readers.remove(&id).into_iter().flatten();
+        let blocks = users.map(|&user| function.body[user].block).chain(readers);
+        let live = blocks.filter(|&block| self.state.live_blocks.contains(block));
+        self.pending.extend(live.filter_map(|block| function.flow.cfg.rpo_index(block)));
     }
 
     /// Sums up what the live code does to callers and callees.

@@ -3,6 +3,8 @@
 //! A range holds every value that is not poison. `undef` may be anything at each use, so its range
 //! is full. A pointer has a range one bit wide: 0 for null and 1 for any other address.
 
+use std::cell::RefCell;
+
 use dashu_int::IBig;
 
 use super::exploration::Arguments;
@@ -38,6 +40,8 @@ fn narrowed(range: Range, limit: &Range) -> Range {
 pub struct Ranges<'a> {
     pub function: SsaFunction<'a>,
     pub explored: &'a Explored,
+    /// Where to note each result that a guard compared an operand with.
+    pub bounds_read: Option<&'a RefCell<Vec<InstId>>>,
 }
 
 impl Ranges<'_> {
@@ -93,6 +97,9 @@ impl Ranges<'_> {
             Test::Within(limit) => return narrowed(range, limit),
             Test::Compare(predicate, other) => (*predicate, *other),
         };
+        if let Some(noted) = self.bounds_read {
+            noted.borrow_mut().extend(other.as_instruction());
+        }
         let Some(bound) = self.of(other) else { return range };
         let says_nothing_of_null = match predicate {
             IntPredicate::Eq => false,

@@ -107,15 +107,6 @@ impl Guards {
     pub fn on_edge(&self, edge: Edge) -> &[Guard] {
         self.on_edges.get(&edge).map_or(&[], |guards| guards)
     }
-
-    /// The values that have a guard which compares them with `other`.
-    pub fn compared_with(&self, other: Value) -> impl Iterator<Item = Value> {
-        let scoped = self.by_subject.get(&other).into_iter().flatten().map(|scoped| &scoped.guard);
-        scoped.filter_map(|guard| match guard.test {
-            Test::Compare(_, subject) if subject.is_local() => Some(subject),
-            _ => None,
-        })
-    }
 }
 
 fn link(scoped: &mut [Scoped]) {

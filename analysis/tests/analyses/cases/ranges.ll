@@ -129,3 +129,24 @@ define i1 @intrinsics(i32 %x, i8 %small) {
   %either = or i1 %fits, %may
   ret i1 %either
 }
+
+; Neither successor of `%test` has that edge as its only way in, so only the phi sees the bound.
+define void @bound_grows_later(i32 %x, i1 %c, i1 %d) {
+entry:
+  br label %loop
+loop: ; hint endless-loop
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  br i1 %c, label %test, label %other
+other:
+  br i1 %d, label %merge, label %latch
+test:
+  %within = icmp ule i32 %x, %i
+  br i1 %within, label %merge, label %latch
+merge:
+  %p = phi i32 [ %x, %test ], [ 0, %other ] ; says may have any value
+  call void @use(i32 %p)
+  br label %latch
+latch:
+  %next = add i32 %i, 1
+  br label %loop
+}
