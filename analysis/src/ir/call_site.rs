@@ -25,14 +25,10 @@ impl Module {
         instruction: &'a Instruction,
     ) -> Option<CallSite<'a>> {
         let call = instruction.call()?;
-        let name = body.callee(instruction);
-        let callee = name
+        let callee = (body.callee(instruction))
             .and_then(|name| self.function(name))
             .filter(|callee| callee.global.value_type == call.ty);
-        let intrinsic = name
-            .and_then(|name| Intrinsic::find(name.as_str()))
-            .filter(|intrinsic| call.ty.as_function().is_some_and(|ty| intrinsic.accepts(ty)));
-        Some(CallSite { module: self, instruction, call, callee, intrinsic })
+        Some(CallSite { module: self, instruction, call, callee, intrinsic: call.intrinsic })
     }
 }
 

@@ -34,7 +34,7 @@ impl Environment {
             match (item.kind, item.symbol()) {
                 (ItemKind::Target, _) => environment.read_target(&text),
                 (_, Some(Symbol::Type(name))) if !item.marks.contains(Marks::TOO_DEEP) => {
-                    let nodes = syntax::parse(&text, None).nodes;
+                    let nodes = syntax::parse(&text).nodes;
                     if nodes.first().is_some_and(|first| first.kind == Kind::TypeDefinition) {
                         definitions.entry(name).or_insert(TypeDefinition { text, nodes });
                         names.push(name);

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use super::{
     ArgumentId, Attachment, Attributes, BlockId, CallingConvention, ConstantId, Flags,
-    FloatPredicate, InstId, IntPredicate, Opcode, Ordering, RmwOperation, Type,
+    FloatPredicate, InstId, IntPredicate, Intrinsic, Opcode, Ordering, RmwOperation, Type,
 };
 use crate::source::{Atom, Name, Span};
 
@@ -156,6 +156,8 @@ impl Access {
 pub struct Call {
     /// The function type: written out, or made of the result and argument types.
     pub ty: Type,
+    /// The intrinsic that it names, if it has one of that intrinsic's types.
+    pub intrinsic: Option<Intrinsic>,
     pub convention: CallingConvention,
     pub result_attributes: Attributes,
     /// One entry for each argument.

@@ -18,7 +18,6 @@ use super::{
     Global, Instruction, ItemId, Lowered, Metadata, Node, Site, Variable,
 };
 use crate::source::{Item, ItemKind, Name, Revision, Source, Span, Symbol};
-use crate::syntax::StatementMemo;
 
 #[derive(Clone)]
 pub struct Module {
@@ -35,13 +34,11 @@ pub struct Module {
 pub(super) struct Slot {
     pub lowered: Arc<OnceLock<Lowered>>,
     pub stamp: Revision,
-    /// Only the item that was last edited has one.
-    pub memo: Option<Arc<StatementMemo>>,
 }
 
 impl Slot {
-    pub fn new(memo: Option<Arc<StatementMemo>>) -> Slot {
-        Slot { lowered: Arc::default(), stamp: Revision::fresh(), memo }
+    pub fn fresh() -> Slot {
+        Slot { lowered: Arc::default(), stamp: Revision::fresh() }
     }
 }
 
@@ -62,7 +59,7 @@ impl Module {
     pub(super) fn new(source: &Arc<Source>, range: Range<usize>) -> Module {
         Module {
             source: source.clone(),
-            slots: range.clone().map(|_| Slot::new(None)).collect(),
+            slots: range.clone().map(|_| Slot::fresh()).collect(),
             symbols: Arc::new(Symbols::new(&source.items()[range.clone()])),
             environment: Arc::default(),
             interface: Revision::fresh(),
@@ -151,9 +148,7 @@ impl Module {
 
     pub fn lowered(&self, id: ItemId) -> &Lowered {
         let slot = &self.slots[id.index()];
-        slot.lowered.get_or_init(|| {
-            lower(self.item(id), &self.text(id), self.environment(), slot.memo.as_deref())
-        })
+        slot.lowered.get_or_init(|| lower(self.item(id), &self.text(id), self.environment()))
     }
 
     pub fn entity(&self, id: ItemId) -> &Entity {
@@ -224,11 +219,7 @@ impl Module {
 
     /// The items that define a symbol. Named metadata and attribute groups may have several.
     pub fn definitions(&self, symbol: Symbol) -> impl Iterator<Item = &Entity> {
-        let again = self
-            .symbols
-            .repeated
-            .iter()
-            .filter(move |site| self.item(site.item).symbol() == Some(symbol));
+        let again = self.symbols.later.get(&symbol).into_iter().flatten();
         self.find(symbol).into_iter().chain(again.copied()).map(|site| self.entity(site.item))
     }
 

@@ -22,6 +22,8 @@ pub struct Symbols {
     others: FxHashMap<Symbol, Site>,
     /// Every definition of a symbol but its first.
     pub repeated: Vec<Site>,
+    /// The same, by symbol.
+    pub later: FxHashMap<Symbol, Vec<Site>>,
     /// The numbered globals that are out of order, each with the least number that it could have.
     pub misnumbered: Vec<(Site, u32)>,
     /// The `target` lines that follow other items.
@@ -48,6 +50,7 @@ impl Symbols {
                 };
                 if first != site {
                     symbols.repeated.push(site);
+                    symbols.later.entry(symbol).or_default().push(site);
                 } else if let Symbol::Global(Name::Number(number)) = symbol {
                     symbols
                         .misnumbered

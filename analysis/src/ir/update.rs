@@ -94,17 +94,10 @@ impl Module {
     }
 
     fn carry_slots(&self, difference: &Difference<'_>) -> Vec<Slot> {
-        let kept = |slot: &Slot| Slot { memo: None, ..slot.clone() };
         let (before, rest) = self.slots.split_at(difference.prefix);
-        let (replaced, after) = rest.split_at(difference.removed.len());
-        // Many new items are a paste or a reload, which the fast path serves better.
-        let is_typing = difference.added.len() <= 2;
-        let mut memo = replaced.iter().find_map(|slot| slot.memo.clone());
-        let added = difference.added.iter().map(|item| {
-            let has_memo = is_typing && item.kind == ItemKind::Function;
-            Slot::new(has_memo.then(|| memo.take().unwrap_or_default()))
-        });
-        before.iter().map(kept).chain(added).chain(after.iter().map(kept)).collect()
+        let after = &rest[difference.removed.len()..];
+        let added = difference.added.iter().map(|_| Slot::fresh());
+        before.iter().cloned().chain(added).chain(after.iter().cloned()).collect()
     }
 
     /// Forgets the IR that was lowered with a type or layout that `new` no longer has.

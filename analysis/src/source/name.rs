@@ -7,15 +7,16 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::{self, Write};
+use std::num::NonZeroU32;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
 use super::intern::Interner;
 
-/// An interned string.
+/// An interned string. It is never zero, so that an `Option` of it takes no more room.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Atom(u32);
+pub struct Atom(NonZeroU32);
 
 static ATOMS: LazyLock<Interner<str>> = LazyLock::new(Interner::new);
 
@@ -30,14 +31,14 @@ impl Atom {
             if let Some(&atom) = seen.get(text) {
                 return atom;
             }
-            let atom = Atom(ATOMS.intern(text, || text.into()));
+            let atom = Atom(NonZeroU32::MIN.saturating_add(ATOMS.intern(text, || text.into())));
             seen.insert(atom.as_str(), atom);
             atom
         })
     }
 
     pub fn as_str(self) -> &'static str {
-        ATOMS.get(self.0)
+        ATOMS.get(self.0.get() - 1)
     }
 }
 

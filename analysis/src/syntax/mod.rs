@@ -1,18 +1,18 @@
 //! Parses one item into a flat list of statements, with at most one error for each.
 //!
-//! The tree-sitter grammar is the one definition of the syntax. Its trees are large, so each is
-//! copied into a compact array and dropped at once. An item that parses is parsed in one go.
-//! Otherwise it is cut into statements that are parsed alone, which keeps an error on its line.
+//! The tree-sitter grammar is the one definition of the syntax. An item is cut into `statements`
+//! that are parsed alone, which keeps an error on its line, and lets all that have one `skeleton`
+//! share one parse.
 
 mod expected;
 mod explain;
-mod memo;
 mod parser;
-mod recover;
+mod skeleton;
+mod statements;
 
 use strum::EnumString;
 
-pub use memo::StatementMemo;
+pub use statements::parse;
 
 use crate::diagnostic::Finding;
 use crate::source::Span;
@@ -108,18 +108,6 @@ pub struct Syntax {
     /// The statements one after another, each followed by its descendants.
     pub nodes: Vec<Node>,
     pub errors: Vec<Finding>,
-}
-
-/// A larger item is parsed statement by statement, because a tree takes some forty times its text.
-const LARGEST_WHOLE_PARSE: usize = 1 << 20;
-
-/// Parses an item's text. An item that is being edited comes with the memo of its last parse.
-pub fn parse(text: &str, memo: Option<&StatementMemo>) -> Syntax {
-    let mut nodes = Vec::new();
-    if memo.is_none() && text.len() <= LARGEST_WHOLE_PARSE && parser::parse(text, 0, &mut nodes) {
-        return Syntax { nodes, errors: Vec::new() };
-    }
-    recover::parse_statements(text, memo)
 }
 
 impl Syntax {

@@ -2,8 +2,8 @@
 
 use strum::IntoEnumIterator;
 
-use super::Lowerer;
 use super::constants::integer_literal;
+use super::{List, Lowerer};
 use crate::diagnostic::Code;
 use crate::ir::{
     Attr, Attribute, AttributeKind, AttributeValue, Attributes, CallingConvention, Captured,
@@ -47,11 +47,11 @@ impl Lowerer<'_> {
 
     /// Reads attributes up to a type, a value, or one of the words in `stops`.
     pub(super) fn attributes(&mut self, stops: &[&str]) -> Attributes {
-        let mut attributes = Vec::new();
+        let mut attributes = List::new();
         while self.at_attribute(stops) {
             attributes.extend(self.attribute());
         }
-        attributes.into()
+        attributes.into_boxed_slice()
     }
 
     pub(super) fn at_attribute(&self, stops: &[&str]) -> bool {

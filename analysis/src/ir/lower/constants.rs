@@ -299,7 +299,7 @@ impl Lowerer<'_> {
             _ => {
                 let mut operands = self.list(|this| this.typed_constant().value);
                 match (word, operands.len()) {
-                    ("ptrauth", 2..=5) => ConstantKind::PtrAuth(operands.into()),
+                    ("ptrauth", 2..=5) => ConstantKind::PtrAuth(operands.into_boxed_slice()),
                     ("splat", 1) if !ty.is_vector() => return self.misfit(span, "a vector", ty),
                     ("splat", 1) => {
                         let element = operands.remove(0);

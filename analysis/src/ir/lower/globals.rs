@@ -205,7 +205,7 @@ impl<'a> Lowerer<'a> {
     /// Reads a `define` or `declare` line. Also returns the names written for the parameters.
     pub(super) fn function_header(&mut self, head: Node) -> (Function, Vec<Option<Located<Name>>>) {
         self.bump();
-        let attachments = self.attachments();
+        let attachments = self.attachments().into_vec();
         let mut global = self.global();
         let convention = self.calling_convention();
         let result_attributes = self.attributes(&[]);

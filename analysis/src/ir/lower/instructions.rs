@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use strum::IntoEnumIterator;
 
-use super::Lowerer;
+use super::{List, Lowerer};
 use crate::diagnostic::Code;
 use crate::ir::{
-    Access, Attributes, BlockId, Bundle, Call, Detail, Flags, Instruction, Label, Located, Opcode,
-    Operand, Type, Value, gep_type, shuffle_type,
+    Access, Attributes, BlockId, Bundle, Call, Detail, Flags, Instruction, Intrinsic, Label,
+    Located, Opcode, Operand, Type, Value, gep_type, shuffle_type,
 };
 use crate::source::Span;
 use crate::syntax::Kind;
@@ -17,8 +17,8 @@ use crate::syntax::Kind;
 /// An instruction while its lists are growing.
 struct Draft {
     instruction: Instruction,
-    operands: Vec<Operand>,
-    labels: Vec<Label>,
+    operands: List<Operand>,
+    labels: List<Label>,
 }
 
 impl Draft {
@@ -35,8 +35,8 @@ impl Lowerer<'_> {
         let opcode = self.text_of(node).parse().unwrap_or(Opcode::Broken);
         let mut draft = Draft {
             instruction: Instruction::new(opcode, block),
-            operands: Vec::new(),
-            labels: Vec::new(),
+            operands: List::new(),
+            labels: List::new(),
         };
         draft.instruction.opcode_span = node.span;
         draft.instruction.flags = tail.unwrap_or_default();
@@ -52,8 +52,8 @@ impl Lowerer<'_> {
             _ => self.computation(&mut draft),
         };
         let Draft { mut instruction, operands, labels } = draft;
-        (instruction.operands, instruction.labels) = (operands.into(), labels.into());
-        instruction.attachments = self.attachments().into();
+        (instruction.operands, instruction.labels) = (operands[..].into(), labels[..].into());
+        instruction.attachments = self.attachments().into_boxed_slice();
         instruction
     }
 
@@ -149,7 +149,7 @@ impl Lowerer<'_> {
         self.own_flags(draft);
         if compared.is_some() || opcode.is_binary() {
             let ty = self.located_type();
-            draft.operands = vec![self.operand(ty), self.operand(ty)];
+            draft.operands.extend([self.operand(ty), self.operand(ty)]);
             let Some(detail) = compared else { return ty.value };
             match detail {
                 Some(detail) => draft.instruction.detail = detail,
@@ -345,7 +345,7 @@ impl Lowerer<'_> {
         draft.operands.push(self.callee(Type::pointer(address_space)));
 
         let arguments_span = self.peek().span;
-        let mut argument_attributes = Vec::new();
+        let mut argument_attributes = List::new();
         let forwards_varargs = self.inside(|this| {
             while this.at_type() {
                 let (operand, attributes) = this.argument();
@@ -370,11 +370,16 @@ impl Lowerer<'_> {
                 _ => _ = self.bump(),
             }
         }
+        let callee = self.scope().body.constant(draft.operands[0].value);
+        let intrinsic = callee
+            .and_then(|callee| Intrinsic::find(callee.as_global()?.as_str()))
+            .filter(|intrinsic| ty.as_function().is_some_and(|ty| intrinsic.accepts(ty)));
         draft.instruction.detail = Detail::Call(Arc::new(Call {
             ty,
+            intrinsic,
             convention,
             result_attributes,
-            argument_attributes: argument_attributes.into(),
+            argument_attributes: argument_attributes.into_boxed_slice(),
             attributes,
             bundles,
             forwards_varargs,

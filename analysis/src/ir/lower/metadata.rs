@@ -1,7 +1,7 @@
 //! Metadata nodes and attachments.
 
-use super::Lowerer;
 use super::constants::integer_literal;
+use super::{List, Lowerer};
 use crate::diagnostic::Code;
 use crate::ir::{Attachment, Entity, Field, Metadata, Node};
 use crate::source::{Atom, Item, Span, Symbol, canonical};
@@ -46,8 +46,8 @@ impl<'a> Lowerer<'a> {
         Atom::new(&canonical(self.bump_text().get(1..).unwrap_or_default()))
     }
 
-    pub(super) fn attachments(&mut self) -> Vec<Attachment> {
-        let mut attachments = Vec::new();
+    pub(super) fn attachments(&mut self) -> List<Attachment> {
+        let mut attachments = List::new();
         while self.at(Kind::MetadataName) {
             let start = self.peek().span;
             let kind = self.metadata_name();
@@ -74,7 +74,7 @@ impl<'a> Lowerer<'a> {
             let span = this.metadata_span();
             Field { name, start, value: this.metadata(), span }
         })
-        .into()
+        .into_boxed_slice()
     }
 
     /// The span of the metadata that comes next, which is two nodes if it is a typed value.

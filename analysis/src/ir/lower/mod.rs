@@ -16,12 +16,14 @@ mod types;
 
 use std::str::FromStr;
 
+use smallvec::SmallVec;
+
 use super::{Entity, Environment, Located, Type};
 use crate::diagnostic::{Code, Finding};
 use crate::source::{
     Atom, Item, ItemKind, MAX_NESTING, Marks, Name, Span, Symbol, canonical, unquote,
 };
-use crate::syntax::{self, Kind, Node, StatementMemo, Syntax};
+use crate::syntax::{self, Kind, Node, Syntax};
 use scope::Scope;
 
 #[derive(Debug)]
@@ -42,12 +44,7 @@ pub struct Reference {
     pub ty: Type,
 }
 
-pub fn lower(
-    item: &Item,
-    text: &str,
-    environment: &Environment,
-    memo: Option<&StatementMemo>,
-) -> Lowered {
+pub fn lower(item: &Item, text: &str, environment: &Environment) -> Lowered {
     let text = &text[..item.code_length as usize];
     let mut lowerer = Lowerer::new(text, environment);
     let entity = if item.kind.opens_module() {
@@ -57,7 +54,7 @@ pub fn lower(
         lowerer.report(Code::Limit, span, format!("this nests more than {MAX_NESTING} deep"));
         Entity::Broken
     } else {
-        let mut syntax = syntax::parse(text, memo);
+        let mut syntax = syntax::parse(text);
         lowerer.findings = std::mem::take(&mut syntax.errors);
         let entity = lowerer.item(item, &syntax);
         return lowerer.finish(entity);
@@ -75,6 +72,10 @@ pub(super) fn lower_type_definition(
     lowerer.nodes = &statement[1..];
     lowerer.type_definition()
 }
+
+/// A list that is being read. A short one stays off the heap until its length is known, because
+/// shrinking an allocation gives back less than half of it.
+type List<T> = SmallVec<[T; 16]>;
 
 struct Lowerer<'a> {
     text: &'a str,
@@ -105,7 +106,7 @@ impl<'a> Lowerer<'a> {
         self.findings.sort_by_key(|finding| finding.span);
         Lowered {
             entity,
-            references: self.references.into(),
+            references: self.references.as_slice().into(),
             block_owners: self.block_owners.into(),
             findings: self.findings,
         }
@@ -238,8 +239,8 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Reads what is left, one element at a time. `read` takes at least one node.
-    fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> Vec<T> {
-        let mut elements = Vec::new();
+    fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> List<T> {
+        let mut elements = List::new();
         while !self.at_end() {
             elements.push(read(self));
         }
@@ -257,7 +258,7 @@ impl<'a> Lowerer<'a> {
         let name = Name::parse(spelling);
         if name == Name::Number(u32::MAX) {
             self.report(Code::Syntax, span, "this number is too large for a name");
-        } else if spelling.contains('\\') && name.as_str().contains("\\00") {
+        } else if spelling.contains(['\\', '\0']) && name.as_str().contains("\\00") {
             self.report(Code::Syntax, span, "a name cannot hold a NUL byte");
         }
         name

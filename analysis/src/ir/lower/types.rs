@@ -155,7 +155,7 @@ impl Lowerer<'_> {
         let packed = self.text_of(self.peek()).starts_with('<');
         let fields =
             self.inside(|this| this.list(|this| this.element_type("a struct", is_member_type)));
-        Type::new(TypeKind::Struct { name, packed, fields: fields.into() })
+        Type::new(TypeKind::Struct { name, packed, fields: fields.into_boxed_slice() })
     }
 
     fn function_type(&mut self) -> Type {

@@ -6,17 +6,20 @@
 
 use itertools::Itertools;
 
-use super::memo::Session;
 use super::parser::{self, FirstError};
-use super::{Kind, Node, StatementMemo, Syntax, explain};
+use super::skeleton::Skeleton;
+use super::{Kind, Node, Syntax, explain};
 use crate::diagnostic::{Code, Finding};
 use crate::source::{MAX_NESTING, Span, Token, TokenKind, Tokens};
 
-/// How many pieces one statement may be spread over.
+/// How many pieces are joined one by one, before all that are left are tried at once.
 const LONGEST_JOIN: usize = 16;
 
-pub fn parse_statements(text: &str, memo: Option<&StatementMemo>) -> Syntax {
-    let mut recovery = Recovery { text, session: Session::new(memo), syntax: Syntax::default() };
+/// An item with more syntax errors than this is hardly IR, and each takes long to explain.
+const MOST_ERRORS: usize = 100;
+
+pub fn parse(text: &str) -> Syntax {
+    let mut recovery = Recovery { text, skeleton: Skeleton::default(), syntax: Syntax::default() };
     let mut pieces = cut(text);
     let mut next = 0;
     while let Some(&piece) = pieces.get(next) {
@@ -32,6 +35,13 @@ pub fn parse_statements(text: &str, memo: Option<&StatementMemo>) -> Syntax {
         }
         if recovery.accept(piece) {
             continue;
+        }
+        if recovery.syntax.errors.len() == MOST_ERRORS {
+            let message =
+                format!("after {MOST_ERRORS} syntax errors, the rest of this item is not read");
+            let rest = Span::new(piece.start as usize, text.len());
+            recovery.reject(rest, Finding::new(Code::Limit, Span::empty_at(piece.start), message));
+            break;
         }
         let Some(error) = recovery.first_error(piece) else {
             let message = format!("this nests more than {MAX_NESTING} deep");
@@ -117,13 +127,13 @@ fn split_after_error(text: &str, piece: Span, error: &FirstError) -> (Span, Opti
 
 struct Recovery<'a> {
     text: &'a str,
-    session: Session<'a>,
+    skeleton: Skeleton,
     syntax: Syntax,
 }
 
 impl Recovery<'_> {
     fn accept(&mut self, piece: Span) -> bool {
-        self.session.parse(&self.text[piece.range()], piece.start as usize, &mut self.syntax.nodes)
+        self.skeleton.parse(&self.text[piece.range()], piece.start as usize, &mut self.syntax.nodes)
     }
 
     fn reject(&mut self, piece: Span, error: Finding) {
@@ -151,7 +161,8 @@ impl Recovery<'_> {
             }
             self.first_error(joined).filter(|error| self.is_unfinished(joined, error))?;
         }
-        None
+        let all = piece.cover(*following.get(LONGEST_JOIN..)?.last()?);
+        self.accept(all).then_some(following.len())
     }
 
     /// Accepts the lines before the error if they are complete, and returns what is left.
