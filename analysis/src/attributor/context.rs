@@ -4,8 +4,7 @@ use std::any::{Any, TypeId};
 use std::cell::Cell;
 use std::sync::Arc;
 
-use cranelift_entity::EntityRef;
-
+use super::entries::Entries;
 use super::solver::{Direction, Entry, State, Table, downcast};
 use super::{
     AbstractAttribute, Attributor, Deduction, Explanation, Exploration, FunctionId, Position,
@@ -45,7 +44,7 @@ pub struct Round<'a> {
     pub kind: TypeId,
     pub direction: Direction,
     /// Final for every function that the direction puts before this component.
-    pub finished: &'a [Option<Arc<Entry>>],
+    pub finished: &'a Entries,
     pub members: &'a [FunctionId],
     /// The members' states so far. Empty when nothing may be assumed.
     pub assumed: &'a [Option<Arc<Entry>>],
@@ -105,7 +104,7 @@ impl<'a> Context<'a> {
     pub(super) fn earlier<A: AbstractAttribute>(&self) -> Option<&'a A> {
         let (table, own) = self.table::<A>()?;
         self.record(Reads { own, ..Reads::default() });
-        Some(downcast(&*table.entries[self.id.index()].as_ref()?.state))
+        Some(downcast(&*table.entries.get(self.id)?.state))
     }
 
     /// This function's state for an AA that is listed before the one that asks.
@@ -135,19 +134,17 @@ impl<'a> Context<'a> {
             .filter(|round| round.kind == TypeId::of::<A>() && round.direction == solved_first)
         else {
             let Some((table, bit)) = self.table::<A>() else { return (None, 0) };
-            return (
-                table.entries[other.index()].as_ref().map(|entry| downcast(&*entry.state)),
-                bit,
-            );
+            return (table.entries.get(other).map(|entry| downcast(&*entry.state)), bit);
         };
         let entry = match round.members.binary_search(&other) {
-            Ok(member) => round.assumed.get(member).inspect(|_| self.is_assumed.set(true)),
-            Err(_) => round.finished.get(other.index()),
+            Ok(member) => round
+                .assumed
+                .get(member)
+                .inspect(|_| self.is_assumed.set(true))
+                .and_then(Option::as_ref),
+            Err(_) => round.finished.get(other),
         };
-        (
-            entry.and_then(Option::as_ref).map(|entry| downcast(&*entry.state)),
-            1 << self.attributor.tables.len(),
-        )
+        (entry.map(|entry| downcast(&*entry.state)), 1 << self.attributor.tables.len())
     }
 
     /// The state of a function that this one calls, if its body is certainly the one that runs.
@@ -197,7 +194,7 @@ impl<'a> Context<'a> {
         self.record(Reads { own: u64::MAX, ..Reads::default() });
         for (index, table) in tables.iter().enumerate() {
             let is_last = tables[index + 1..].iter().all(|later| later.kind != table.kind);
-            if let Some(entry) = table.entries[self.id.index()].as_ref().filter(|_| is_last) {
+            if let Some(entry) = table.entries.get(self.id).filter(|_| is_last) {
                 visit(table, &*entry.state);
             }
         }
@@ -206,9 +203,7 @@ impl<'a> Context<'a> {
     /// Whether some round of the AA leaned on an assumption that the fixpoint then confirmed.
     pub(super) fn was_assumed<A: AbstractAttribute>(&self) -> bool {
         let rounds = self.attributor.tables.iter().filter(|table| table.kind == TypeId::of::<A>());
-        rounds
-            .filter_map(|table| table.entries[self.id.index()].as_ref())
-            .any(|entry| entry.is_assumed)
+        rounds.filter_map(|table| table.entries.get(self.id)).any(|entry| entry.is_assumed)
     }
 
     /// The window of another function, for explanations. Its reads are not recorded.

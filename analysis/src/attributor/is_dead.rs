@@ -17,17 +17,12 @@ use crate::source::Span;
 
 const NAME: &str = "AAIsDead";
 
-#[derive(Default)]
 pub struct IsDead {
     /// The instructions that can run but are not needed, in text order.
     unused: Vec<InstId>,
 }
 
 impl AbstractAttribute for IsDead {
-    fn optimistic(_: &Context<'_>) -> Self {
-        IsDead::default()
-    }
-
     fn update(context: &Context<'_>) -> Self {
         IsDead { unused: context.unused_instructions(|_| false, |_| false) }
     }

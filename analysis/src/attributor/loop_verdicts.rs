@@ -9,7 +9,6 @@ use crate::loops::{self, Recurrences, Termination, ValueFacts, Verdict, Verdicts
 
 const NAME: &str = "AALoop";
 
-#[derive(Default)]
 pub struct LoopVerdicts(Verdicts);
 
 impl ValueFacts for Context<'_> {
@@ -27,10 +26,6 @@ impl ValueFacts for Context<'_> {
 }
 
 impl AbstractAttribute for LoopVerdicts {
-    fn optimistic(_: &Context<'_>) -> Self {
-        LoopVerdicts::default()
-    }
-
     fn update(context: &Context<'_>) -> Self {
         LoopVerdicts(loops::judge(context.function, context))
     }

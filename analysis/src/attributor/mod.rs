@@ -19,6 +19,7 @@ mod align;
 mod call_graph;
 mod context;
 mod dereferenceable;
+mod entries;
 mod explanation;
 mod exploration;
 mod explorer;
@@ -70,8 +71,11 @@ use solver::{Direction, Solver, Table};
 use value_property::Bounds;
 
 pub trait AbstractAttribute: Any + Send + Sync + Sized {
-    /// What is assumed of a function in a cycle of calls before its first update.
-    fn optimistic(context: &Context<'_>) -> Self;
+    /// What is assumed of a function in a cycle of calls before its first update. An AA that is
+    /// solved `Apart` is never asked.
+    fn optimistic(context: &Context<'_>) -> Self {
+        Self::update(context)
+    }
 
     fn update(context: &Context<'_>) -> Self;
 
@@ -96,11 +100,11 @@ pub trait AbstractAttribute: Any + Send + Sync + Sized {
 /// Every AA, in the order in which they are solved and shown. An AA that is listed again refines
 /// its earlier round: results travel up the call graph, and arguments down.
 fn solve(solver: &mut Solver<'_>) -> Result<(), Cancelled> {
-    use Direction::{BottomUp, TopDown};
+    use Direction::{Apart, BottomUp, TopDown};
     for direction in [BottomUp, TopDown, BottomUp, TopDown] {
         solver.solve::<Exploration>(direction)?;
     }
-    solver.solve::<LoopVerdicts>(BottomUp)?;
+    solver.solve::<LoopVerdicts>(Apart)?;
     solver.solve::<Exploration>(BottomUp)?;
     solver.solve::<Holds<no_return::NoReturn>>(BottomUp)?;
     solver.solve::<Holds<NoUnwind>>(BottomUp)?;
@@ -120,9 +124,9 @@ fn solve(solver: &mut Solver<'_>) -> Result<(), Cancelled> {
     }
     solver.solve::<returned_values::ReturnedValues>(BottomUp)?;
     solver.solve::<KernelInfo>(BottomUp)?;
-    solver.solve::<undefined_behavior::UndefinedBehavior>(BottomUp)?;
-    solver.solve::<IsDead>(BottomUp)?;
-    solver.solve::<Findings>(BottomUp)
+    solver.solve::<undefined_behavior::UndefinedBehavior>(Apart)?;
+    solver.solve::<IsDead>(Apart)?;
+    solver.solve::<Findings>(Apart)
 }
 
 /// The solved states of all functions of one module.
@@ -158,9 +162,9 @@ impl Attributor {
 
     /// The findings of each function that has some, in text order.
     pub fn findings(&self) -> impl Iterator<Item = (ItemId, &Findings)> {
-        let entries = self.tables.last().into_iter().flat_map(|table| &table.entries);
-        self.graph.functions().zip(entries).filter_map(|(id, entry)| {
-            Some((self.graph[id].item, solver::downcast(&*entry.as_ref()?.state)))
+        self.graph.functions().filter_map(|id| {
+            let entry = self.tables.last()?.entries.get(id)?;
+            Some((self.graph[id].item, solver::downcast(&*entry.state)))
         })
     }
 }
@@ -174,10 +178,6 @@ pub struct Findings {
 }
 
 impl AbstractAttribute for Findings {
-    fn optimistic(_: &Context<'_>) -> Self {
-        Findings::default()
-    }
-
     fn update(context: &Context<'_>) -> Self {
         let mut findings = Findings::default();
         context.each_state(|table, state| (table.diagnose)(state, context, &mut findings));

@@ -9,6 +9,7 @@ use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
 use super::context::{Reads, Round};
+use super::entries::Entries;
 use super::{
     AbstractAttribute, Attributor, CallGraph, Context, Deduction, Explanation, Findings,
     FunctionId, Position,
@@ -29,6 +30,8 @@ pub enum Direction {
     BottomUp,
     /// The other way round.
     TopDown,
+    /// All functions at once, for an AA that never reads its own state for another function.
+    Apart,
 }
 
 pub type State = dyn Any + Send + Sync;
@@ -43,7 +46,7 @@ pub struct Entry {
 /// The states of one round of one AA, and that AA's methods.
 pub struct Table {
     pub kind: TypeId,
-    pub entries: Vec<Option<Arc<Entry>>>,
+    pub entries: Entries,
     pub explain: fn(&State, &Context<'_>, Position, &mut Vec<Explanation>),
     pub manifest: fn(&State, &Context<'_>, &mut Vec<Deduction>),
     pub diagnose: fn(&State, &Context<'_>, &mut Findings),
@@ -60,6 +63,7 @@ pub struct Solver<'a> {
     result: Attributor,
     /// Each function in `previous`, if it was there.
     origins: Vec<Option<FunctionId>>,
+    has_same_functions: bool,
     /// Whether its text, or its place in the graph, is new.
     edited: Vec<bool>,
     /// The tables in which its own state, a callee's or a caller's has changed.
@@ -89,8 +93,19 @@ impl<'a> Solver<'a> {
                 changed[id.index()] = moves.changed_neighbours();
             }
         }
+        let has_same_functions =
+            previous.is_some_and(|old| old.graph.functions().map(Some).eq(origins.iter().copied()));
         let result = Attributor { graph, tables: Vec::new(), stamps, revisions: Vec::new() };
-        Ok(Solver { verified, cancel, previous, result, origins, edited, changed })
+        Ok(Solver {
+            verified,
+            cancel,
+            previous,
+            result,
+            origins,
+            has_same_functions,
+            edited,
+            changed,
+        })
     }
 
     pub fn finish(mut self) -> Attributor {
@@ -106,34 +121,16 @@ impl<'a> Solver<'a> {
 
     pub fn solve<A: AbstractAttribute>(&mut self, direction: Direction) -> Result<(), Cancelled> {
         let graph = self.result.graph.clone();
-        let old = self.previous.map(|previous| &previous.tables[self.result.tables.len()]);
-        let mut entries: Vec<_> = self
-            .origins
-            .iter()
-            .map(|origin| old?.entries[origin.as_ref()?.index()].clone())
-            .collect();
-        for step in 0..graph.levels.count() {
-            let level = if direction == Direction::BottomUp {
-                step
-            } else {
-                graph.levels.count() - 1 - step
-            };
-            let components =
-                graph.levels.get(level).iter().map(|&component| graph.members(component));
-            let stale: Vec<&[FunctionId]> = components
-                .filter(|members| members.iter().any(|&id| self.is_stale(id, &entries)))
-                .collect();
-            let solve = |members: &&[FunctionId]| {
-                self.cancel.check()?;
-                Ok(self.solve_component::<A>(members, direction, &entries))
-            };
-            let solved: Vec<_> = match stale.len() {
-                ..SMALLEST_PARALLEL_LEVEL => stale.iter().map(solve).collect::<Result<_, _>>()?,
-                _ => stale.par_iter().map(solve).collect::<Result<_, _>>()?,
-            };
-            for (&id, entry) in stale.into_iter().flatten().zip(solved.into_iter().flatten()) {
-                self.note_change::<A>(id, entries[id.index()].as_deref(), entry.as_deref());
-                entries[id.index()] = entry;
+        let mut entries = self.inherited_entries();
+        if direction == Direction::Apart {
+            let functions: Vec<FunctionId> = graph.functions().collect();
+            self.solve_level::<A>(functions.chunks(1), direction, &mut entries)?;
+        } else {
+            let count = graph.levels.count();
+            for step in 0..count {
+                let level = if direction == Direction::BottomUp { step } else { count - 1 - step };
+                let components = graph.levels.get(level).iter().map(|&it| graph.members(it));
+                self.solve_level::<A>(components, direction, &mut entries)?;
             }
         }
         self.result.tables.push(Table {
@@ -150,10 +147,45 @@ impl<'a> Solver<'a> {
         Ok(())
     }
 
-    fn is_stale(&self, id: FunctionId, entries: &[Option<Arc<Entry>>]) -> bool {
-        let entry = entries[id.index()].as_ref();
+    /// Brings up to date some components that do not read each other.
+    fn solve_level<'g, A: AbstractAttribute>(
+        &mut self,
+        components: impl Iterator<Item = &'g [FunctionId]>,
+        direction: Direction,
+        entries: &mut Entries,
+    ) -> Result<(), Cancelled> {
+        let is_stale =
+            |members: &&[FunctionId]| members.iter().any(|&id| self.is_stale(id, entries));
+        let stale: Vec<&[FunctionId]> = components.filter(is_stale).collect();
+        let solve = |members: &&[FunctionId]| {
+            self.cancel.check()?;
+            Ok(self.solve_component::<A>(members, direction, entries))
+        };
+        let solved: Vec<_> = match stale.len() {
+            ..SMALLEST_PARALLEL_LEVEL => stale.iter().map(solve).collect::<Result<_, _>>()?,
+            _ => stale.par_iter().map(solve).collect::<Result<_, _>>()?,
+        };
+        for (&id, entry) in stale.into_iter().flatten().zip(solved.into_iter().flatten()) {
+            self.note_change::<A>(id, entries.get(id).map(Arc::as_ref), entry.as_deref());
+            entries.set(id, entry);
+        }
+        Ok(())
+    }
+
+    /// What the table that is about to be solved held in the previous version.
+    fn inherited_entries(&self) -> Entries {
+        let old = self.previous.map(|previous| &previous.tables[self.result.tables.len()].entries);
+        match old {
+            Some(old) if self.has_same_functions => old.clone(),
+            _ => self.origins.iter().map(|&origin| old?.get(origin?).cloned()).collect(),
+        }
+    }
+
+    fn is_stale(&self, id: FunctionId, entries: &Entries) -> bool {
+        let changed = self.changed[id.index()];
         self.edited[id.index()]
-            || entry.is_some_and(|entry| entry.reads.overlap(self.changed[id.index()]))
+            || changed != Reads::default()
+                && entries.get(id).is_some_and(|entry| entry.reads.overlap(changed))
     }
 
     fn note_change<A: AbstractAttribute>(
@@ -192,7 +224,7 @@ impl<'a> Solver<'a> {
         &self,
         members: &[FunctionId],
         direction: Direction,
-        finished: &[Option<Arc<Entry>>],
+        finished: &Entries,
     ) -> Vec<Option<Arc<Entry>>> {
         let graph = &self.result.graph;
         let compute = |id,
@@ -207,7 +239,8 @@ impl<'a> Solver<'a> {
         };
         let assuming_nothing =
             || members.iter().map(|&id| compute(id, &[], 0, A::update)).collect();
-        if members.len() == 1 && !graph.callees(members[0]).contains(&members[0]) {
+        let is_cycle = members.len() > 1 || graph.callees(members[0]).contains(&members[0]);
+        if direction == Direction::Apart || !is_cycle {
             return assuming_nothing();
         }
 

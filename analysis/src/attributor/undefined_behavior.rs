@@ -20,16 +20,11 @@ use crate::source::{Name, Symbol};
 /// How far back poison, or a null base, is looked for.
 const MOST_STEPS: usize = 8;
 
-#[derive(Default)]
 pub struct UndefinedBehavior {
     findings: Vec<Finding>,
 }
 
 impl AbstractAttribute for UndefinedBehavior {
-    fn optimistic(_: &Context<'_>) -> Self {
-        UndefinedBehavior::default()
-    }
-
     fn update(context: &Context<'_>) -> Self {
         let inspect = |(id, instruction)| Inspection { context, id, instruction }.run();
         let mut findings: Vec<Finding> = context.live_instructions().filter_map(inspect).collect();

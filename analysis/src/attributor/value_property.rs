@@ -110,6 +110,9 @@ impl<P: ValueProperty> Query<'_, '_, P> {
         let Some(steps_left) = self.steps_left.checked_sub(1) else { return 0 };
         self.steps_left = steps_left;
         let function = self.context.function;
+        if P::FORBIDS_POISON && function.may_be_poisoned(value) {
+            return 0;
+        }
         let inherited = match value {
             Value::Argument(id) if P::lasts(self.context) => self.arguments[id.as_u32() as usize].0,
             Value::Instruction(id) if function.body[id].opcode == Opcode::Phi => self.of_phi(id),
@@ -401,6 +404,9 @@ impl<P: ValueProperty> Bounds<P> {
     ) -> Option<Explanation> {
         let function = context.function;
         let value = function.resolve(written);
+        if P::FORBIDS_POISON && value != written && function.may_be_poisoned(value) {
+            return None;
+        }
         let strength = ask::<P>(context, &self.arguments, value, context.point_for(written, user)?);
         let argument = match value {
             Value::Argument(id) => {

@@ -5,7 +5,7 @@
 //! Every block and instruction keeps its handle; a removed instruction only leaves its block's list.
 
 use cranelift_entity::{EntityRef, EntitySet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Flow;
 use crate::ir::{
@@ -23,6 +23,8 @@ pub struct Promotion {
     pub replacements: FxHashMap<InstId, Value>,
     /// The `alloca` that each new phi merges.
     pub variables: FxHashMap<InstId, InstId>,
+    /// The pointers that stand for a load which may add poison, as that of a C++ reference may.
+    pub maybe_poisoned: FxHashSet<Value>,
 }
 
 /// The entry block's `alloca`s that are only loaded and stored whole, each with its value's type.
@@ -46,7 +48,11 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
             let Some(ty) = types.get_mut(&alloca) else { continue };
             let is_plain = user.flags.is_empty();
             let accessed = match (user.opcode, index) {
-                (Opcode::Load, 0) if is_plain && !may_add_poison(user) => Some(user.ty),
+                (Opcode::Load, 0)
+                    if is_plain && (user.ty.is_pointer() || !may_add_poison(user)) =>
+                {
+                    Some(user.ty)
+                }
                 (Opcode::Store, 1) if is_plain => Some(user.operands[0].ty),
                 _ if is_lifetime_marker(body, user) => continue,
                 _ => None,
@@ -90,7 +96,11 @@ pub fn promote(body: &mut Body, flow: &Flow, allocas: &[(InstId, Type)]) -> Prom
     promoter.rename();
     promoter.drop_trivial_phis();
     promoter.rewrite();
-    promoter.promotion
+    let Promoter { body, mut promotion, .. } = promoter;
+    body.instructions.shrink_to_fit();
+    let poisoning = promotion.replacements.iter().filter(|(load, _)| may_add_poison(&body[**load]));
+    promotion.maybe_poisoned = poisoning.map(|(_, value)| *value).collect();
+    promotion
 }
 
 struct Promoter<'a> {

@@ -138,6 +138,11 @@ impl<'a> SsaFunction<'a> {
         replacement.map_or(value, |replacement| *replacement)
     }
 
+    /// Whether a use of the value may be that of a promoted load which made poison of it.
+    pub fn may_be_poisoned(&self, value: Value) -> bool {
+        self.ssa.promotion.maybe_poisoned.contains(&value)
+    }
+
     /// The `alloca` that a phi was made for, if it is not written in the file.
     pub fn variable_of(&self, phi: InstId) -> Option<InstId> {
         self.ssa.promotion.variables.get(&phi).copied()

@@ -32,6 +32,8 @@ impl Counter {
                 Range::satisfying(predicate, &Range::constant(sum.width, 0))
             }
             Test::Compare(predicate, other) => {
+                // The bound's range is the dearer question, and most values are no counter.
+                recurrences.of_sum(&sum, subject.id)?;
                 let bound = subject.facts.range(other, subject.function.point_of(guard.origin));
                 Range::satisfying(predicate, &bound.unwrap_or(Range::full(sum.width)))
             }

@@ -2,9 +2,8 @@
 //!
 //! Dropping a constraint is always sound, so overflow and size limits only ever lose precision.
 
-use std::collections::BTreeMap;
-
-use smallvec::SmallVec;
+use itertools::{EitherOrBoth, Itertools};
+use smallvec::{SmallVec, smallvec};
 
 /// Elimination keeps no more constraints than this.
 const MOST_CONSTRAINTS: usize = 160;
@@ -21,7 +20,7 @@ const GOAL: Variable = Variable::MAX;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Linear {
     /// Sorted by variable, with no zero factor.
-    terms: SmallVec<[(Variable, i128); 2]>,
+    terms: SmallVec<[(Variable, i64); 3]>,
     constant: i128,
     /// Set once a number has grown too large. Such a form says nothing.
     is_lost: bool,
@@ -42,21 +41,21 @@ impl Linear {
     #[must_use]
     pub fn plus(&self, factor: i128, other: &Linear) -> Linear {
         let combined = || {
-            let mut sum = self.clone();
-            sum.constant = sum.constant.checked_add(other.constant.checked_mul(factor)?)?;
-            for &(variable, multiple) in &other.terms {
-                let index = sum
-                    .terms
-                    .binary_search_by_key(&variable, |term| term.0)
-                    .unwrap_or_else(|index| {
-                        sum.terms.insert(index, (variable, 0));
-                        index
-                    });
-                let total = sum.terms[index].1.checked_add(multiple.checked_mul(factor)?)?;
-                sum.terms[index].1 =
-                    (-LARGEST_FACTOR..=LARGEST_FACTOR).contains(&total).then_some(total)?;
+            let constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
+            let mut sum = Linear { constant, is_lost: self.is_lost, ..Linear::default() };
+            for pair in self.terms.iter().merge_join_by(&other.terms, |a, b| a.0.cmp(&b.0)) {
+                let (variable, own, added) = match pair {
+                    EitherOrBoth::Left(own) => (own.0, own.1, 0),
+                    EitherOrBoth::Right(added) => (added.0, 0, added.1),
+                    EitherOrBoth::Both(own, added) => (own.0, own.1, added.1),
+                };
+                let total = i128::from(added).checked_mul(factor)?.checked_add(own.into())?;
+                if !(-LARGEST_FACTOR..=LARGEST_FACTOR).contains(&total) {
+                    return None;
+                } else if total != 0 {
+                    sum.terms.push((variable, total as i64));
+                }
             }
-            sum.terms.retain(|term| term.1 != 0);
             Some(sum).filter(|sum| !other.is_lost && sum.constant.unsigned_abs() < 1 << 120)
         };
         combined().unwrap_or(Linear { is_lost: true, ..Linear::default() })
@@ -82,12 +81,17 @@ impl Linear {
     }
 
     fn factor(&self, variable: Variable) -> i128 {
-        self.terms.iter().find(|term| term.0 == variable).map_or(0, |term| term.1)
+        self.terms.iter().find(|term| term.0 == variable).map_or(0, |term| term.1.into())
+    }
+
+    /// Its variables other than `GOAL`, as indices.
+    fn variables(&self) -> impl Iterator<Item = usize> {
+        self.terms.iter().filter(|term| term.0 != GOAL).map(|term| term.0 as usize)
     }
 
     /// As a constraint, the same over the integers with the factors' common divisor taken out.
-    fn tightened(mut self) -> Linear {
-        let gcd = |mut a: i128, mut b: i128| {
+    fn tighten(&mut self) {
+        let gcd = |mut a: i64, mut b: i64| {
             while b != 0 {
                 (a, b) = (b, a % b);
             }
@@ -96,9 +100,8 @@ impl Linear {
         let divisor = self.terms.iter().fold(0, |all, term| gcd(all, term.1.abs()));
         if divisor > 1 {
             self.terms.iter_mut().for_each(|term| term.1 /= divisor);
-            self.constant = self.constant.div_euclid(divisor);
+            self.constant = self.constant.div_euclid(divisor.into());
         }
-        self
     }
 }
 
@@ -155,7 +158,7 @@ impl System {
             self.at_most(left, right);
             return self.at_most(right, left);
         };
-        let zero = difference.times(-sign);
+        let zero = difference.times((-sign).into());
         self.constraints.iter_mut().for_each(|constraint| {
             *constraint = constraint.plus(constraint.factor(variable), &zero)
         });
@@ -187,23 +190,20 @@ impl System {
 
     /// A constraint, and those of the system that are linked to it through shared variables.
     fn near(&self, seed: Linear) -> Vec<Linear> {
-        let mut variables: Vec<Variable> = seed.terms.iter().map(|term| term.0).collect();
-        let (mut near, mut far): (_, Vec<&Linear>) =
-            (vec![seed], self.constraints.iter().collect());
-        loop {
-            let is_linked = |constraint: &Linear| {
-                constraint.terms.is_empty()
-                    || constraint.terms.iter().any(|term| variables.contains(&term.0))
-            };
-            let linked: Vec<Linear> =
-                far.extract_if(.., |constraint| is_linked(constraint)).cloned().collect();
-            if linked.is_empty() {
-                return near;
+        let mut is_linked = vec![false; self.variable_count as usize + 1];
+        let (mut near, mut far) = (vec![seed], self.constraints.iter().collect_vec());
+        let mut followed = 0;
+        while followed < near.len() {
+            for variable in near[followed..].iter().flat_map(Linear::variables) {
+                is_linked[variable] = true;
             }
-            variables
-                .extend(linked.iter().flat_map(|constraint| &constraint.terms).map(|term| term.0));
-            near.extend(linked);
+            followed = near.len();
+            let is_near = |constraint: &mut &Linear| {
+                constraint.terms.is_empty() || constraint.variables().any(|it| is_linked[it])
+            };
+            near.extend(far.extract_if(.., is_near).cloned());
         }
+        near
     }
 }
 
@@ -211,7 +211,7 @@ impl System {
 fn project(mut constraints: Vec<Linear>) -> Option<Vec<Linear>> {
     loop {
         constraints.retain(|constraint| !constraint.is_lost);
-        constraints = constraints.into_iter().map(Linear::tightened).collect();
+        constraints.iter_mut().for_each(Linear::tighten);
         constraints.sort_unstable_by(|a, b| {
             (a.terms.len(), &a.terms, a.constant).cmp(&(b.terms.len(), &b.terms, b.constant))
         });
@@ -220,17 +220,7 @@ fn project(mut constraints: Vec<Linear>) -> Option<Vec<Linear>> {
         if constraints.first().is_some_and(|first| first.terms.is_empty() && first.constant < 0) {
             return None;
         }
-        let mut signs: BTreeMap<Variable, [isize; 2]> = BTreeMap::new();
-        for &(variable, factor) in constraints
-            .iter()
-            .flat_map(|constraint| &constraint.terms)
-            .filter(|term| term.0 != GOAL)
-        {
-            signs.entry(variable).or_default()[usize::from(factor > 0)] += 1;
-        }
-        let cheapest =
-            signs.into_iter().min_by_key(|(_, [below, above])| below * above - below - above);
-        let Some((variable, _)) = cheapest else { return Some(constraints) };
+        let Some(variable) = cheapest_to_eliminate(&constraints) else { return Some(constraints) };
         let lower: Vec<Linear> =
             constraints.extract_if(.., |constraint| constraint.factor(variable) > 0).collect();
         let upper: Vec<Linear> =
@@ -240,6 +230,19 @@ fn project(mut constraints: Vec<Linear>) -> Option<Vec<Linear>> {
                 .push(lower.times(-upper.factor(variable)).plus(lower.factor(variable), upper));
         }
     }
+}
+
+/// The variable whose elimination adds the fewest constraints.
+fn cheapest_to_eliminate(constraints: &[Linear]) -> Option<Variable> {
+    let last = constraints.iter().flat_map(Linear::variables).max()?;
+    let mut signs: SmallVec<[[i32; 2]; 64]> = smallvec![[0; 2]; last + 1];
+    for constraint in constraints {
+        for (variable, term) in constraint.variables().zip(&constraint.terms) {
+            signs[variable][usize::from(term.1 > 0)] += 1;
+        }
+    }
+    let used = (0..).zip(signs).filter(|(_, counts)| *counts != [0; 2]);
+    used.min_by_key(|(_, [below, above])| below * above - below - above).map(|found| found.0)
 }
 
 #[cfg(test)]

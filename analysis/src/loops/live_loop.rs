@@ -10,6 +10,9 @@ use crate::ir::{BlockId, InstId, IntPredicate, Opcode, Value};
 const MOST_INSIDE: usize = 1000;
 const MOST_BEFORE: usize = 24;
 
+/// Of a long row of branches only the first and last are kept, which is where exit tests stand.
+const BRANCHES_AT_EACH_END: usize = 32;
+
 /// With more back edges than this, their conditions are not collected.
 const MOST_LATCHES: usize = 256;
 
@@ -42,7 +45,7 @@ impl<'a> LiveLoop<'a> {
         let latches: Vec<_> =
             back_edges.dedup().map(|edge| (edge.from, conditions(edge))).collect();
         let mut staying = latches.first().map(|(_, guards)| guards.clone()).unwrap_or_default();
-        staying.retain(|guard| latches.iter().all(|(_, guards)| guards.contains(guard)));
+        staying.retain(|guard| latches[1..].iter().all(|(_, guards)| guards.contains(guard)));
         let exits = forest
             .exiting_edges(id)
             .into_iter()
@@ -153,6 +156,11 @@ fn dominating(function: SsaFunction<'_>, block: BlockId, top: BlockId, most: usi
     });
     let edges: Vec<Edge> =
         chain.tuple_windows().take(most).map(|(to, from)| Edge { from, to }).collect();
+    let is_choice = |edge: &Edge| flow.cfg.successors(edge.from).len() > 1;
     let decisive = edges.into_iter().rev().filter(|&edge| flow.is_only_way_in(edge));
-    decisive.flat_map(|edge| Guard::of_edge(function.body, flow, edge)).collect()
+    let mut decisive: Vec<Edge> = decisive.filter(is_choice).collect();
+    if decisive.len() > 2 * BRANCHES_AT_EACH_END {
+        decisive.drain(BRANCHES_AT_EACH_END..decisive.len() - BRANCHES_AT_EACH_END);
+    }
+    decisive.into_iter().flat_map(|edge| Guard::of_edge(function.body, flow, edge)).collect()
 }

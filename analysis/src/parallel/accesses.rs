@@ -5,7 +5,7 @@
 
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Reason, openmp, say};
 use crate::attributor::{Context, NoUnwind, WillReturn};
@@ -84,8 +84,7 @@ impl<'a> Accesses<'a> {
 
     fn push(&mut self, id: InstId, writes: bool, pointer: Option<Value>, size: Option<u64>) {
         let function = self.context.function;
-        let objects =
-            pointer.map(|pointer| accessed_objects(function, pointer)).unwrap_or_default();
+        let objects = pointer.map(|pointer| function.objects(pointer)).unwrap_or_default();
         self.all.push(Access { id, writes, pointer, size, objects });
     }
 
@@ -286,25 +285,6 @@ pub fn allocated_size(function: SsaFunction<'_>, alloca: InstId) -> Option<u64> 
     let Detail::Alloca { allocated, .. } = function.body[alloca].detail else { return None };
     let is_one = function.body[alloca].operands.is_empty() && !allocated.is_scalable();
     function.module.layout().size(allocated).filter(|_| is_one)
-}
-
-/// The objects that an access through a pointer may touch. Unoptimised code keeps a reference in a
-/// variable whose loads may add poison, so that it is not promoted. An access rules poison out.
-pub fn accessed_objects(function: SsaFunction<'_>, pointer: Value) -> SmallVec<[Object; 2]> {
-    let body = function.body;
-    let spilled = |object: Object| {
-        let Object::Unknown(loaded) = object else { return None };
-        let slot = body.definition(loaded).filter(|load| load.opcode == Opcode::Load)?.operand(0);
-        body.definition(slot).filter(|alloca| alloca.opcode == Opcode::Alloca)?;
-        let users = function.users(slot).iter().map(|&user| &body[user]);
-        let others = users.filter(|it| it.opcode != Opcode::Load && !is_lifetime_marker(body, it));
-        let store = others.exactly_one().ok().filter(|it| it.opcode == Opcode::Store)?;
-        let stored = store.operand(0);
-        let is_whole = stored != slot && body.type_of(stored) == body.type_of(loaded);
-        is_whole.then(|| function.objects(stored))
-    };
-    let objects = function.objects(pointer).into_iter();
-    objects.flat_map(|object| spilled(object).unwrap_or(smallvec![object])).unique().collect()
 }
 
 /// The list of alias scopes that a call declares.

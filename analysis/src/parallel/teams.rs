@@ -1,6 +1,5 @@
 //! OpenMP's parallel regions: the functions that the runtime is asked to run in a team of threads.
 
-use super::accesses::accessed_objects;
 use crate::attributor::{Context, Explanation, Status};
 use crate::flow::Object;
 use crate::ir::{Body, Constant, InstId, Instruction, ItemId, Opcode, Qualifier};
@@ -50,7 +49,7 @@ pub fn is_shared(context: &Context<'_>, object: Object) -> bool {
         }),
         Object::Unknown(pointer) => function.body.definition(pointer).is_some_and(|load| {
             load.opcode == Opcode::Load
-                && matches!(*accessed_objects(function, load.operand(0)), [only] if is_passed_to_all(context, only))
+                && matches!(*function.objects(load.operand(0)), [only] if is_passed_to_all(context, only))
         }),
         _ => is_passed_to_all(context, object),
     }
@@ -63,7 +62,7 @@ fn is_passed_to_all(context: &Context<'_>, object: Object) -> bool {
         let passed =
             |&call: &InstId| caller.function.body[call].arguments().get(id.as_u32() as usize);
         calls.iter().filter_map(passed).any(|argument| {
-            matches!(*accessed_objects(caller.function, argument.value), [only] if is_shared_argument(&caller, only))
+            matches!(*caller.function.objects(argument.value), [only] if is_shared_argument(&caller, only))
         })
     };
     is_shared_argument(context, object) || context.call_sites().any(is_handed_on)

@@ -7,7 +7,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::accesses::{Access, accessed_objects};
+use super::accesses::Access;
 use super::nest::is_pure;
 use super::{openmp, teams};
 use crate::attributor::Context;
@@ -85,11 +85,11 @@ impl Trace<'_> {
             return Some(stores.flat_map(sources).collect());
         }
         // Threads may take turns to draw their numbers from a shared counter.
-        let [object] = *accessed_objects(function, address) else { return None };
+        let [object] = *function.objects(address) else { return None };
         let mut stores = context.live_instructions().map(|(_, found)| found).filter(is_store);
         let is_written = stores.any(|store| {
             !function.flow.loops().contains(self.id, store.block)
-                && accessed_objects(function, store.operand(1)).contains(&object)
+                && function.objects(store.operand(1)).contains(&object)
         });
         let is_steady = load.ordering().is_none() && !load.is_volatile() && !is_written;
         (is_steady && teams::is_shared(context, object)).then(|| vec![address])

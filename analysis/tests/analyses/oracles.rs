@@ -238,3 +238,27 @@ fn correct_programs_get_no_warning() {
         assert!(shown.is_empty(), "{shown:#?}");
     }
 }
+
+#[test]
+fn a_loop_has_one_verdict_in_memory_in_registers_and_rotated() {
+    let (Some(clang), Some(llvm)) = (testkit::Clang::find(), Llvm::find()) else { return };
+    let loops = [
+        ("for (int i = 0; i < n; i++) use(i);", "never-endless"),
+        ("for (unsigned i = 0; i <= u; i++) use(i);", "unknown"),
+        ("for (unsigned i = 0; i != u; i += 2) use(i);", "unknown"),
+        ("for (unsigned i = 0; i != 7; i += 2) use(i);", "always-endless"),
+        ("while (u) u >>= 1;", "never-endless"),
+        ("while (u) u &= u - 1;", "never-endless"),
+        ("int lo = 0; while (lo < n) if (use(lo)) lo++; else n--;", "never-endless"),
+        ("while (1) if (use(n)) break;", "unknown"),
+    ];
+    for (code, expected) in loops {
+        let source = format!("int use(int); void f(int n, unsigned u) {{ {code} }}");
+        let in_memory = clang.c(&source, testkit::Level::O0);
+        let after = |passes| llvm.opt(&in_memory, &[passes]).unwrap();
+        for text in [&in_memory, &after("-passes=sroa"), &after("-passes=sroa,loop-rotate")] {
+            let verdict = crate::facts(text)[0].loops[0].termination;
+            assert_eq!(verdict.to_string(), expected, "{text}");
+        }
+    }
+}

@@ -53,8 +53,9 @@ impl Range {
     /// no binary operation on integers gives the full range.
     pub fn binary(&self, opcode: Opcode, flags: Flags, other: &Range) -> Range {
         let operation = Operation { opcode, flags, width: self.width };
-        let pairs = iproduct!(self.pieces(), other.pieces());
-        Range::covering(self.width, pairs.flat_map(|(a, b)| operation.apply(&a, &b)))
+        let (ours, theirs) = (self.pieces(), other.pieces());
+        let pairs = iproduct!(ours.iter(), theirs.iter());
+        Range::covering(self.width, pairs.flat_map(|(a, b)| operation.apply(a, b)))
     }
 
     pub(super) fn pieces(&self) -> SmallVec<[Piece; 3]> {

@@ -17,6 +17,12 @@ impl Range {
     pub fn satisfying(predicate: IntPredicate, other: &Range) -> Range {
         use IntPredicate::*;
         let width = other.width;
+        match predicate {
+            Eq => return other.clone(),
+            Ne if other.as_constant().is_some() => return other.complement(),
+            Ne if !other.is_empty() => return Range::full(width),
+            _ => {}
+        }
         let (parts, limits) = if predicate.is_signed() {
             (other.signed_parts(), Interval::signed(width))
         } else {
@@ -25,14 +31,11 @@ impl Range {
         let (Some(first), Some(last)) = (parts.first(), parts.last()) else {
             return Range::empty(width);
         };
-        match predicate {
-            Eq => other.clone(),
-            Ne if other.as_constant().is_some() => other.complement(),
-            Ne => Range::full(width),
-            Ult | Slt => Range::between(width, limits.min, &last.max - 1),
-            Ule | Sle => Range::between(width, limits.min, last.max.clone()),
-            Ugt | Sgt => Range::between(width, &first.min + 1, limits.max),
-            Uge | Sge => Range::between(width, first.min.clone(), limits.max),
+        let gap = u8::from(matches!(predicate, Ult | Slt | Ugt | Sgt));
+        if matches!(predicate, Ult | Slt | Ule | Sle) {
+            Range::between(width, limits.min, &last.max - gap)
+        } else {
+            Range::between(width, &first.min + gap, limits.max)
         }
     }
 }

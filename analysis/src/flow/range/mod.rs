@@ -133,8 +133,10 @@ impl Range {
     }
 
     pub fn contains_range(&self, other: &Range) -> bool {
-        let offset = wrapped(&other.start - &self.start, self.width);
-        other.is_empty() || self.is_full() || offset + &other.count <= self.count
+        let offset = || wrapped(&other.start - &self.start, self.width);
+        other.is_empty()
+            || other.count <= self.count
+                && (self.is_full() || offset() + &other.count <= self.count)
     }
 
     /// Like the other three bounds, `None` only for the empty range.
@@ -179,17 +181,37 @@ impl Range {
 
     /// The smallest range that holds both.
     pub fn union(&self, other: &Range) -> Range {
+        if self.contains_range(other) {
+            return self.clone();
+        } else if other.contains_range(self) {
+            return other.clone();
+        }
         Range::covering(self.width, self.unsigned_parts().into_iter().chain(other.unsigned_parts()))
     }
 
     /// The smallest range that holds the common values. It is empty only if there are none.
     pub fn intersection(&self, other: &Range) -> Range {
-        Range::covering(self.width, self.common_parts(other))
+        if other.is_full() {
+            return self.clone();
+        } else if self.is_full() {
+            return other.clone();
+        }
+        // Counted from this range's start, the other may overlap it before wrapping, and after.
+        let offset = wrapped(&other.start - &self.start, self.width);
+        let end = &offset + &other.count;
+        let after_wrapping = (&end - power_of_two(self.width)).min(self.count.clone());
+        let before_wrapping = end.min(self.count.clone()) - offset;
+        let early = Range::counted(self.width, other.start.clone(), before_wrapping);
+        if after_wrapping <= IBig::ZERO {
+            return early;
+        }
+        early.union(&Range::counted(self.width, self.start.clone(), after_wrapping))
     }
 
     fn common_parts(&self, other: &Range) -> Intervals {
-        let pairs = iproduct!(self.unsigned_parts(), other.unsigned_parts());
-        pairs.map(|(a, b)| a.within(&b)).filter(|common| !common.is_empty()).collect()
+        let (ours, theirs) = (self.unsigned_parts(), other.unsigned_parts());
+        let pairs = iproduct!(ours.iter(), theirs.iter());
+        pairs.map(|(a, b)| a.within(b)).filter(|common| !common.is_empty()).collect()
     }
 
     pub fn complement(&self) -> Range {

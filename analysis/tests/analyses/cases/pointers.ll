@@ -104,3 +104,20 @@ define void @fills_with_a_bundle(ptr %p) { ; %p omits `writeonly`
   call void @fills(ptr %p) [ "inspects"() ]
   ret void
 }
+
+; In the way that clang keeps a reference, the load is poison if the caller breaks the promise.
+define ptr @reference(ptr noundef %p) { ; says memory(none) ; omits AANoUndef known
+  ; %p says AANoUndef written
+  %slot = alloca ptr
+  store ptr %p, ptr %slot
+  %again = load ptr, ptr %slot, !nonnull !{} ; omits AANoUndef
+  ret ptr %again
+}
+
+define i32 @reads_reference(ptr %p) { ; says memory(argmem: read) ; %p says AANoCapture known
+  %slot = alloca ptr
+  store ptr %p, ptr %slot
+  %again = load ptr, ptr %slot, !nonnull !{}
+  %v = load i32, ptr %again
+  ret i32 %v
+}
