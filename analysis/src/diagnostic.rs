@@ -37,9 +37,11 @@ pub enum Code {
     /// The text does not follow LLVM's grammar. One broken line gives one error, and the rest of
     /// the function is still read.
     Syntax,
-    /// The file is something else: bitcode, a Lex scanner, or a log of diffs.
+    /// The file is something else: bitcode, a Lex scanner, a log of diffs, or output with a
+    /// terminal's colour codes.
     NotIr,
-    /// The file is larger than 1 GiB, or something in it nests more than 1,000 deep.
+    /// The file is larger than 1 GiB, something in it nests more than 1,000 deep, or one function
+    /// or other item has more than 100 syntax errors.
     Limit,
     /// A value, label, global, type, comdat, attribute group or metadata node is used but never
     /// defined. Past ten missing module-level names, one error sums them up.

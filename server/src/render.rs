@@ -38,6 +38,7 @@ pub fn plain(markup: &Markup, text: &Rope) -> String {
             Piece::Line(offset) => format!("line {}", line_of(text, *offset)),
             Piece::Link { label, url } => format!("{label}: {url}"),
             Piece::Source { path, line, column } => source_place(path, *line, *column),
+            _ => String::new(),
         };
         line.pieces.iter().map(piece).collect()
     };
@@ -45,7 +46,7 @@ pub fn plain(markup: &Markup, text: &Rope) -> String {
         Part::Paragraph(paragraph) => line(paragraph),
         Part::Rows(rows) => align(rows.iter().map(|row| row.iter().map(line).collect()).collect()),
         Part::Listing(code) => code.lines().join("\n"),
-        Part::Rule => String::new(),
+        _ => String::new(),
     };
     harmless(&markup.parts.iter().map(part).join("\n")).into_owned()
 }
@@ -80,6 +81,7 @@ pub fn markdown(markup: &Markup, text: &Rope, uri: &Url, with_tables: bool) -> S
             format!("{fence}llvm\n{}\n{fence}", code.lines().join("\n"))
         }
         Part::Rule => "---".to_owned(),
+        _ => String::new(),
     };
     markup.parts.iter().map(part).join("\n\n")
 }
@@ -131,6 +133,7 @@ fn markdown_piece(piece: &Piece, text: &Rope, uri: &Url) -> String {
                 None => escape(&label),
             }
         }
+        _ => String::new(),
     }
 }
 
@@ -166,9 +169,10 @@ mod tests {
 
     #[test]
     fn text_from_a_file_is_never_markdown() {
-        let mut markup = Markup::default();
-        markup.paragraph(Text::new().plain("# [a](b) <i>*c*\n").code("`d` <b>").line(2));
-        markup.listing("```\n[e](f)");
+        let plain = Piece::Plain("# [a](b) <i>*c*\n".into());
+        let pieces = vec![plain, Piece::Code("`d` <b>".into()), Piece::Line(2)];
+        let parts = vec![Part::Paragraph(Text { pieces }), Part::Listing("```\n[e](f)".into())];
+        let markup = Markup { parts };
         let uri = Url::parse("file:///a(1).ll").unwrap();
         assert_eq!(
             markdown(&markup, &Rope::from("x\ny"), &uri, true),
@@ -186,9 +190,11 @@ mod tests {
 
     #[test]
     fn a_last_cell_does_not_widen_its_column() {
-        let mut markup = Markup::default();
-        markup.row(["AANoUnwind", "known", "why"].map(Text::from));
-        markup.row(["AAIsDead", "2 of 9 blocks \u{1b}dead"].map(Text::from));
+        let rows = vec![
+            ["AANoUnwind", "known", "why"].map(Text::from).into(),
+            ["AAIsDead", "2 of 9 blocks \u{1b}dead"].map(Text::from).into(),
+        ];
+        let markup = Markup { parts: vec![Part::Rows(rows)] };
         assert_eq!(
             plain(&markup, &Rope::new()),
             "AANoUnwind  known  why\nAAIsDead    2 of 9 blocks \u{fffd}dead"

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::diagnostics::Depth;
 use super::snapshot::Unit;
 use super::{Diagnostic, Snapshot, diagnostics};
 use crate::cancel::{Cancel, Cancelled};
@@ -56,6 +57,7 @@ pub struct CodeAction {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Change {
     /// A repair of one error. Others may remain, so its result is not verified.
     Edits(Vec<TextEdit>),
@@ -75,16 +77,14 @@ impl Snapshot {
         let Some((unit, item, span)) = self.locate_range(&range) else { return Ok(Vec::new()) };
         let module = unit.module();
         let is_here = |found: Span| found.start <= span.end && span.start <= found.end;
-        let findings = if unit.is_warm() {
-            diagnostics::findings(unit, Severity::Hint, cancel)?
-        } else {
-            unit.verified.findings(cancel)?
+        let depth = match (unit.is_warm(), unit.verified.is_broken(item)) {
+            (false, _) => Depth::Verifier,
+            (true, true) => Depth::Analyses,
+            (true, false) => Depth::Everything,
         };
-        let findings: Vec<_> = findings
-            .into_iter()
-            .filter(|(id, finding)| *id == item && is_here(finding.span))
-            .map(|(_, finding)| finding)
-            .collect();
+        let findings = diagnostics::findings(unit, depth, &|id| id == item, cancel)?.into_iter();
+        let findings: Vec<_> =
+            findings.map(|(_, finding)| finding).filter(|finding| is_here(finding.span)).collect();
 
         let mut actions = Vec::new();
         for finding in &findings {
@@ -107,7 +107,8 @@ impl Snapshot {
         }
         let scope =
             if range.is_empty() { Scope::At(item, span) } else { Scope::Selection(item, span) };
-        let request = request(unit, scope, false, cancel)?;
+        let request =
+            Request { attributor: Some(unit.attributor(cancel)?), ..request(unit, scope, cancel) };
         for (action, offer) in Action::iter().flat_map(|action| {
             action.offers(&request).into_iter().map(move |offer| (action, offer))
         }) {
@@ -192,9 +193,15 @@ impl Snapshot {
                 )]
             }
         };
+        let reads_analyses = actions.iter().any(|action| action.reads_analyses());
+        if reads_analyses && *extent == Extent::File {
+            self.analyse(cancel)?;
+        }
         let mut edits = Edits::default();
         for (unit, scope) in scopes {
-            edits.append(rewrite::edits(actions, &request(unit, scope, ignores_cost, cancel)?)?);
+            let attributor = reads_analyses.then(|| unit.attributor(cancel)).transpose()?;
+            let request = Request { attributor, ignores_cost, ..request(unit, scope, cancel) };
+            edits.append(rewrite::edits(actions, &request)?);
         }
         Ok(edits)
     }
@@ -244,20 +251,9 @@ impl Snapshot {
     }
 }
 
-fn request<'a>(
-    unit: &'a Unit,
-    scope: Scope,
-    ignores_cost: bool,
-    cancel: &'a Cancel,
-) -> Result<Request<'a>, Cancelled> {
-    Ok(Request {
-        verified: &unit.verified,
-        attributor: unit.attributor(cancel)?,
-        similarity: &unit.similarity,
-        scope,
-        ignores_cost,
-        cancel,
-    })
+fn request<'a>(unit: &'a Unit, scope: Scope, cancel: &'a Cancel) -> Request<'a> {
+    let Unit { verified, similarity, .. } = unit;
+    Request { verified, attributor: None, similarity, scope, ignores_cost: false, cancel }
 }
 
 /// How much an edit adds to the length of the text.

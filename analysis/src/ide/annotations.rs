@@ -21,6 +21,7 @@ pub struct Annotation {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum AnnotationKind {
     Loop,
     Attributes,

@@ -29,6 +29,15 @@ pub struct Related {
     pub message: String,
 }
 
+/// How far to look for findings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    Verifier,
+    Analyses,
+    /// Similar regions too.
+    Everything,
+}
+
 impl Snapshot {
     /// The diagnostics that are at least as grave as `level`, in text order.
     /// At `Severity::Error` no analysis runs.
@@ -37,6 +46,23 @@ impl Snapshot {
         level: Severity,
         cancel: &Cancel,
     ) -> Result<Vec<Diagnostic>, Cancelled> {
+        let depth = match level {
+            Severity::Error => Depth::Verifier,
+            Severity::Warning => Depth::Analyses,
+            Severity::Hint => Depth::Everything,
+        };
+        let mut diagnostics = self.diagnose(depth, cancel)?;
+        diagnostics.retain(|diagnostic| diagnostic.severity <= level);
+        Ok(diagnostics)
+    }
+
+    /// All diagnostics but `similar-region`, the one kind that takes a search of the whole module
+    /// after each edit.
+    pub fn incremental_diagnostics(&self, cancel: &Cancel) -> Result<Vec<Diagnostic>, Cancelled> {
+        self.diagnose(Depth::Analyses, cancel)
+    }
+
+    fn diagnose(&self, depth: Depth, cancel: &Cancel) -> Result<Vec<Diagnostic>, Cancelled> {
         if let Some(message) = self.foreign_format() {
             let range = 0..self.text().line(0).to_string().trim_end().len();
             return Ok(vec![Diagnostic {
@@ -48,11 +74,11 @@ impl Snapshot {
             }]);
         }
         let of_unit = |unit: &Unit| {
-            let findings = findings(unit, level, cancel)?.into_iter();
+            let findings = findings(unit, depth, &|_| true, cancel)?.into_iter();
             Ok(findings.map(|(id, finding)| place(unit.module(), id, finding)).collect::<Vec<_>>())
         };
-        let mut diagnostics =
-            self.units.par_iter().map(of_unit).collect::<Result<Vec<_>, _>>()?.concat();
+        let of_units = self.units.par_iter().map(of_unit).collect::<Result<Vec<_>, _>>()?;
+        let mut diagnostics = itertools::concat(of_units);
         quiet::drop_allowed(&self.source, &mut diagnostics);
         diagnostics.sort_by_key(|diagnostic| (diagnostic.range.start, diagnostic.severity));
         Ok(diagnostics)
@@ -70,6 +96,8 @@ impl Snapshot {
             && self.source.items().iter().all(|item| item.kind != ItemKind::Function)
         {
             Some("this is a Lex scanner, not LLVM IR; both use the extension `.ll`")
+        } else if marks.contains(Marks::COLOUR_CODE) {
+            Some("this text holds a terminal's colour codes; save it again with colour turned off")
         } else {
             let is_diff = is_log && marks.contains(Marks::DIFF_LINE);
             is_diff.then_some(
@@ -79,32 +107,32 @@ impl Snapshot {
     }
 }
 
-/// The findings of one module that are at least as grave as `level`.
+/// The findings in some items of one module.
 pub(super) fn findings(
     unit: &Unit,
-    level: Severity,
+    depth: Depth,
+    is_wanted: &dyn Fn(ItemId) -> bool,
     cancel: &Cancel,
 ) -> Result<Vec<(ItemId, Finding)>, Cancelled> {
     let mut findings = unit.verified.findings(cancel)?;
-    if level != Severity::Error {
-        let is_lit_test = unit.module().source().marks().contains(Marks::RUN_LINE);
-        let mut found = Vec::new();
-        for (item, of_function) in unit.attributor(cancel)?.findings() {
-            let optional = if is_lit_test { &[][..] } else { &of_function.outside_tests };
-            found.extend(
-                of_function.always.iter().chain(optional).map(|finding| (item, finding.clone())),
-            );
-        }
-        let of_loops = unit.loop_findings(cancel)?.iter();
-        found.extend(of_loops.map(|(item, finding)| (item, finding.clone())));
-        if is_lit_test {
-            quiet::for_lit_test(&mut found);
-        } else if level == Severity::Hint {
-            found.extend(similar::hints(unit, cancel)?);
-        }
-        findings.extend(found);
+    findings.retain(|(item, _)| is_wanted(*item));
+    if depth == Depth::Verifier {
+        return Ok(findings);
     }
-    findings.retain(|(_, finding)| finding.severity <= level);
+    let is_lit_test = unit.module().source().marks().contains(Marks::RUN_LINE);
+    let of_functions = unit.attributor(cancel)?.findings().flat_map(|(item, found)| {
+        let optional = if is_lit_test { &[][..] } else { &found.outside_tests };
+        found.always.iter().chain(optional).map(move |finding| (item, finding))
+    });
+    let all = of_functions.chain(unit.loop_findings(cancel)?.iter());
+    let wanted = all.filter(|(item, _)| is_wanted(*item));
+    let mut found: Vec<_> = wanted.map(|(item, finding)| (item, finding.clone())).collect();
+    if is_lit_test {
+        quiet::for_lit_test(&mut found);
+    } else if depth == Depth::Everything {
+        found.extend(similar::hints(unit, is_wanted, cancel)?);
+    }
+    findings.extend(found);
     Ok(findings)
 }
 

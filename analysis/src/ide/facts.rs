@@ -61,15 +61,13 @@ pub struct LoopFacts {
 impl Snapshot {
     /// The facts of every defined function, in file order.
     pub fn facts(&self, cancel: &Cancel) -> Result<Vec<FunctionFacts>, Cancelled> {
-        let mut all = Vec::new();
-        for unit in self.units.iter() {
+        let of_unit = |unit: &Unit| {
             let attributor = unit.attributor(cancel)?;
             let functions: Vec<ItemId> = unit.module().items_of(ItemKind::Function).collect();
-            all.par_extend(
-                functions.into_par_iter().filter_map(|item| of_function(unit, attributor, item)),
-            );
-        }
-        Ok(all)
+            let facts = functions.into_par_iter().map(|item| of_function(unit, attributor, item));
+            Ok(facts.flatten().collect::<Vec<_>>())
+        };
+        self.units.par_iter().map(of_unit).collect::<Result<Vec<_>, _>>().map(itertools::concat)
     }
 
     /// The facts of the function at an offset.

@@ -10,6 +10,7 @@ use super::Snapshot;
 use super::target::{body_of, instruction_at};
 use crate::diagnostic::Code;
 use crate::ir::{Body, ItemId, Module, Opcode, Operand};
+use crate::rewrite::TextEdit;
 use crate::source::{Token, TokenKind, Tokens};
 
 /// Where LLVM continues an `invoke`, `callbr` or `landingpad`.
@@ -17,7 +18,7 @@ const CONTINUATION: &str = "          ";
 
 impl Snapshot {
     /// The replacements, in text order, that format the lines which start in `range`.
-    pub fn format(&self, range: Range<usize>) -> Vec<(Range<usize>, String)> {
+    pub fn format(&self, range: Range<usize>) -> Vec<TextEdit> {
         let mut edits = Vec::new();
         for module in self.modules() {
             for item in module.items() {
@@ -27,7 +28,7 @@ impl Snapshot {
                 }
             }
         }
-        edits.retain(|(edited, _)| range.start <= edited.start && edited.end <= range.end);
+        edits.retain(|edit| range.start <= edit.range.start && edit.range.end <= range.end);
         edits
     }
 }
@@ -48,12 +49,12 @@ enum Inside {
     Dense,
 }
 
-fn format_item(module: &Module, item: ItemId, edits: &mut Vec<(Range<usize>, String)>) {
+fn format_item(module: &Module, item: ItemId, edits: &mut Vec<TextEdit>) {
     let (base, text) = (module.range_of(item).start, module.text(item));
     let body = body_of(module, item);
     let mut set = |gap: Range<usize>, wanted: &str| {
         if module.source().slice(gap.clone()) != wanted {
-            edits.push((gap, wanted.to_owned()));
+            edits.push(TextEdit::new(gap, wanted));
         }
     };
     // The blanks before an item belong to the one before it.

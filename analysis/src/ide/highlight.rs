@@ -21,6 +21,7 @@ pub struct Highlight {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter)]
+#[non_exhaustive]
 pub enum HighlightKind {
     Opcode,
     /// Any other word: a flag, a predicate, an attribute, a linkage.

@@ -12,6 +12,7 @@ pub struct Markup {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Part {
     Paragraph(Text),
     /// Rows whose cells line up. A row's last cell may run across the remaining columns.
@@ -29,6 +30,7 @@ pub struct Text {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Piece {
     Plain(String),
     Code(String),
@@ -49,16 +51,16 @@ pub enum Piece {
 }
 
 impl Markup {
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.parts.is_empty()
     }
 
-    pub fn paragraph(&mut self, text: impl Into<Text>) {
+    pub(super) fn paragraph(&mut self, text: impl Into<Text>) {
         self.parts.push(Part::Paragraph(text.into()));
     }
 
     /// Adds a row to the rows that came last, or starts new ones.
-    pub fn row(&mut self, cells: impl IntoIterator<Item = Text>) {
+    pub(super) fn row(&mut self, cells: impl IntoIterator<Item = Text>) {
         let row = cells.into_iter().collect();
         match self.parts.last_mut() {
             Some(Part::Rows(rows)) => rows.push(row),
@@ -66,12 +68,12 @@ impl Markup {
         }
     }
 
-    pub fn listing(&mut self, code: impl Into<String>) {
+    pub(super) fn listing(&mut self, code: impl Into<String>) {
         self.parts.push(Part::Listing(code.into()));
     }
 
     /// Adds another subject, after a rule if both have something to say.
-    pub fn section(&mut self, other: Markup) {
+    pub(super) fn section(&mut self, other: Markup) {
         if !self.is_empty() && !other.is_empty() {
             self.parts.push(Part::Rule);
         }
@@ -80,44 +82,44 @@ impl Markup {
 }
 
 impl Text {
-    pub fn new() -> Text {
+    pub(super) fn new() -> Text {
         Text::default()
     }
 
     #[must_use]
-    pub fn with(mut self, piece: Piece) -> Text {
+    pub(super) fn with(mut self, piece: Piece) -> Text {
         self.pieces.push(piece);
         self
     }
 
     #[must_use]
-    pub fn plain(self, text: impl Display) -> Text {
+    pub(super) fn plain(self, text: impl Display) -> Text {
         self.with(Piece::Plain(text.to_string()))
     }
 
     #[must_use]
-    pub fn code(self, code: impl Display) -> Text {
+    pub(super) fn code(self, code: impl Display) -> Text {
         self.with(Piece::Code(code.to_string()))
     }
 
     #[must_use]
-    pub fn strong(self, text: impl Display) -> Text {
+    pub(super) fn strong(self, text: impl Display) -> Text {
         self.with(Piece::Strong(text.to_string()))
     }
 
     #[must_use]
-    pub fn line(self, offset: usize) -> Text {
+    pub(super) fn line(self, offset: usize) -> Text {
         self.with(Piece::Line(offset))
     }
 
     #[must_use]
-    pub fn link(self, label: impl Display, url: impl Display) -> Text {
+    pub(super) fn link(self, label: impl Display, url: impl Display) -> Text {
         self.with(Piece::Link { label: label.to_string(), url: url.to_string() })
     }
 
     /// Adds words in which backticks enclose code, as they do in a diagnostic's message.
     #[must_use]
-    pub fn prose(self, prose: &str) -> Text {
+    pub(super) fn prose(self, prose: &str) -> Text {
         if prose.matches('`').count() % 2 == 1 {
             return self.plain(prose);
         }
@@ -129,14 +131,14 @@ impl Text {
     }
 
     #[must_use]
-    pub fn then(mut self, other: Text) -> Text {
+    pub(super) fn then(mut self, other: Text) -> Text {
         self.pieces.extend(other.pieces);
         self
     }
 
     /// Adds the first `most` of some names as code, with commas, and says how many are left out.
     #[must_use]
-    pub fn list(mut self, names: impl IntoIterator<Item: Display>, most: usize) -> Text {
+    pub(super) fn list(mut self, names: impl IntoIterator<Item: Display>, most: usize) -> Text {
         let mut names = names.into_iter();
         for (index, name) in names.by_ref().take(most).enumerate() {
             self = if index == 0 { self } else { self.plain(", ") }.code(name);

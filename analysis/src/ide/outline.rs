@@ -26,6 +26,7 @@ pub struct OutlineEntry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OutlineKind {
     /// A dump of a pass log, or a part of a `split-file` test.
     Section,

@@ -10,6 +10,7 @@ use super::check_lines::{self, Mention};
 use super::navigation::{Named, local_names, occurrences};
 use super::target::{body_of, find_local};
 use crate::ir::{Body, Intrinsic, ItemId, Module, Value};
+use crate::rewrite::TextEdit;
 use crate::source::{Name, Symbol, escape, is_name_byte};
 
 type Edits = Vec<(Range<usize>, String)>;
@@ -28,14 +29,14 @@ impl Snapshot {
 
     /// The replacements, in text order, that give the name at `offset` a new one; or why not.
     /// `typed` may have a sigil, and quotes.
-    pub fn rename(&self, offset: usize, typed: &str) -> Result<Edits, String> {
+    pub fn rename(&self, offset: usize, typed: &str) -> Result<Vec<TextEdit>, String> {
         let cursor = self.cursor(offset).ok_or(NO_NAME)?;
         let mut edits = match cursor.named().ok_or(NO_NAME)? {
             Named::Local(item, value) => rename_local(cursor.module(), item, value, typed)?,
             Named::Symbol(symbol) => rename_symbol(cursor.module(), symbol, typed)?,
         };
         edits.sort_by_key(|(range, _)| (range.start, range.end));
-        Ok(edits)
+        Ok(edits.into_iter().map(|(range, text)| TextEdit::new(range, text)).collect())
     }
 }
 

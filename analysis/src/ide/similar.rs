@@ -15,7 +15,7 @@ use crate::source::{Name, Span, Symbol};
 
 const MOST_LISTED: usize = 8;
 /// A group may have thousands of regions, and each hint would name all the others.
-const MOST_PARTNERS: usize = 20;
+const MOST_PARTNERS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,7 +75,11 @@ fn partners<'a>(group: &'a Group, member: &'a Member) -> impl Iterator<Item = &'
 }
 
 /// A hint on each region of each group that pays.
-pub(super) fn hints(unit: &Unit, cancel: &Cancel) -> Result<Vec<(ItemId, Finding)>, Cancelled> {
+pub(super) fn hints(
+    unit: &Unit,
+    is_wanted: &dyn Fn(ItemId) -> bool,
+    cancel: &Cancel,
+) -> Result<Vec<(ItemId, Finding)>, Cancelled> {
     let mut hints = Vec::new();
     for group in unit.similarity.groups(&unit.verified, false, cancel)? {
         let message = format!(
@@ -84,7 +88,7 @@ pub(super) fn hints(unit: &Unit, cancel: &Cancel) -> Result<Vec<(ItemId, Finding
             group.members.len(),
             group.saving,
         );
-        for member in &group.members {
+        for member in group.members.iter().filter(|it| is_wanted(it.boundary.region.item)) {
             let mut hint = Finding::new(Code::SimilarRegion, member.span, &message);
             for partner in partners(group, member).take(MOST_PARTNERS) {
                 let name = host_name(unit.module(), partner);

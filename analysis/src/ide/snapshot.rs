@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use ropey::Rope;
 
 use super::latest::Latest;
@@ -108,7 +109,7 @@ impl Snapshot {
     /// Runs the analyses now. Until they have run once, the hovers and actions of a large file
     /// leave them out rather than wait.
     pub fn analyse(&self, cancel: &Cancel) -> Result<(), Cancelled> {
-        self.units.iter().try_for_each(|unit| unit.attributor(cancel).map(drop))
+        self.units.par_iter().try_for_each(|unit| unit.attributor(cancel).map(drop))
     }
 
     pub fn text(&self) -> &Rope {

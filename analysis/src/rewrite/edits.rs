@@ -17,6 +17,12 @@ pub struct TextEdit {
     pub text: String,
 }
 
+impl TextEdit {
+    pub(crate) fn new(range: Range<usize>, text: impl Into<String>) -> TextEdit {
+        TextEdit { range, text: text.into() }
+    }
+}
+
 #[derive(Default)]
 pub struct Edits {
     edits: Vec<TextEdit>,

@@ -70,6 +70,10 @@ impl Action {
         }
     }
 
+    pub(crate) fn reads_analyses(self) -> bool {
+        !matches!(self, Action::Outline | Action::Renumber)
+    }
+
     /// Whether it is a part of an Attributor run, which shares one fixpoint with the other parts.
     pub(crate) fn is_manifest(self) -> bool {
         matches!(self, Action::RemoveDead | Action::AddAttributes | Action::StateMachine)
@@ -103,7 +107,8 @@ pub enum Scope {
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub verified: &'a Verified,
-    pub attributor: &'a Attributor,
+    /// `None` for actions that read no analysis.
+    pub attributor: Option<&'a Attributor>,
     pub similarity: &'a Similarity,
     pub scope: Scope,
     /// Whether to outline even where that saves nothing.
@@ -135,7 +140,7 @@ impl<'a> Request<'a> {
         self.items()
             .into_iter()
             .filter(is_sound)
-            .filter_map(move |item| attributor.of(verified, item))
+            .filter_map(move |item| attributor?.of(verified, item))
     }
 }
 

@@ -90,18 +90,18 @@ pub fn clean_up(request: &Request<'_>, manifest: &mut Manifest) -> Result<(), Re
 
 fn obstacle(context: &Context<'_>) -> Option<&'static str> {
     let (body, exploration) = (context.function.written, context.get::<Exploration>());
-    let is_forced_tail_call = |block| {
-        exploration.stop_in(block).is_some_and(|stop| body[stop].flags.contains(Flags::MUSTTAIL))
+    let needs_its_return = |stop: InstId| {
+        let site = context.function.call_site(&context.function.body[stop]);
+        body[stop].flags.contains(Flags::MUSTTAIL)
+            || site.is_some_and(|site| site.intrinsic_name() == "experimental.deoptimize")
     };
     if context.has_address_taken_blocks() {
         Some("a `blockaddress` names one of its blocks")
     } else if body.instructions.values().any(|instruction| instruction.opcode.is_parallel()) {
         Some("deleting the end of a parallel task would leave its region open")
     } else {
-        body.blocks
-            .keys()
-            .any(is_forced_tail_call)
-            .then_some("a `musttail` call that never returns still needs its `ret`")
+        let mut stops = body.blocks.keys().filter_map(|block| exploration.stop_in(block));
+        stops.any(needs_its_return).then_some("a call that never returns still needs its `ret`")
     }
 }
 

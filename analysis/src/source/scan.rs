@@ -64,6 +64,8 @@ bitflags! {
         /// A line that starts with `%%` or `%{`.
         const LEX_LINE = 1 << 5;
         const TOO_DEEP = 1 << 6;
+        /// A terminal's escape sequence, outside strings and comments.
+        const COLOUR_CODE = 1 << 7;
     }
 }
 
@@ -90,6 +92,7 @@ pub fn scan(text: &str, split: bool) -> Vec<Head> {
         head: Head::new(ItemKind::Preamble, 0),
         header_end: None,
         depth: 0,
+        stars: 0,
         previous: TokenKind::Comment,
     };
     while let Some(token) = scanner.tokens.next() {
@@ -113,6 +116,8 @@ struct Scanner<'a> {
     head: Head,
     header_end: Option<u32>,
     depth: i32,
+    /// How many `*` have come in a row.
+    stars: i32,
     previous: TokenKind,
 }
 
@@ -142,12 +147,16 @@ impl Scanner<'_> {
         }
         if let TokenKind::Punctuation(byte) = token.kind {
             self.depth = (self.depth + token.nesting()).max(0);
+            let continues_row = self.previous == token.kind && byte == b'*';
+            self.stars = if continues_row { self.stars + 1 } else { 0 };
             // Two more levels are a function's braces and a call's parentheses.
-            if self.depth > MAX_NESTING as i32 + 2 {
+            if self.depth.max(self.stars) > MAX_NESTING as i32 + 2 {
                 self.head.marks |= Marks::TOO_DEEP;
             }
-            if byte == b'/' {
-                self.head.marks |= Marks::STRAY_COMMENT;
+            match byte {
+                b'/' => self.head.marks |= Marks::STRAY_COMMENT,
+                0x1B if self.tokens.is_before(b'[') => self.head.marks |= Marks::COLOUR_CODE,
+                _ => {}
             }
         }
         self.previous = token.kind;

@@ -144,6 +144,41 @@ fn a_lex_scanner_gets_one_message() {
 }
 
 #[test]
+fn coloured_output_gets_one_message_but_a_string_may_hold_an_escape() {
+    let coloured = "\x1b[1;34mdefine\x1b[0m void @f() {\n  \x1b[32mret\x1b[0m void\n}\n";
+    assert_eq!(codes(coloured), [(Code::NotIr, Severity::Error)]);
+    assert_eq!(codes("@s = constant [2 x i8] c\"\x1b[\" ; \x1b[0m\n"), []);
+}
+
+#[test]
+fn an_item_is_read_up_to_its_hundredth_syntax_error() {
+    let broken = "  store i32 1 ptr null\n".repeat(5000);
+    let found = codes(&format!("define void @f() {{\n{broken}  ret void\n}}\n@g = global i8 %x\n"));
+    assert_eq!(found[..100], [(Code::Syntax, Severity::Error); 100]);
+    assert_eq!(found[100].0, Code::Limit);
+    assert_eq!(found.len(), 102, "the next item is still checked");
+}
+
+#[test]
+fn a_nul_byte_may_stand_in_a_string_but_not_in_a_name() {
+    assert_eq!(codes("@s = constant [1 x i8] c\"\0\""), []);
+    assert_eq!(codes("@\"\0\" = constant i8 0"), [(Code::Syntax, Severity::Error)]);
+}
+
+#[test]
+fn a_loop_around_a_large_switch_keeps_its_ranges() {
+    let cases: String = (0..2000).map(|case| format!("i32 {case}, label %b{case}\n")).collect();
+    let blocks: String = (0..2000).map(|case| format!("b{case}:\n  br label %next\n")).collect();
+    let text = format!(
+        "define void @run(ptr %p) {{\n  br label %next\nnext:\n  %code = load volatile i32, ptr %p\n  \
+         switch i32 %code, label %end [\n{cases}]\n{blocks}end:\n  %low = and i32 %code, 7\n  \
+         store i32 %low, ptr %p\n  ret void\n}}\n"
+    );
+    let shown = hover(&Snapshot::new(&text), text.find("%low").unwrap());
+    assert!(shown.contains("is in [0, 8)"), "{shown}");
+}
+
+#[test]
 fn a_file_as_people_save_it_gives_the_same_results() {
     let untidy = [
         TOUR.replace('\n', "\r\n"),

@@ -3,7 +3,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use analysis::{Action, Cancel, Code, Command, Extent, Severity, Snapshot};
+use analysis::{Action, Cancel, Change, Code, Command, Extent, Severity, Snapshot};
 use strum::IntoEnumIterator;
 use testkit::Corpus;
 
@@ -48,24 +48,28 @@ fn exercise(rng: &mut fastrand::Rng, text: &str) {
         .iter()
         .all(|found| found.severity != Severity::Error && found.code != Code::RemovedSyntax);
     snapshot.facts(&cancel).unwrap();
+    snapshot.format(0..text.len());
+    snapshot.highlights(0..text.len());
+    let apply = |mut command: Command| {
+        command.ignores_cost = true;
+        if let Err(refusal) = snapshot.apply(&command, &cancel) {
+            let is_invalid = refusal.to_string().contains("would not be valid");
+            assert!(!is_valid || !is_invalid, "{command:?}: {refusal}");
+        }
+    };
     for _ in 0..20 {
         let offset = rng.usize(..=text.len());
         let name = offset + text[offset..].find(['%', '@']).unwrap_or(0);
         hover(&snapshot, name);
-        snapshot
-            .code_actions(offset..(offset + rng.usize(..2) * 200).min(text.len()), &cancel)
-            .unwrap();
-    }
-    for action in Action::iter() {
-        let mut command = Command::new(vec![action], Extent::File);
-        command.ignores_cost = true;
-        if let Err(refusal) = snapshot.apply(&command, &cancel) {
-            assert!(
-                !is_valid || !refusal.to_string().contains("would not be valid"),
-                "{action}: {refusal}"
-            );
+        snapshot.completions(offset);
+        _ = snapshot.rename(name, "renamed");
+        let selection = offset..(offset + rng.usize(..2) * 200).min(text.len());
+        let offered = snapshot.code_actions(selection, &cancel).unwrap();
+        if let Some(Change::Command(command)) = rng.choice(offered).map(|action| action.change) {
+            apply(command);
         }
     }
+    Action::iter().for_each(|action| apply(Command::new(vec![action], Extent::File)));
 }
 
 #[test]

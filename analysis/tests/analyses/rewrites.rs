@@ -57,6 +57,15 @@ rest:                                             ; preds = %never, %entry
 }
 
 #[test]
+fn a_deoptimizing_call_keeps_its_return_and_other_functions_are_still_cleaned() {
+    let kept = "declare void @llvm.experimental.deoptimize.isVoid(...)\ndefine void @f() {\n  \
+        call void (...) @llvm.experimental.deoptimize.isVoid() noreturn [ \"deopt\"() ]\n  ret void\n}\n";
+    let after =
+        apply(&format!("{kept}define internal void @g() {{\n  ret void\n}}\n"), &[RemoveDead]);
+    assert_eq!(after.unwrap(), kept);
+}
+
+#[test]
 fn a_shared_group_stays_right_for_its_other_users() {
     let text = "\
 declare void @reads() #0

@@ -1,4 +1,4 @@
-use analysis::Snapshot;
+use analysis::{Snapshot, TextEdit};
 use rayon::prelude::*;
 use testkit::{Corpus, Llvm};
 
@@ -12,7 +12,7 @@ fn format(text: &str) -> String {
 /// The first line that formatting would change.
 fn first_change(text: &str) -> Option<String> {
     let snapshot = Snapshot::new(text);
-    let (range, wanted) = snapshot.format(0..usize::MAX).into_iter().next()?;
+    let TextEdit { range, text: wanted, .. } = snapshot.format(0..usize::MAX).into_iter().next()?;
     let line = text.lines().nth(line(&snapshot, range.start) - 1)?;
     Some(format!("{wanted:?} before {:.12}: {line:.300}", &text[range.end..]))
 }

@@ -32,6 +32,7 @@ fn shows(before: &str, wanted: &str) {
             Piece::Line(_) => "line".into(),
             Piece::Link { url, .. } => url.clone(),
             Piece::Source { path, line, column } => format!("{}:{line}:{column}", path.display()),
+            _ => String::new(),
         };
         text.pieces.iter().map(piece).collect()
     };
@@ -39,7 +40,7 @@ fn shows(before: &str, wanted: &str) {
         Part::Paragraph(text) => line(text),
         Part::Rows(rows) => rows.iter().map(|row| row.iter().map(line).join(" | ")).join("\n"),
         Part::Listing(code) => code.clone(),
-        Part::Rule => String::new(),
+        _ => String::new(),
     };
     let shown = hover.markup.parts.iter().map(part).join("\n");
     assert!(shown.contains(wanted), "{shown}");

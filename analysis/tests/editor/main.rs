@@ -8,7 +8,7 @@ mod rename;
 
 use std::ops::Range;
 
-use analysis::Snapshot;
+use analysis::{Snapshot, TextEdit};
 
 fn fixture(text: &str) -> (Snapshot, usize) {
     (Snapshot::new(&text.replace("$0", "")), text.find("$0").expect("a cursor"))
@@ -22,13 +22,7 @@ fn line(snapshot: &Snapshot, offset: usize) -> usize {
     snapshot.text().byte_to_line(offset) + 1
 }
 
-fn edited(snapshot: &Snapshot, edits: Vec<(Range<usize>, String)>) -> String {
-    assert!(edits.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start), "{edits:?}");
-    let (old, mut new, mut offset) = (snapshot.text().to_string(), String::new(), 0);
-    for (range, text) in edits {
-        new += &old[offset..range.start];
-        new += &text;
-        offset = range.end;
-    }
-    new + &old[offset..]
+fn edited(snapshot: &Snapshot, edits: Vec<TextEdit>) -> String {
+    assert!(edits.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start), "{edits:?}");
+    snapshot.text_after(&edits)
 }

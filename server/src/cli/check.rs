@@ -3,16 +3,19 @@
 //! Files are checked in parallel, and printed in the order of the arguments and then of their names.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc;
 
 use analysis::{Cancel, Code, Diagnostic, Severity};
+use annotate_snippets::Renderer;
+use anstream::{AutoStream, ColorChoice};
 use anyhow::anyhow;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
-use rayon::iter::{ParallelBridge, ParallelIterator};
+use rayon::prelude::*;
 use ropey::Rope;
 use serde::Serialize;
 
@@ -48,15 +51,21 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     );
 
     let (sender, receiver) = mpsc::channel();
-    let (level, format) = (arguments.level, arguments.format);
+    let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+    let checker = Checker {
+        level: arguments.level,
+        format: arguments.format,
+        renderer: excerpt::renderer(has_colour),
+        has_one_file: count == 1,
+    };
     // Taking the files in order keeps few reports waiting for an earlier one.
     std::thread::spawn(move || {
         files.into_iter().enumerate().par_bridge().try_for_each(|(index, file)| {
-            sender.send((index, file.and_then(|path| check(&path, level, format)))).ok()
+            sender.send((index, file.and_then(|path| checker.check(&path)))).ok()
         })
     });
 
-    let mut stdout = anstream::stdout().lock();
+    let mut stdout = AutoStream::always(io::stdout().lock());
     let (mut waiting, mut printed) = (BTreeMap::new(), 0);
     let (mut counts, mut unread) = (BTreeMap::new(), 0);
     for (index, report) in receiver {
@@ -84,7 +93,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
     }
     bar.finish_and_clear();
-    if format == Format::Text && count > unread {
+    if arguments.format == Format::Text && count > unread {
         super::note(&summary(count - unread, &counts));
     }
     let has_errors = counts.contains_key(&Severity::Error);
@@ -113,38 +122,45 @@ fn summary(files: usize, counts: &BTreeMap<Severity, usize>) -> String {
     format!("Checked {}: {found}", super::counted(files, "file"))
 }
 
-fn check(path: &Path, level: Severity, format: Format) -> anyhow::Result<Report> {
-    let name = name_of(path);
-    let snapshot = match SourceFile::try_read(path)? {
-        Ok(file) => file.snapshot,
-        Err(unfit) => return report_unfit(&name, unfit, format),
-    };
-    let analyse = std::panic::AssertUnwindSafe(|| snapshot.diagnostics(level, &Cancel::default()));
-    let diagnostics = std::panic::catch_unwind(analyse)
-        .map_err(|_| anyhow!("{name}: ll-analyzer failed on this file; please report it"))?;
-    let mut report = Report::default();
-    for diagnostic in finished(diagnostics) {
-        report.severities.push(diagnostic.severity);
-        report.output += &match format {
-            Format::Text => excerpt::render(&name, snapshot.text(), &diagnostic),
-            Format::Json => serde_json::to_string(&Line::new(&name, snapshot.text(), &diagnostic))?,
-        };
-        report.output.push('\n');
-    }
-    Ok(report)
+struct Checker {
+    level: Severity,
+    format: Format,
+    renderer: Renderer,
+    has_one_file: bool,
 }
 
-fn report_unfit(
-    name: &str,
-    Unfit { code, message }: Unfit,
-    format: Format,
-) -> anyhow::Result<Report> {
-    let line = Line::placed(name, [(1, 1); 2], Severity::Error, code, message);
-    let output = match format {
-        Format::Text => excerpt::render_without_source(name, code, message),
-        Format::Json => serde_json::to_string(&line)?,
-    };
-    Ok(Report { output: output + "\n", severities: vec![Severity::Error] })
+impl Checker {
+    fn check(&self, path: &Path) -> anyhow::Result<Report> {
+        let name = name_of(path);
+        let snapshot = match SourceFile::try_read(path)? {
+            Ok(file) => file.snapshot,
+            Err(unfit) => return self.report_unfit(&name, unfit),
+        };
+        let analyse = AssertUnwindSafe(|| snapshot.diagnostics(self.level, &Cancel::default()));
+        let diagnostics = catch_unwind(analyse)
+            .map_err(|_| anyhow!("{name}: ll-analyzer failed on this file; please report it"))?;
+        let (diagnostics, text) = (finished(diagnostics), snapshot.text());
+        let render = |diagnostic| match self.format {
+            Format::Text => Ok(excerpt::render(&self.renderer, &name, text, diagnostic)),
+            Format::Json => serde_json::to_string(&Line::new(&name, text, diagnostic)),
+        };
+        let entries = diagnostics.par_iter().map(|it| render(it).map(|entry| entry + "\n"));
+        let output = entries.collect::<Result<_, _>>()?;
+        if self.has_one_file {
+            // The process is about to end, which frees memory far sooner.
+            std::mem::forget(snapshot);
+        }
+        Ok(Report { output, severities: diagnostics.iter().map(|it| it.severity).collect() })
+    }
+
+    fn report_unfit(&self, name: &str, Unfit { code, message }: Unfit) -> anyhow::Result<Report> {
+        let line = Line::placed(name, [(1, 1); 2], Severity::Error, code, message);
+        let output = match self.format {
+            Format::Text => excerpt::render_without_source(&self.renderer, name, code, message),
+            Format::Json => serde_json::to_string(&line)?,
+        };
+        Ok(Report { output: output + "\n", severities: vec![Severity::Error] })
+    }
 }
 
 /// One line of JSON output.

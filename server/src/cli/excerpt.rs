@@ -26,7 +26,12 @@ const NEAR: usize = 100;
 /// A range to underline. Only related places have a label.
 type Place<'a> = (Range<usize>, Option<&'a str>);
 
-pub fn render(file: &str, text: &Rope, diagnostic: &Diagnostic) -> String {
+pub fn renderer(has_colour: bool) -> Renderer {
+    let renderer = if has_colour { Renderer::styled() } else { Renderer::plain() };
+    renderer.term_width(2 * (BEFORE + AFTER))
+}
+
+pub fn render(renderer: &Renderer, file: &str, text: &Rope, diagnostic: &Diagnostic) -> String {
     let file = harmless(file);
     let primary: Place = (shown_part(text, &diagnostic.range), None);
     let related = diagnostic.related.iter().take(MOST_RELATED);
@@ -45,11 +50,11 @@ pub fn render(file: &str, text: &Rope, diagnostic: &Diagnostic) -> String {
     }
     // The library works the column out from the excerpt, which may have been cut.
     let place = |column| format!("{file}:{line}:{column}");
-    finish(group).replacen(&place(cut_column), &place(column), 1)
+    finish(renderer, group).replacen(&place(cut_column), &place(column), 1)
 }
 
-pub fn render_without_source(file: &str, code: Code, message: &str) -> String {
-    finish(heading(Severity::Error, code, message).element(Origin::path(harmless(file))))
+pub fn render_without_source(renderer: &Renderer, file: &str, code: Code, message: &str) -> String {
+    finish(renderer, heading(Severity::Error, code, message).element(Origin::path(harmless(file))))
 }
 
 fn heading(severity: Severity, code: Code, message: &str) -> Group<'_> {
@@ -61,8 +66,8 @@ fn heading(severity: Severity, code: Code, message: &str) -> Group<'_> {
     Group::with_title(level.primary_title(harmless(message)).id(code.as_str()))
 }
 
-fn finish(group: Group) -> String {
-    Renderer::styled().term_width(2 * (BEFORE + AFTER)).render(&[group]) + "\n"
+fn finish(renderer: &Renderer, group: Group) -> String {
+    renderer.render(&[group]) + "\n"
 }
 
 /// The range without a final line end, or its first line if it has too many.

@@ -45,7 +45,9 @@ pub fn run(Arguments { place }: &Arguments) -> anyhow::Result<ExitCode> {
         Some(column) => place::offset(text, place.line, column)?,
         None => snapshot.subject(place::line_range(text, place.line)?),
     };
+    // The hover of a large file leaves out what has not been worked out beforehand.
     finished(snapshot.analyse(&Cancel::default()));
+    finished(snapshot.similar_groups(false, &Cancel::default()));
     let hover = finished(snapshot.hover(offset, &Cancel::default()));
     let hover = hover.with_context(|| {
         format!("there is nothing to explain at this place in line {}", place.line)

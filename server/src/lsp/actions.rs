@@ -1,7 +1,7 @@
 //! Code actions. For a client that can resolve them, an action's edits are worked out only when
 //! it is chosen, and only for the version that it was offered in.
 
-use analysis::{Cancel, Cancelled, Change, Refusal, TextEdit};
+use analysis::{Cancel, Cancelled, Change, Refusal};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types as lsp;
@@ -99,7 +99,7 @@ fn edit(
             Err(Refusal::Cancelled) => return Err(Cancelled),
             outcome => outcome.map_err(|refusal| format!("Not applied: {refusal}")),
         },
+        _ => Err("This server cannot apply it".into()),
     };
-    let pairs = |edits: Vec<TextEdit>| edits.into_iter().map(|edit| (edit.range, edit.text));
-    Ok(edits.map(|edits| editing::workspace_edit(document, pairs(edits), versioned)))
+    Ok(edits.map(|edits| editing::workspace_edit(document, edits, versioned)))
 }

@@ -1,8 +1,6 @@
 //! The answers that change the text, or help to type it.
 
-use std::ops::Range;
-
-use analysis::{CompletionKind, Markup};
+use analysis::{CompletionKind, Markup, TextEdit};
 use tower_lsp_server::gen_lsp_types as lsp;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode};
 
@@ -18,7 +16,7 @@ pub fn refusal(message: String) -> Error {
 /// Where the client allows it the edit names the version, so that a stale one cannot apply.
 pub fn workspace_edit(
     document: &Document,
-    edits: impl IntoIterator<Item = (Range<usize>, String)>,
+    edits: Vec<TextEdit>,
     versioned: bool,
 ) -> lsp::WorkspaceEdit {
     let (uri, edits) = (document.uri.clone(), document.positions().edits(edits));
@@ -80,6 +78,7 @@ fn completion_kind(kind: CompletionKind) -> lsp::CompletionItemKind {
         CompletionKind::Keyword => lsp::CompletionItemKind::Keyword,
         CompletionKind::Attribute => lsp::CompletionItemKind::Property,
         CompletionKind::Field => lsp::CompletionItemKind::Field,
+        _ => lsp::CompletionItemKind::Text,
     }
 }
 

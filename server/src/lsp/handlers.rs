@@ -316,6 +316,11 @@ impl LanguageServer for Server {
         params: CodeActionParams,
     ) -> Result<Option<Vec<CodeActionResponse>>> {
         let (uri, session) = (params.text_document.uri.clone(), self.0.clone());
+        if params.context.trigger_kind == Some(CodeActionTriggerKind::Automatic)
+            && params.context.diagnostics.is_empty()
+        {
+            session.analysed(&uri).await?;
+        }
         self.0
             .query(&uri, move |it, cancel| actions::list(&session, it, &params, cancel).map(Some))
             .await

@@ -68,7 +68,7 @@ fn symbol_kind(kind: OutlineKind) -> lsp::SymbolKind {
         OutlineKind::Variable => lsp::SymbolKind::Variable,
         OutlineKind::Type => lsp::SymbolKind::Struct,
         OutlineKind::AttributeGroup => lsp::SymbolKind::Property,
-        OutlineKind::NamedMetadata => lsp::SymbolKind::Object,
+        _ => lsp::SymbolKind::Object,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use analysis::TextEdit;
 use ropey::Rope;
 use tower_lsp_server::gen_lsp_types as lsp;
 
@@ -58,11 +59,9 @@ impl Positions<'_> {
         lsp::Range { start: self.position(range.start), end: self.position(range.end) }
     }
 
-    pub fn edits(
-        self,
-        edits: impl IntoIterator<Item = (Range<usize>, String)>,
-    ) -> Vec<lsp::TextEdit> {
-        let edit = |(range, new_text)| lsp::TextEdit { range: self.range(&range), new_text };
+    pub fn edits(self, edits: Vec<TextEdit>) -> Vec<lsp::TextEdit> {
+        let edit =
+            |edit: TextEdit| lsp::TextEdit { range: self.range(&edit.range), new_text: edit.text };
         edits.into_iter().map(edit).collect()
     }
 }

@@ -7,12 +7,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
-use analysis::{Code, Diagnostic, Severity};
+use analysis::{Cancel, Cancelled, Code, Diagnostic, Severity, Snapshot};
 use serde_json::{Value, json};
 use tokio::sync::{oneshot, watch};
 use tower_lsp_server::Client;
 use tower_lsp_server::gen_lsp_types as lsp;
-use tower_lsp_server::jsonrpc::Result;
 
 use super::document::{Document, Findings, MOST_PROBLEMS, nearest};
 use super::session::Session;
@@ -20,10 +19,14 @@ use super::settings::{Level, Settings};
 use super::workers::Lane;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(120);
+/// In a larger file, the other hints do not wait for the search for similar regions.
+const LARGEST_QUICK_SEARCH: usize = 1 << 20;
 /// Time for cancelled queries to let go of a closed document.
 const WINDING_DOWN: Duration = Duration::from_secs(1);
 /// Shorter work shows no progress.
 const LONG_WORK: Duration = Duration::from_millis(500);
+
+type Diagnosed = Result<Vec<Diagnostic>, Cancelled>;
 
 /// Tells our extensions whether a version has been analysed.
 enum Status {}
@@ -61,28 +64,50 @@ async fn publish(session: &Session, mut document: Document, pause: Duration) {
     let settings = session.settings();
     let _progress = show_progress(session, &document);
     let snapshot = document.snapshot.clone();
-    let diagnose = |lane, level| {
+    let diagnose = |lane, query: fn(&Snapshot, &Cancel) -> Diagnosed| {
         let snapshot = snapshot.clone();
-        session.workers.run(lane, move |cancel| snapshot.diagnostics(level, cancel))
+        session.workers.run(lane, move |cancel| query(&snapshot, cancel))
     };
-    let errors = diagnose(Lane::Errors, Severity::Error).await;
-    send(session, &document, errors.as_deref().unwrap_or_default(), &settings).await;
+    let errors = diagnose(Lane::Errors, |it, cancel| it.diagnostics(Severity::Error, cancel)).await;
+    let mut known = errors.unwrap_or_default();
+    send(session, &document, &known, &settings).await;
     send_status(session, &document, "analyzing").await;
 
     tokio::time::sleep(pause).await;
-    let all: Result<Vec<Diagnostic>> = diagnose(Lane::Analyses, Severity::Hint).await;
+    if snapshot.text().len_bytes() > LARGEST_QUICK_SEARCH
+        && let Ok(found) = diagnose(Lane::Analyses, Snapshot::incremental_diagnostics).await
+    {
+        let similar = document.findings.shown.iter().filter(|it| it.code == Code::SimilarRegion);
+        known = found.into_iter().chain(similar.cloned()).collect();
+        send_findings(session, &mut document, &known, &settings).await;
+        session.keep_findings(&document);
+    }
+    let all = diagnose(Lane::Analyses, |it, cancel| it.diagnostics(Severity::Hint, cancel)).await;
     let state = if all.is_ok() { "ready" } else { "failed" };
-    let all = all.or(errors).unwrap_or_default();
-    let findings = Arc::new(Findings::new(&all, &settings, document.focus));
-    let dead_code_moved = findings.dead != document.findings.dead;
-    document.findings = findings;
-    send(session, &document, &all, &settings).await;
+    let all = match all {
+        // A bug in the search must not take the other hints with it.
+        Err(_) => diagnose(Lane::Analyses, Snapshot::incremental_diagnostics).await,
+        found => found,
+    };
+    send_findings(session, &mut document, &all.unwrap_or(known), &settings).await;
     send_status(session, &document, state).await;
-    if dead_code_moved && session.abilities().refreshes_tokens {
+    session.keep_findings(&Document { is_analysed: true, ..document });
+}
+
+/// Takes the warnings and hints among `diagnostics` as the document's, and publishes them all.
+async fn send_findings(
+    session: &Session,
+    document: &mut Document,
+    diagnostics: &[Diagnostic],
+    settings: &Settings,
+) {
+    let findings = Arc::new(Findings::new(diagnostics, settings, document.focus));
+    let earlier = std::mem::replace(&mut document.findings, findings);
+    send(session, document, diagnostics, settings).await;
+    if earlier.dead != document.findings.dead && session.abilities().refreshes_tokens {
         let client = session.client.clone();
         tokio::spawn(async move { client.semantic_tokens_refresh().await });
     }
-    session.keep_findings(&document);
 }
 
 /// Publishes the errors among `diagnostics`, and the document's warnings and hints.

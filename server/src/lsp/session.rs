@@ -121,11 +121,13 @@ impl Session {
         tokio::spawn(async move { client.publish_diagnostics(uri, diagnostics, None).await });
     }
 
-    /// Records that a document's current version has been analysed.
+    /// Records how far a document's current version has been analysed. Only the end wakes anyone.
     pub fn keep_findings(&self, analysed: &Document) {
         if let Some(sender) = self.documents.get(&key(&analysed.uri)) {
-            sender.send_modify(|document| {
-                (document.findings, document.is_analysed) = (analysed.findings.clone(), true);
+            sender.send_if_modified(|document| {
+                document.findings = analysed.findings.clone();
+                document.is_analysed = analysed.is_analysed;
+                analysed.is_analysed
             });
         }
     }

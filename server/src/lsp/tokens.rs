@@ -19,12 +19,12 @@ pub fn legend() -> lsp::SemanticTokensLegend {
         HighlightKind::Function => "function",
         HighlightKind::Global => "enumMember",
         HighlightKind::Argument => "parameter",
-        HighlightKind::Value => "variable",
         HighlightKind::Block => "label",
         HighlightKind::Metadata => "macro",
         HighlightKind::AttributeGroup => "decorator",
         HighlightKind::Field => "property",
         HighlightKind::Number => "number",
+        _ => "variable",
     };
     lsp::SemanticTokensLegend {
         token_types: HighlightKind::iter().map(|kind| name(kind).to_owned()).collect(),

@@ -86,6 +86,25 @@ fn bitcode_and_a_huge_file_get_one_error_each() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: String| fs::write(folder.path().join(name), text).unwrap();
+    write("arrays.ll", format!("@g = external global {}i8", "[1 x ".repeat(1_000_000)));
+    write("pointers.ll", format!("@g = external global i8{}", "*".repeat(5_000_000)));
+    fs::File::create(folder.path().join("huge.ll")).unwrap().set_len(8 << 30).unwrap();
+    let script = r#"ulimit -v 1000000 && ulimit -t 5 && exec "$0" check --format json ."#;
+    let output = std::process::Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_ll-analyzer")])
+        .env("RAYON_NUM_THREADS", "2")
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    assert_eq!(String::from_utf8_lossy(&output.stdout).matches(r#""code":"limit""#).count(), 3);
+}
+
+#[test]
 fn a_closed_pipe_ends_the_program_quietly() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.ll"), UNDEFINED).unwrap();

@@ -33,7 +33,9 @@ use crate::verify::Verified;
 pub(super) fn offers(request: &Request<'_>) -> Vec<Offer> {
     let Some((item, span)) = request.place() else { return Vec::new() };
     let mut offers = Vec::new();
-    let groups = request.similarity.groups(request.verified, false, request.cancel);
+    let Request { similarity, verified, cancel, .. } = *request;
+    let is_host = similarity.host(verified, item).is_ok();
+    let groups = is_host.then(|| similarity.groups(verified, false, cancel).ok()).flatten();
     if let Some((group, member)) = groups
         .unwrap_or_default()
         .iter()
@@ -45,7 +47,7 @@ pub(super) fn offers(request: &Request<'_>) -> Vec<Offer> {
         offers.push(Offer { fixes: Some(Code::SimilarRegion), is_preferred: true, ..offer });
     }
     if matches!(request.scope, Scope::Selection(..)) && holds_instruction(request, item, span) {
-        let obstacle = request.similarity.selection(request.verified, item, span).err();
+        let obstacle = similarity.selection(verified, item, span).err();
         let refusal = obstacle.map(|obstacle| obstacle.to_string());
         offers.push(Offer { refusal, ..Offer::new("Outline selection", request.scope) });
     }
