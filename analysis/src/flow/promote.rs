@@ -97,7 +97,6 @@ pub fn promote(body: &mut Body, flow: &Flow, allocas: &[(InstId, Type)]) -> Prom
     promoter.drop_trivial_phis();
     promoter.rewrite();
     let Promoter { body, mut promotion, .. } = promoter;
-    body.instructions.shrink_to_fit();
     let poisoning = promotion.replacements.iter().filter(|(load, _)| may_add_poison(&body[**load]));
     promotion.maybe_poisoned = poisoning.map(|(_, value)| *value).collect();
     promotion
@@ -117,16 +116,20 @@ impl Promoter<'_> {
     fn place_phis(&mut self, allocas: &[(InstId, Type)]) {
         let (stores, crosses_blocks) = self.survey();
         let frontiers = self.flow.frontiers();
-        let mut undefs = FxHashMap::default();
         let mut budget = MOST_PHI_OPERANDS;
-        for &(alloca, ty) in allocas {
+        let placed = allocas.iter().map_while(|&(alloca, ty)| {
             let blocks = match stores.get(&alloca).filter(|_| crosses_blocks.contains(alloca)) {
                 Some(stored) => frontiers.iterated(&self.flow.dominators, stored.iter().copied()),
                 None => Vec::new(),
             };
             let cost = blocks.iter().map(|&block| self.flow.cfg.predecessors(block).len()).sum();
-            let Some(left) = budget.checked_sub(cost) else { return };
-            budget = left;
+            budget = budget.checked_sub(cost)?;
+            Some((alloca, ty, blocks))
+        });
+        let placed: Vec<_> = placed.collect();
+        self.body.instructions.reserve_exact(placed.iter().map(|(.., blocks)| blocks.len()).sum());
+        let mut undefs = FxHashMap::default();
+        for (alloca, ty, blocks) in placed {
             let constants = &mut self.body.constants;
             let undef = *undefs.entry(ty).or_insert_with(|| {
                 Value::Constant(constants.push(Constant::new(ty, ConstantKind::Undef)))

@@ -25,6 +25,7 @@ use tower_lsp_server::LspService;
 
 use self::handlers::Server;
 use self::session::Session;
+use self::transport::Outbox;
 use self::workers::Workers;
 
 pub fn run() -> anyhow::Result<ExitCode> {
@@ -38,11 +39,14 @@ pub fn run() -> anyhow::Result<ExitCode> {
         .thread_stack_size(crate::threads::STACK_SIZE)
         .build()?;
     let workers = Workers::new()?;
+    let (outbox, writer) = Outbox::open();
     let (service, socket) =
-        LspService::build(|client| Server(Arc::new(Session::new(client, workers))))
+        LspService::build(|client| Server(Arc::new(Session::new(client, outbox.clone(), workers))))
             .custom_method("ll-analyzer/cfg", Server::graph)
             .finish();
-    let was_shut_down = runtime.block_on(transport::serve(service, socket));
+    let was_shut_down = runtime.block_on(transport::serve(service, socket, &outbox));
+    outbox.close();
+    _ = writer.join();
     runtime.shutdown_background();
     Ok(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -70,8 +70,8 @@ async fn publish(session: &Session, mut document: Document, pause: Duration) {
     };
     let errors = diagnose(Lane::Errors, |it, cancel| it.diagnostics(Severity::Error, cancel)).await;
     let mut known = errors.unwrap_or_default();
-    send(session, &document, &known, &settings).await;
-    send_status(session, &document, "analyzing").await;
+    send(session, &document, &known, &settings);
+    send_status(session, &document, "analyzing");
 
     tokio::time::sleep(pause).await;
     if snapshot.text().len_bytes() > LARGEST_QUICK_SEARCH
@@ -79,7 +79,7 @@ async fn publish(session: &Session, mut document: Document, pause: Duration) {
     {
         let similar = document.findings.shown.iter().filter(|it| it.code == Code::SimilarRegion);
         known = found.into_iter().chain(similar.cloned()).collect();
-        send_findings(session, &mut document, &known, &settings).await;
+        send_findings(session, &mut document, &known, &settings);
         session.keep_findings(&document);
     }
     let all = diagnose(Lane::Analyses, |it, cancel| it.diagnostics(Severity::Hint, cancel)).await;
@@ -89,13 +89,13 @@ async fn publish(session: &Session, mut document: Document, pause: Duration) {
         Err(_) => diagnose(Lane::Analyses, Snapshot::incremental_diagnostics).await,
         found => found,
     };
-    send_findings(session, &mut document, &all.unwrap_or(known), &settings).await;
-    send_status(session, &document, state).await;
+    send_findings(session, &mut document, &all.unwrap_or(known), &settings);
+    send_status(session, &document, state);
     session.keep_findings(&Document { is_analysed: true, ..document });
 }
 
 /// Takes the warnings and hints among `diagnostics` as the document's, and publishes them all.
-async fn send_findings(
+fn send_findings(
     session: &Session,
     document: &mut Document,
     diagnostics: &[Diagnostic],
@@ -103,7 +103,7 @@ async fn send_findings(
 ) {
     let findings = Arc::new(Findings::new(diagnostics, settings, document.focus));
     let earlier = std::mem::replace(&mut document.findings, findings);
-    send(session, document, diagnostics, settings).await;
+    send(session, document, diagnostics, settings);
     if earlier.dead != document.findings.dead && session.abilities().refreshes_tokens {
         let client = session.client.clone();
         tokio::spawn(async move { client.semantic_tokens_refresh().await });
@@ -111,23 +111,18 @@ async fn send_findings(
 }
 
 /// Publishes the errors among `diagnostics`, and the document's warnings and hints.
-async fn send(
-    session: &Session,
-    document: &Document,
-    diagnostics: &[Diagnostic],
-    settings: &Settings,
-) {
+fn send(session: &Session, document: &Document, diagnostics: &[Diagnostic], settings: &Settings) {
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
     let shown =
         nearest(errors.collect(), document.focus, MOST_PROBLEMS).chain(&document.findings.shown);
     let shown = shown.filter_map(|diagnostic| convert(document, diagnostic, settings)).collect();
-    session.client.publish_diagnostics(document.uri.clone(), shown, Some(document.version)).await;
+    session.publish(document.uri.clone(), Some(document.version), shown);
 }
 
-async fn send_status(session: &Session, document: &Document, state: &str) {
+fn send_status(session: &Session, document: &Document, state: &str) {
     if session.abilities().has_extension {
         let status = json!({ "uri": document.uri, "version": document.version, "state": state });
-        session.client.send_notification::<Status>(status).await;
+        session.outbox.notify::<Status>(status);
     }
 }
 

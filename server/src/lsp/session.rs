@@ -18,10 +18,12 @@ use url::Url;
 use super::document::Document;
 use super::publish;
 use super::settings::{Abilities, Settings};
+use super::transport::Outbox;
 use super::workers::{Lane, Workers};
 
 pub struct Session {
     pub client: Client,
+    pub outbox: Outbox,
     pub workers: Workers,
     pub abilities: OnceLock<Abilities>,
     settings: watch::Sender<Arc<Settings>>,
@@ -36,9 +38,9 @@ fn key(uri: &Url) -> String {
 }
 
 impl Session {
-    pub fn new(client: Client, workers: Workers) -> Session {
+    pub fn new(client: Client, outbox: Outbox, workers: Workers) -> Session {
         let (abilities, settings, documents) = Default::default();
-        Session { client, workers, abilities, settings, documents }
+        Session { client, outbox, workers, abilities, settings, documents }
     }
 
     pub fn abilities(&self) -> &Abilities {
@@ -100,7 +102,7 @@ impl Session {
 
     pub fn close(&self, uri: &Url) {
         if let Some((_, sender)) = self.documents.remove(&key(uri)) {
-            self.publish_last(sender.borrow().uri.clone(), Vec::new());
+            self.publish(sender.borrow().uri.clone(), None, Vec::new());
         }
     }
 
@@ -113,12 +115,12 @@ impl Session {
             message: crate::cli::TOO_LARGE.to_owned().into(),
             ..lsp::Diagnostic::default()
         };
-        self.publish_last(uri, vec![limit]);
+        self.publish(uri, None, vec![limit]);
     }
 
-    fn publish_last(&self, uri: Url, diagnostics: Vec<lsp::Diagnostic>) {
-        let client = self.client.clone();
-        tokio::spawn(async move { client.publish_diagnostics(uri, diagnostics, None).await });
+    pub fn publish(&self, uri: Url, version: Option<i32>, diagnostics: Vec<lsp::Diagnostic>) {
+        let params = lsp::PublishDiagnosticsParams { uri, version, diagnostics };
+        self.outbox.notify::<lsp::PublishDiagnosticsNotification>(params);
     }
 
     /// Records how far a document's current version has been analysed. Only the end wakes anyone.

@@ -7,11 +7,13 @@
 use std::io::{self, BufRead, Read, Write};
 use std::panic::AssertUnwindSafe;
 use std::task::Poll;
+use std::thread::JoinHandle;
 
 use futures::{FutureExt, SinkExt, StreamExt};
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
+use tower_lsp_server::gen_lsp_types::Notification;
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
 use tower_service::Service;
@@ -23,29 +25,51 @@ enum Incoming {
     Malformed(Response),
 }
 
-/// A message's body, or `None` to stop writing.
+/// The way out to the client. It carries a message's body, or `None` to stop writing.
 #[derive(Clone)]
-struct Outbox(std::sync::mpsc::Sender<Option<Vec<u8>>>);
+pub struct Outbox(std::sync::mpsc::Sender<Option<Vec<u8>>>);
 
 impl Outbox {
+    /// Also gives the thread that writes.
+    pub fn open() -> (Outbox, JoinHandle<io::Result<()>>) {
+        let (sender, bodies) = std::sync::mpsc::channel::<Option<Vec<u8>>>();
+        let write =
+            move || bodies.into_iter().map_while(|it| it).try_for_each(|it| write_frame(&it));
+        (Outbox(sender), std::thread::spawn(write))
+    }
+
     fn send(&self, message: &impl Serialize) {
         _ = self.0.send(Some(serde_json::to_vec(message).expect("a message is plain JSON")));
+    }
+
+    /// The library would first build a tree of JSON values, which is most of a keystroke's time.
+    pub fn notify<N: Notification>(&self, params: N::Params) {
+        #[derive(Serialize)]
+        struct Message<'a, P> {
+            jsonrpc: &'a str,
+            method: &'a str,
+            params: P,
+        }
+        self.send(&Message { jsonrpc: "2.0", method: N::METHOD.as_str(), params });
+    }
+
+    pub fn close(self) {
+        _ = self.0.send(None);
     }
 }
 
 /// Serves until `exit` or the end of input. Returns whether `shutdown` came first.
-pub async fn serve<S: LanguageServer>(mut service: LspService<S>, socket: ClientSocket) -> bool {
+pub async fn serve<S: LanguageServer>(
+    mut service: LspService<S>,
+    socket: ClientSocket,
+    outbox: &Outbox,
+) -> bool {
     let (sender, mut inbox) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let mut stdin = io::stdin().lock();
         while let Ok(Some(body)) = read_frame(&mut stdin)
             && sender.send(decode(body)).is_ok()
         {}
-    });
-    let (sender, bodies) = std::sync::mpsc::channel();
-    let outbox = Outbox(sender);
-    let writer = std::thread::spawn(move || {
-        bodies.into_iter().map_while(|body| body).try_for_each(|body| write_frame(&body))
     });
     let (calls_to_client, mut replies) = socket.split();
     let forward = outbox.clone();
@@ -71,8 +95,6 @@ pub async fn serve<S: LanguageServer>(mut service: LspService<S>, socket: Client
     }
     // `exit` has cancelled the requests that were still running; let them say so.
     tokio::task::yield_now().await;
-    _ = outbox.0.send(None);
-    _ = writer.join();
     is_shut_down
 }
 

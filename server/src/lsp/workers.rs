@@ -36,6 +36,8 @@ impl Workers {
     pub fn new() -> anyhow::Result<Workers> {
         // With huge pages, a few live bytes would keep 2 MB of a closed file's memory.
         mimalloc::option_set_enabled(mimalloc::sys::mi_option_allow_thp, false);
+        // By default, what one thread has freed stays resident for a second while others allocate.
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 50);
         let (errors, analyses) = (threads::pool("errors"), threads::pool("analyses"));
         Ok(Workers { errors: errors.build()?, analyses: analyses.build()? })
     }
