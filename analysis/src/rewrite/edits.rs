@@ -172,7 +172,8 @@ impl ItemEdits<'_> {
             Some(body[block].name_span).filter(|span| !span.is_empty())?.end as usize + 1;
         let line = self.text.get(label_end..)?.lines().next()?;
         let list = line.trim_start().strip_prefix(LEAD)?;
-        Some(Span::new(label_end + line.len() - list.len(), label_end + line.trim_end().len()))
+        let start = label_end + line.len() - list.len();
+        Some(Span::new(start, start + list.trim_end().len()))
     }
 
     /// Rewrites a block's `; preds` comment, if it has one. `rename` gives each listed block's new

@@ -206,7 +206,7 @@ pub(super) fn check_instruction(
     if let Some(site) = module.call_site(body, instruction) {
         check_call(body, &site)?;
     }
-    check_type(instruction.ty)?;
+    check_type(module, instruction.ty)?;
     instruction
         .operands
         .iter()
@@ -262,11 +262,14 @@ fn check_call(body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
     }
 }
 
-fn check_type(ty: Type) -> Result<(), Obstacle> {
+fn check_type(module: &Module, ty: Type) -> Result<(), Obstacle> {
     match ty.kind() {
         TypeKind::Token => Err(Obstacle::Operand("a token")),
         TypeKind::Label | TypeKind::X86Amx | TypeKind::Target { .. } | TypeKind::Opaque(_) => {
             Err(Obstacle::Operand("a type that cannot be passed to a function"))
+        }
+        _ if ty.depth() > 0 && module.layout().align(ty).is_some_and(|align| align > 1 << 32) => {
+            Err(Obstacle::Operand("a type too large to be passed to a function"))
         }
         _ if !ty.is_known() => Err(Obstacle::Operand("a type that is not known")),
         _ => Ok(()),
@@ -279,7 +282,7 @@ pub(super) fn check_operand(
     body: &Body,
     operand: &Operand,
 ) -> Result<(), Obstacle> {
-    check_type(operand.ty)?;
+    check_type(module, operand.ty)?;
     let is_swift_error = match operand.value {
         Value::Instruction(id) => body[id].flags.contains(Flags::SWIFTERROR),
         Value::Argument(id) => function.parameters.get(id.as_u32() as usize).is_some_and(|it| {

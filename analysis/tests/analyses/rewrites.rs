@@ -66,6 +66,12 @@ fn a_deoptimizing_call_keeps_its_return_and_other_functions_are_still_cleaned() 
 }
 
 #[test]
+fn a_preds_comment_may_list_nothing() {
+    let text = "define void @f() {\n  br label %7\n7: ; preds = \n  ret void\n}\n";
+    assert_eq!(apply(text, &[Renumber]).unwrap(), text.replace('7', "1"));
+}
+
+#[test]
 fn a_shared_group_stays_right_for_its_other_users() {
     let text = "\
 declare void @reads() #0

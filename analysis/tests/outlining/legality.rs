@@ -41,6 +41,7 @@ fn some_instructions_stay_in_their_function() {
     let cases = [
         ("$0%a = alloca i32$1", "`alloca`"),
         ("$0%a = va_arg ptr %p, i32$1", "`va_arg`"),
+        ("$0%a = load <2147483648 x i32>, ptr %p, align 4$1", "too large"),
         ("$0call void asm \"nop\", \"\"()$1", "inline assembly"),
         ("$0call void @twice()$1", "return twice"),
         ("$0call void @together()$1", "`convergent`"),
