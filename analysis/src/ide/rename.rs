@@ -120,7 +120,7 @@ fn unwritten_definitions(
 ) -> Edits {
     let Name::Number(freed) = old else { return Vec::new() };
     let follows_gap = freed > 0 && find_local(body, Name::Number(freed - 1)).is_none();
-    let names = [Some(old), follows_gap.then(|| Name::Number(freed + 1))];
+    let names = [Some(old), freed.checked_add(1).filter(|_| follows_gap).map(Name::Number)];
     let line_end = if module.text(item).contains("\r\n") { "\r\n" } else { "\n" };
     let write = |name: Name| {
         let new = renamed(name)?;

@@ -30,6 +30,12 @@ fn a_name_is_quoted_where_it_must_be_and_a_clash_is_refused() {
 }
 
 #[test]
+fn a_number_that_is_too_large_can_be_given_a_name() {
+    let text = "define i8 @f(i8 %99999999999$0) {\nb:\n  ret i8 %99999999999\n}";
+    assert_eq!(rename(text, "n").unwrap(), "define i8 @f(i8 %n) {\nb:\n  ret i8 %n\n}");
+}
+
+#[test]
 fn naming_a_number_moves_the_later_ones_down() {
     let text = "define i8 @f(i8) {\n  br label %2\n2: ; preds = %1\n  %3 = phi i8 [ %0, %1$0 ]\n  ret i8 %3\n}";
     let expected = "define i8 @f(i8) {\nentry:\n  br label %1\n1: ; preds = %entry\n  %2 = phi i8 [ %0, %entry ]\n  ret i8 %2\n}";
