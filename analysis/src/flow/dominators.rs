@@ -72,6 +72,11 @@ impl DominatorTree {
         self.nodes[block.index()].idom.expand()
     }
 
+    /// A block, and then those that dominate it, nearest first.
+    pub fn ancestors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + Clone + use<'_> {
+        std::iter::successors(Some(block), |&inner| self.idom(inner))
+    }
+
     /// The reachable blocks, each directly followed by those that it dominates.
     pub fn preorder(&self) -> &[BlockId] {
         &self.preorder

@@ -151,9 +151,7 @@ pub fn conditions_along(function: SsaFunction<'_>, edge: Edge, top: BlockId) -> 
 
 fn dominating(function: SsaFunction<'_>, block: BlockId, top: BlockId, most: usize) -> Vec<Guard> {
     let flow = function.flow;
-    let chain = std::iter::successors(Some(block), |&inner| {
-        flow.dominators.idom(inner).filter(|_| inner != top)
-    });
+    let chain = flow.dominators.ancestors(block).take_while_inclusive(|&inner| inner != top);
     let edges: Vec<Edge> =
         chain.tuple_windows().take(most).map(|(to, from)| Edge { from, to }).collect();
     let is_choice = |edge: &Edge| flow.cfg.successors(edge.from).len() > 1;

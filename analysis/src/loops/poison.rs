@@ -4,6 +4,8 @@
 //! poison, or accessing memory through it, is undefined. So if every iteration that goes round does
 //! that with a value computed from a phi, the phi is not poison, and nor is what it was made from.
 
+use itertools::Itertools;
+
 use super::live_loop::LiveLoop;
 use crate::flow::Edge;
 use crate::ir::{InstId, Opcode, Value};
@@ -15,9 +17,7 @@ impl LiveLoop<'_> {
     pub fn is_tested(&self, phi: InstId) -> bool {
         let (body, tree) = (self.function.body, &self.function.flow.dominators);
         self.latches.iter().all(|(latch, guards)| {
-            let dominators = std::iter::successors(Some(*latch), |&block| {
-                tree.idom(block).filter(|_| block != self.header)
-            });
+            let dominators = tree.ancestors(*latch).take_while_inclusive(|&it| it != self.header);
             let certain = dominators.take(MOST_STEPS).flat_map(|block| body.instructions_of(block));
             let needed = certain.filter_map(|(_, user)| match user.opcode {
                 Opcode::Br | Opcode::Switch => user.operands.first(),

@@ -58,7 +58,7 @@ impl Domain {
     pub fn of(nest: &Nest<'_>, block: BlockId) -> Domain {
         let flow = nest.context.function.flow;
         let forest = flow.loops();
-        let chain = std::iter::successors(Some(block), |&inner| flow.dominators.idom(inner));
+        let chain = flow.dominators.ancestors(block);
         let inside = chain.clone().take_while(|&outer| forest.contains(nest.id, outer)).count();
         let steps = chain.take(inside + MOST_BEFORE).tuple_windows().collect_vec();
         let mut domain = Domain { conditions: Vec::new(), is_complete: true };

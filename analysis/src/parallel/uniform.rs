@@ -99,7 +99,7 @@ impl Trace<'_> {
     fn tests_for(&self, block: BlockId) -> Vec<Value> {
         let flow = self.context.function.flow;
         let header = flow.loops().header(self.id);
-        let chain = std::iter::successors(Some(block), |&inner| flow.dominators.idom(inner));
+        let chain = flow.dominators.ancestors(block);
         let steps = chain.tuple_windows().take_while(|&(to, _)| to != header);
         let forks = steps.filter(|&(to, from)| !flow.post_dominators().post_dominates(to, from));
         let is_on_the_way = flow.dominators.dominates(block, header);

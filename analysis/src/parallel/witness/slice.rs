@@ -41,7 +41,8 @@ impl<'a> Slice<'a> {
         let mut slice = Slice { nest, values: FxHashSet::default(), stored, numbers: Vec::new() };
 
         let probes = [&claim.earlier, &claim.later];
-        let on_the_way = probes.iter().flat_map(|probe| dominators(function, probe.block));
+        let on_the_way =
+            probes.iter().flat_map(|probe| function.flow.dominators.ancestors(probe.block));
         let (inside, before): (Vec<_>, Vec<_>) =
             on_the_way.unique().partition(|&block| forest.contains(nest.id, block));
         let variables = probes.iter().flat_map(|probe| probe.offset.variables());
@@ -129,8 +130,7 @@ impl<'a> Slice<'a> {
         }
         let tree = &function.flow.dominators;
         let ways = phi.incoming().flat_map(|(_, from)| {
-            dominators(function, from)
-                .take_while_inclusive(|&block| Some(block) != tree.idom(phi.block))
+            tree.ancestors(from).take_while_inclusive(|&block| Some(block) != tree.idom(phi.block))
         });
         ways.unique().flat_map(|block| tests(function, block)).collect()
     }
@@ -175,9 +175,4 @@ pub fn assumed(function: SsaFunction<'_>, call: &Instruction) -> Option<Value> {
 fn exit_tests(function: SsaFunction<'_>, id: LoopId) -> impl Iterator<Item = Value> {
     let exits = function.flow.loops().exiting_edges(id).into_iter();
     exits.flat_map(move |exit| tests(function, exit.from))
-}
-
-/// A block, and then those that dominate it.
-fn dominators(function: SsaFunction<'_>, block: BlockId) -> impl Iterator<Item = BlockId> {
-    std::iter::successors(Some(block), move |&inner| function.flow.dominators.idom(inner))
 }

@@ -327,9 +327,7 @@ fn is_in_funclet(call: &IntrinsicCall) -> bool {
     let leaves_catch = |from: &BlockId| {
         fx.body.terminator(*from).is_some_and(|last| last.opcode == Opcode::CatchRet)
     };
-    let dominators = std::iter::successors(Some(call.site.instruction.block), |block| {
-        fx.dominators().idom(*block)
-    });
+    let dominators = fx.dominators().ancestors(call.site.instruction.block);
     let mut inside =
         dominators.take_while(|block| !fx.cfg().predecessors(*block).iter().any(leaves_catch));
     inside
