@@ -1,5 +1,5 @@
 /**
- * @file Textual LLVM IR, versions 14 to 22, with the PIR and Tapir parallel extensions.
+ * @file Textual LLVM IR, versions 14 to 23, with the PIR and Tapir parallel extensions.
  *
  * The grammar is flat: a statement is one node whose children are mostly tokens, because every
  * wrapper node costs parsing time. Linkages, flags, predicates, attributes and metadata fields are
@@ -62,7 +62,7 @@ const pieces = ($) => ({
  */
 function operations($) {
   const { op, typed, target, words, attributes, align, atomic } = pieces($);
-  const aligned = optional(seq(',', align));
+  const aligned = repeat(seq(',', align));
   const unwind = seq('unwind', choice(seq('to', 'caller'), target));
   const within = seq('within', $._value);
   const call = seq(
@@ -89,7 +89,7 @@ function operations($) {
       words,
       $._type,
       optional(seq(',', typed)),
-      aligned,
+      optional(seq(',', align)),
       optional(seq(',', $.address_space)),
     ),
     seq(op('load'), words, $._type, ',', typed, optional(atomic), aligned),
@@ -261,8 +261,10 @@ export default grammar({
       choice(
         seq('source_filename', '=', $.string),
         seq('target', choice('datalayout', 'triple'), '=', $.string),
-        seq('module', 'asm', $.string),
+        seq('module', 'asm', optional($.asm_properties), repeat1($.string)),
       ),
+
+    asm_properties: ($) => seq('(', list1(seq($.field_name, $.string)), ')'),
 
     // Attributes
 
@@ -281,7 +283,7 @@ export default grammar({
     _attribute_argument: ($) =>
       choice(
         seq($._result_type, optional($.integer)),
-        seq(optional($.field_name), repeat1($.word)),
+        seq(optional($.field_name), choice(repeat1($.word), $.flags)),
         seq('(', $.integer, ',', $.integer, ')'),
         $.integer,
         $.string,
@@ -423,7 +425,7 @@ export default grammar({
     ...Object.fromEntries(Object.entries(OPCODES).map(([name, words]) => [name, () => anyOf(words)])),
 
     primitive_type: () =>
-      token(choice(/i\d+/, ...'half bfloat float double x86_fp80 fp128 ppc_fp128 x86_mmx x86_amx token'.split(' '))),
+      token(choice(/[ib]\d+/, ...'half bfloat float double x86_fp80 fp128 ppc_fp128 x86_mmx x86_amx token'.split(' '))),
 
     literal: () => anyOf('true false null none undef poison zeroinitializer'),
 
@@ -431,7 +433,15 @@ export default grammar({
 
     integer: () => /-?\d+|[us]0x[0-9a-fA-F]+/,
 
-    float: () => /[-+]?\d+\.\d*([eE][-+]?\d+)?|0x[KLMHR]?[0-9a-fA-F]+/,
+    float: () =>
+      token(
+        choice(
+          /[-+]?\d+\.\d*([eE][-+]?\d+)?/,
+          /[-+]?0x[0-9a-fA-F]+\.[0-9a-fA-F]*[pP][-+]?\d+/,
+          /(f0x|0x[KLMHR]?)[0-9a-fA-F]+/,
+          /[-+](inf|qnan|s?nan\(0x[0-9a-fA-F]+\))/,
+        ),
+      ),
 
     string: () => STRING,
 

@@ -94,7 +94,11 @@ pub enum Code {
     /// A `fork` or `detach` opens a malformed parallel region.
     ParallelRegion,
     /// An older LLVM accepted this form and LLVM 22 does not. The message names the replacement.
+    /// With a chosen version, it is an error if that release has removed the form.
     RemovedSyntax,
+    /// Only LLVM 23 reads this form. A file gets one such hint, and none if its `!llvm.ident` says
+    /// that LLVM 23 wrote it. With a chosen version, a form newer than that is an error.
+    NewerSyntax,
     /// The debug info is malformed. LLVM drops it and keeps the code.
     InvalidDebugInfo,
     /// A call's type is not its callee's. LLVM accepts that, but the arguments may be passed
@@ -142,7 +146,9 @@ impl Code {
             | Code::UndefinedBehavior
             | Code::DataRace
             | Code::EndlessLoop => Severity::Warning,
-            Code::DeadCode | Code::ParallelLoop | Code::SimilarRegion => Severity::Hint,
+            Code::NewerSyntax | Code::DeadCode | Code::ParallelLoop | Code::SimilarRegion => {
+                Severity::Hint
+            }
             _ => Severity::Error,
         }
     }
@@ -242,8 +248,8 @@ mod tests {
 
     const PREFACE: &str = "# Diagnostics
 
-An error is what LLVM 22 rejects. A warning is almost surely a mistake. A hint is something that an
-optimiser could use. `; ll-analyzer: allow(code)` silences a code for the next line or, before the
+An error is what LLVM [rejects](validity.md). A warning is almost surely a mistake. A hint is something
+that an optimiser could use. `; ll-analyzer: allow(code)` silences a code for the next line or, before the
 first item, for the file.
 
 This page is generated from `analysis/src/diagnostic.rs`; `UPDATE_EXPECT=1 cargo test reference_page`

@@ -20,4 +20,4 @@ pub use ide::*;
 pub use loops::Termination;
 pub use parallel::Parallelism;
 pub use rewrite::{Action, Refusal, TextEdit};
-pub use source::MAX_FILE_SIZE;
+pub use source::{MAX_FILE_SIZE, Version};

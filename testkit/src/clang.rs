@@ -1,5 +1,6 @@
 //! Compiles C and C++ source text to IR.
 
+use crate::release::tool_of_release;
 use crate::{Llvm, Tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +32,9 @@ impl Clang {
         Clang::find_version(22)
     }
 
-    /// Versions 14 and 19 give older syntax.
+    /// Versions 14 and 19 give older syntax, and 23 newer.
     pub fn find_version(version: u32) -> Option<Clang> {
-        Some(Clang { clang: Tool::find(&format!("clang-{version}"))?, llvm: Llvm::find()? })
+        Some(Clang { clang: tool_of_release("clang", version)?, llvm: Llvm::find()? })
     }
 
     pub fn c(&self, source: &str, level: Level) -> String {

@@ -14,6 +14,7 @@ mod corpus;
 mod csmith;
 mod inputs;
 mod llvm;
+mod release;
 mod tool;
 
 use std::io::Write;
@@ -24,6 +25,7 @@ pub use corpus::{Corpus, CorpusFile, Verdict};
 pub use csmith::{Csmith, Program};
 pub use inputs::input;
 pub use llvm::Llvm;
+pub use release::Release;
 pub use tool::{Output, Tool};
 
 /// How many cases a seeded test runs: `LL_ANALYZER_CASES`, or else `quick`.

@@ -32,6 +32,11 @@ impl Tool {
         path.map(|path| Tool { path })
     }
 
+    /// A tool that a test can do without.
+    pub(crate) fn at(path: &Path) -> Option<Tool> {
+        which::which(path).ok().map(|path| Tool { path })
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -223,7 +223,7 @@ impl Snapshot {
                     snapshot.edit(edit.range.clone(), &edit.text)
                 })
             }
-            _ => Snapshot::new(&self.text_after(edits)),
+            _ => Snapshot::with_options(&self.text_after(edits), self.options()),
         };
         let (before, after) = (
             self.diagnostics(Severity::Error, cancel)?,

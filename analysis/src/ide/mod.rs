@@ -46,5 +46,5 @@ pub use navigation::{LinkName, Occurrence};
 pub use outline::{OutlineEntry, OutlineKind};
 pub use signature::Signature;
 pub use similar::{SimilarGroup, SimilarRegion};
-pub use snapshot::Snapshot;
+pub use snapshot::{Options, Snapshot};
 pub use structure::Fold;

@@ -12,7 +12,7 @@ use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
 use crate::parallel::LoopFindings;
 use crate::similarity::Similarity;
-use crate::source::Source;
+use crate::source::{Source, Version};
 use crate::verify::Verified;
 
 /// An immutable version of a file. Cloning is cheap, and clones share their results.
@@ -20,6 +20,14 @@ use crate::verify::Verified;
 pub struct Snapshot {
     pub(super) source: Arc<Source>,
     pub(super) units: Arc<[Unit]>,
+    options: Options,
+}
+
+/// How a file is read. Every snapshot that is made from another keeps its options.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// The release that has to accept the file. Without one, LLVM 22 or 23 has to.
+    pub llvm: Option<Version>,
 }
 
 /// One module of the file, with the layers that are built on it.
@@ -73,10 +81,18 @@ impl Unit {
 impl Snapshot {
     /// Finds the items of `text`. Nothing is parsed until a query needs it.
     pub fn new(text: &str) -> Snapshot {
+        Snapshot::with_options(text, Options::default())
+    }
+
+    pub fn with_options(text: &str, options: Options) -> Snapshot {
         let source = Arc::new(Source::new(text));
-        let units =
-            Module::all(&source).into_iter().map(|module| Unit::new(module, None)).collect();
-        Snapshot { source, units }
+        let modules = Module::all(&source, options.llvm);
+        let units = modules.into_iter().map(|module| Unit::new(module, None)).collect();
+        Snapshot { source, units, options }
+    }
+
+    pub fn options(&self) -> Options {
+        self.options
     }
 
     /// The snapshot with a range of bytes replaced. It keeps each result that the edit cannot affect.
@@ -90,11 +106,11 @@ impl Snapshot {
         let start = boundary(range.start);
         let source = Arc::new(self.source.edit(start..boundary(range.end).max(start), replacement));
         let previous: Vec<Module> = self.units.iter().map(|unit| unit.module().clone()).collect();
-        let units = Module::update_all(&previous, &source)
+        let units = Module::update_all(&previous, &source, self.options.llvm)
             .into_iter()
             .map(|(module, origin)| Unit::new(module, origin.map(|index| &self.units[index])))
             .collect();
-        Snapshot { source, units }
+        Snapshot { source, units, options: self.options }
     }
 
     /// A copy to try edits on. What is worked out from it does not feed later versions of the file.
@@ -103,7 +119,7 @@ impl Snapshot {
             attributor: unit.attributor.branch(),
             ..Unit::new(unit.module().clone(), Some(unit))
         };
-        Snapshot { source: self.source.clone(), units: self.units.iter().map(detach).collect() }
+        Snapshot { units: self.units.iter().map(detach).collect(), ..self.clone() }
     }
 
     /// Runs the analyses now. Until they have run once, the hovers and actions of a large file

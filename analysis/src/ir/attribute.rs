@@ -6,7 +6,10 @@ use dashu_int::IBig;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Attr, Captures, MemoryEffects, MemoryLocation, ModRef, Type, signed};
+use super::{
+    Attr, Captures, DenormalEnvironment, DenormalMode, MemoryEffects, MemoryLocation, ModRef, Type,
+    signed,
+};
 use crate::source::{Atom, Span};
 
 /// The attributes written at one position, in text order.
@@ -41,6 +44,7 @@ pub enum AttributeValue {
     Ranges(Box<[(i64, i64)]>),
     Memory(MemoryEffects),
     Captures(Captures),
+    Denormal(DenormalEnvironment),
     /// The string of `allockind`, or the word of `uwtable`.
     Word(Atom),
 }
@@ -99,6 +103,7 @@ impl fmt::Display for AttributeKind {
             }
             AttributeValue::Memory(effects) => effects.fmt(f),
             AttributeValue::Captures(captures) => captures.fmt(f),
+            AttributeValue::Denormal(environment) => environment.fmt(f),
             AttributeValue::Word(kind) if word == Attr::UwTable => write!(f, "{word}({kind})"),
             AttributeValue::Word(kinds) => write!(f, "{word}(\"{kinds}\")"),
         }
@@ -225,6 +230,16 @@ impl<'a> AttributeSet<'a> {
             AttributeValue::Captures(limit) => all & *limit,
             _ => all,
         })
+    }
+
+    /// What a function does with denormal numbers, in either of the ways to say it.
+    pub fn denormal_environment(&self) -> DenormalEnvironment {
+        if let Some(AttributeValue::Denormal(environment)) = self.get(Attr::DenormalFpEnv) {
+            return *environment;
+        }
+        let stated = |key| self.text(key).map(DenormalMode::from_text);
+        let default = stated("denormal-fp-math").unwrap_or_default();
+        DenormalEnvironment { default, float: stated("denormal-fp-math-f32").unwrap_or(default) }
     }
 
     /// Whether a pointer argument stands for a copy or a slot rather than for itself.

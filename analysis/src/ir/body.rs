@@ -9,7 +9,7 @@ use super::{
     ArgumentId, BlockId, Constant, ConstantId, Field, InstId, Instruction, Metadata, Operand, Type,
     Value,
 };
-use crate::source::{Name, Span};
+use crate::source::{Name, Releases, Span};
 
 #[derive(Clone, Debug, Default)]
 pub struct Body {
@@ -69,6 +69,12 @@ pub enum RecordKind {
     Assign,
     #[strum(serialize = "#dbg_label")]
     Label,
+}
+
+impl RecordKind {
+    pub fn releases(self) -> Releases {
+        Releases::since(if self == RecordKind::DeclareValue { 22 } else { 19 })
+    }
 }
 
 /// A `uselistorder` or `uselistorder_bb` line.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::source::Releases;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CallingConvention(pub u32);
 
@@ -76,6 +78,19 @@ impl CallingConvention {
         let known = Self::WORDS.iter().find(|(known, _)| *known == word);
         let number = known.map(|(_, number)| *number);
         number.or_else(|| word.strip_prefix("cc")?.parse().ok()).map(CallingConvention)
+    }
+
+    /// The releases that know its word. Every release reads `cc` and a number.
+    pub fn releases(self) -> Releases {
+        match self.0 {
+            102 | 103 => Releases::since(16),
+            104 | 105 => Releases::since(17),
+            106 | 107 => Releases::since(18),
+            21 | 110 | 111 => Releases::since(19),
+            112..=123 => Releases::since(21),
+            124..=127 => Releases::since(22),
+            _ => Releases::ALL,
+        }
     }
 
     /// Whether the hardware calls such a function, which must then keep every register.

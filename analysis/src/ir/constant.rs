@@ -6,7 +6,7 @@ use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 use itertools::Itertools;
 
-use super::{Flags, Opcode, Type, TypeKind};
+use super::{Flags, FloatLiteral, FloatPredicate, IntPredicate, Opcode, Type, TypeKind};
 use crate::source::{Name, escape};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,17 +17,18 @@ pub struct Constant {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ConstantKind {
-    /// The unsigned value, below 2 to the type's width. An integer `zeroinitializer` is this too.
+    /// The unsigned value, below 2 to the type's width. The type is an integer or a byte type,
+    /// whose `zeroinitializer` is this too.
     Integer(IBig),
-    /// The literal as it is spelt: no analysis computes with floating point.
-    Float(Box<str>),
+    /// The bits in the type's format. A floating-point `zeroinitializer` is this too.
+    Float(u128),
     /// A null pointer, also when it is written `zeroinitializer`.
     Null,
     /// The empty token.
     None,
     Undef,
     Poison,
-    /// `zeroinitializer`, of a type other than an integer or pointer.
+    /// `zeroinitializer`, of a type that is not a scalar.
     Zero,
     Global(Name),
     Bytes(Box<[u8]>),
@@ -43,7 +44,7 @@ pub enum ConstantKind {
     NoCfi(Name),
     PtrAuth(Box<[Constant]>),
     InlineAsm(Box<InlineAsm>),
-    /// Malformed, or a form that LLVM 22 no longer has. It may be any value.
+    /// Malformed. It may be any value.
     Unknown,
 }
 
@@ -55,6 +56,17 @@ pub struct Expression {
     pub element: Option<Type>,
     pub in_range: Option<(IBig, IBig)>,
     pub operands: Box<[Constant]>,
+    pub detail: ExpressionDetail,
+}
+
+/// What only some of the expressions have that LLVM has removed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ExpressionDetail {
+    None,
+    ICmp(IntPredicate),
+    FCmp(FloatPredicate),
+    /// `extractvalue` and `insertvalue`.
+    Indices(Box<[u32]>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -154,8 +166,14 @@ impl fmt::Display for Constant {
             ConstantKind::Integer(value) if self.ty == Type::I1 => {
                 write!(f, "{}", !value.is_zero())
             }
-            ConstantKind::Integer(_) => write!(f, "{}", self.as_signed().unwrap_or_default()),
-            ConstantKind::Float(literal) => f.write_str(literal),
+            ConstantKind::Integer(value) => match self.as_signed() {
+                Some(signed) => signed.fmt(f),
+                None => value.fmt(f),
+            },
+            ConstantKind::Float(bits) => match self.ty.kind() {
+                TypeKind::Float(kind) => f.write_str(&FloatLiteral::portable(*bits, *kind)),
+                _ => f.write_str("?"),
+            },
             ConstantKind::Null => f.write_str("null"),
             ConstantKind::None => f.write_str("none"),
             ConstantKind::Undef => f.write_str("undef"),
@@ -190,10 +208,16 @@ impl Expression {
         if let Some((start, end)) = &self.in_range {
             write!(f, "inrange({start}, {end}) ")?;
         }
-        match self.element {
-            Some(element) => write!(f, "({element}, {})", typed(&self.operands)),
-            None if self.opcode.is_cast() => write!(f, "({} to {ty})", typed(&self.operands)),
-            None => write!(f, "({})", typed(&self.operands)),
+        let operands = typed(&self.operands);
+        match (self.element, &self.detail) {
+            (Some(element), _) => write!(f, "({element}, {operands})"),
+            _ if self.opcode.is_cast() => write!(f, "({operands} to {ty})"),
+            (_, ExpressionDetail::None) => write!(f, "({operands})"),
+            (_, ExpressionDetail::ICmp(predicate)) => write!(f, "{predicate} ({operands})"),
+            (_, ExpressionDetail::FCmp(predicate)) => write!(f, "{predicate} ({operands})"),
+            (_, ExpressionDetail::Indices(indices)) => {
+                write!(f, "({operands}, {})", indices.iter().format(", "))
+            }
         }
     }
 }

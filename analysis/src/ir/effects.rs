@@ -7,6 +7,8 @@ use bitflags::bitflags;
 use itertools::Itertools;
 use strum::{Display, EnumIter, EnumString, IntoEnumIterator};
 
+use crate::source::Releases;
+
 bitflags! {
     /// What may be done to some memory.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,6 +46,19 @@ pub enum MemoryLocation {
     /// Everything else. It has no word: it is the default of a `memory` attribute.
     #[strum(serialize = "other memory")]
     Other,
+}
+
+impl MemoryLocation {
+    /// The releases in which `memory` can name it.
+    pub fn releases(self) -> Releases {
+        match self {
+            MemoryLocation::ArgMem | MemoryLocation::InaccessibleMem | MemoryLocation::Other => {
+                Releases::ALL
+            }
+            MemoryLocation::ErrnoMem => Releases::since(21),
+            MemoryLocation::TargetMem0 | MemoryLocation::TargetMem1 => Releases::since(22),
+        }
+    }
 }
 
 /// A `ModRef` for each location.

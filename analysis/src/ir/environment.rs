@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lower::lower_type_definition;
 use super::{DataLayout, Type, TypeKind};
-use crate::source::{Item, ItemKind, Marks, Name, Symbol, TokenKind, Tokens, unquote};
+use crate::source::{Item, ItemKind, Marks, Name, Symbol, TokenKind, Tokens, Version, unquote};
 use crate::syntax::{self, Kind, Node};
 
 #[derive(Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Environment {
     /// The layout string, if the module has one that is well formed.
     pub layout_text: Option<Box<str>>,
     pub triple: Option<Box<str>>,
+    /// The release that the user asked for, if any.
+    pub chosen: Option<Version>,
     types: FxHashMap<Name, Type>,
     recursive: FxHashSet<Name>,
 }
@@ -26,8 +28,11 @@ struct TypeDefinition<'a> {
 
 impl Environment {
     /// Takes a module's type definitions and `target` lines, each with its text.
-    pub fn new<'a>(items: impl Iterator<Item = (&'a Item, Cow<'a, str>)>) -> Environment {
-        let mut environment = Environment::default();
+    pub fn new<'a>(
+        items: impl Iterator<Item = (&'a Item, Cow<'a, str>)>,
+        chosen: Option<Version>,
+    ) -> Environment {
+        let mut environment = Environment { chosen, ..Environment::default() };
         let mut definitions = FxHashMap::default();
         let mut names = Vec::new();
         for (item, text) in items {

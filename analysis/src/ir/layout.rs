@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Type, TypeKind};
+use super::{Form, Type, TypeKind};
 
 #[derive(Clone, Debug)]
 pub struct DataLayout {
@@ -14,6 +14,8 @@ pub struct DataLayout {
     pub global_address_space: u32,
     pub alloca_address_space: u32,
     pub non_integral_address_spaces: Vec<u32>,
+    /// The parts of its string that only some releases read.
+    pub forms: Vec<Form>,
     pointers: Vec<PointerLayout>,
     address_space_names: Vec<(Box<str>, u32)>,
     /// Each width in bits with its alignment in bytes, sorted by width.
@@ -21,6 +23,7 @@ pub struct DataLayout {
     floats: Vec<(u32, u64)>,
     vectors: Vec<(u32, u64)>,
     aggregate_align: u64,
+    vectors_align_like_elements: bool,
     /// Types share their parts, so without this a size could take exponential time.
     structs: DashMap<Type, Option<Arc<StructLayout>>, FxBuildHasher>,
 }
@@ -55,6 +58,8 @@ impl Default for DataLayout {
             floats: vec![(16, 2), (32, 4), (64, 8), (128, 16)],
             vectors: vec![(64, 8), (128, 16)],
             aggregate_align: 1,
+            vectors_align_like_elements: false,
+            forms: Vec::new(),
             structs: DashMap::default(),
         }
     }
@@ -95,7 +100,10 @@ impl DataLayout {
             ('F', [kind]) if kind.starts_with(['i', 'n']) => _ = alignment(&kind[1..])?,
             ('m', ["", "e" | "l" | "o" | "m" | "x" | "w" | "a"]) | ('s', _) => {}
             ('n', widths) => widths.iter().try_for_each(|bits| width(bits).map(drop))?,
-            ('a', ["" | "0", "0"] | ["" | "0", "0", "0"]) => self.aggregate_align = 1,
+            ('v', ["e"]) => {
+                self.vectors_align_like_elements = true;
+                self.forms.push(Form::ElementAlignedVectors);
+            }
             ('a', ["" | "0", abi, preferred @ ..]) if preferred.len() <= 1 => {
                 let abi = if *abi == "0" { "8" } else { abi };
                 self.aggregate_align = alignments(abi, preferred.first())?;
@@ -129,18 +137,7 @@ impl DataLayout {
         align: u64,
         index: Option<&&str>,
     ) -> Result<(), String> {
-        let (unnamed, name) = space.split_once('(').unwrap_or((space, ""));
-        let number = unnamed.trim_start_matches(['u', 'e']);
-        let address_space = if number.is_empty() { 0 } else { address_space(number)? };
-        if let Some(name) = name.strip_suffix(')') {
-            self.address_space_names.push((name.into(), address_space));
-        }
-        if number != unnamed {
-            if address_space == 0 {
-                return Err("address space 0 cannot be unstable or have external state".into());
-            }
-            self.non_integral_address_spaces.push(address_space);
-        }
+        let address_space = self.pointer_address_space(space)?;
         let index_bits = index.map_or(Ok(bits), |index| width(index))?;
         if index_bits > bits {
             return Err("the index is wider than the pointer".into());
@@ -150,6 +147,48 @@ impl DataLayout {
             Some(known) => *known = pointer,
             None => self.pointers.push(pointer),
         }
+        Ok(())
+    }
+
+    /// Reads what follows `p`: letters for properties, the number, and a name in brackets.
+    fn pointer_address_space(&mut self, text: &str) -> Result<u32, String> {
+        let (unnamed, name) = text.split_at(text.find('(').unwrap_or(text.len()));
+        let number = unnamed.trim_start_matches(['u', 'e', 'z', 'o']);
+        let letters = &unnamed[..unnamed.len() - number.len()];
+        let space = if number.is_empty() { 0 } else { address_space(number)? };
+        if !name.is_empty() {
+            self.name_address_space(name, space)?;
+        }
+        if letters.contains(['u', 'e']) {
+            if space == 0 {
+                return Err("address space 0 cannot be unstable or have external state".into());
+            }
+            self.non_integral_address_spaces.push(space);
+            self.forms.push(Form::PointerProperties);
+        }
+        if letters.contains('z') && letters.contains('o') {
+            return Err("a null pointer is all zeros or all ones, not both".into());
+        }
+        if letters.contains(['z', 'o']) {
+            self.forms.push(Form::NullValue);
+        }
+        Ok(space)
+    }
+
+    fn name_address_space(&mut self, bracketed: &str, space: u32) -> Result<(), String> {
+        let Some(name) = bracketed[1..].strip_suffix(')') else {
+            return Err(
+                "the name of an address space ends with `)`, straight before the `:`".into()
+            );
+        };
+        if name.is_empty() {
+            return Err("the name of an address space cannot be empty".into());
+        }
+        if self.named_address_space(name).is_some() {
+            return Err(format!("`{name}` already names an address space"));
+        }
+        self.address_space_names.push((name.into(), space));
+        self.forms.push(Form::NamedAddressSpace);
         Ok(())
     }
 
@@ -175,7 +214,8 @@ impl DataLayout {
     /// The size in bits. `None` for a type that is unsized, scalable, unknown or absurdly large.
     pub fn bits(&self, ty: Type) -> Option<u64> {
         match *ty.kind() {
-            TypeKind::Integer(bits) => Some(bits.into()),
+            TypeKind::Integer(bits) | TypeKind::Byte(bits) => Some(bits.into()),
+            TypeKind::X86Mmx => Some(64),
             TypeKind::Float(kind) => Some(kind.bits().into()),
             TypeKind::Pointer { address_space } => Some(self.pointer(address_space).bits.into()),
             TypeKind::Vector { length, scalable: false, element } => {
@@ -210,12 +250,17 @@ impl DataLayout {
             Some(stated.map_or(bits.div_ceil(8).next_power_of_two(), |(_, align)| *align))
         };
         match *ty.kind() {
-            TypeKind::Integer(bits) => {
+            TypeKind::Integer(bits) | TypeKind::Byte(bits) => {
                 let wide_enough = self.integers.iter().find(|(width, _)| *width >= bits);
                 wide_enough.or(self.integers.last()).map(|(_, align)| *align)
             }
             TypeKind::Float(_) => stated_or_natural(&self.floats),
-            TypeKind::Vector { .. } => stated_or_natural(&self.vectors),
+            TypeKind::Vector { element, .. } if self.vectors_align_like_elements => {
+                let bits = self.bits(ty)?;
+                let stated = self.vectors.iter().find(|(width, _)| u64::from(*width) == bits);
+                stated.map_or(self.align(element), |(_, align)| Some(*align))
+            }
+            TypeKind::Vector { .. } | TypeKind::X86Mmx => stated_or_natural(&self.vectors),
             TypeKind::Pointer { address_space } => Some(self.pointer(address_space).align),
             TypeKind::Array { element, .. } => self.align(element),
             TypeKind::Struct { packed: true, .. } => Some(1),

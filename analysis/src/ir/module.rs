@@ -17,7 +17,7 @@ use super::{
     Attribute, AttributeKind, AttributeSet, DataLayout, Entity, Environment, Field, Function,
     Global, Instruction, ItemId, Lowered, Metadata, Node, Site, Variable,
 };
-use crate::source::{Item, ItemKind, Name, Revision, Source, Span, Symbol};
+use crate::source::{Item, ItemKind, Name, Revision, Source, Span, Symbol, Version};
 
 #[derive(Clone)]
 pub struct Module {
@@ -28,6 +28,7 @@ pub struct Module {
     pub(super) symbols: Arc<Symbols>,
     pub(super) environment: Arc<OnceLock<Environment>>,
     pub(super) interface: Revision,
+    pub(super) chosen: Option<Version>,
 }
 
 #[derive(Clone)]
@@ -44,8 +45,8 @@ impl Slot {
 
 impl Module {
     /// The modules of a file. There is one, unless it is a pass log or a `split-file` test.
-    pub fn all(source: &Arc<Source>) -> Vec<Module> {
-        Module::ranges(source).map(|range| Module::new(source, range)).collect()
+    pub fn all(source: &Arc<Source>, chosen: Option<Version>) -> Vec<Module> {
+        Module::ranges(source).map(|range| Module::new(source, range, chosen)).collect()
     }
 
     pub(super) fn ranges(source: &Source) -> impl Iterator<Item = Range<usize>> {
@@ -56,7 +57,11 @@ impl Module {
         })
     }
 
-    pub(super) fn new(source: &Arc<Source>, range: Range<usize>) -> Module {
+    pub(super) fn new(
+        source: &Arc<Source>,
+        range: Range<usize>,
+        chosen: Option<Version>,
+    ) -> Module {
         Module {
             source: source.clone(),
             slots: range.clone().map(|_| Slot::fresh()).collect(),
@@ -64,7 +69,13 @@ impl Module {
             environment: Arc::default(),
             interface: Revision::fresh(),
             range,
+            chosen,
         }
+    }
+
+    /// The release that the user asked for, if any.
+    pub fn chosen_version(&self) -> Option<Version> {
+        self.chosen
     }
 
     pub fn source(&self) -> &Source {
@@ -131,7 +142,7 @@ impl Module {
             let items = self
                 .items()
                 .filter(|&id| matches!(self.item(id).kind, ItemKind::Type | ItemKind::Target));
-            Environment::new(items.map(|id| (self.item(id), self.text(id))))
+            Environment::new(items.map(|id| (self.item(id), self.text(id))), self.chosen)
         })
     }
 
@@ -173,6 +184,11 @@ impl Module {
     /// The numbered globals that are out of order, each with the least number that it could have.
     pub fn misnumbered_globals(&self) -> &[(Site, u32)] {
         &self.symbols.misnumbered
+    }
+
+    /// The first numbered global that leaves a gap before it.
+    pub fn skipping_global(&self) -> Option<Site> {
+        self.symbols.first_gap
     }
 
     /// The `target` and `source_filename` lines that do not stand at the top.

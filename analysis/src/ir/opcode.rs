@@ -4,6 +4,7 @@ use bitflags::bitflags;
 use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
 pub use crate::source::Opcode;
+use crate::source::Releases;
 
 impl Opcode {
     /// The flags that may follow the opcode.
@@ -13,17 +14,54 @@ impl Opcode {
             Add | Sub | Mul | Shl | Trunc => Flags::NUW | Flags::NSW,
             UDiv | SDiv | LShr | AShr => Flags::EXACT,
             Or => Flags::DISJOINT,
-            ZExt | UiToFp => Flags::NNEG,
+            ZExt => Flags::NNEG,
+            UiToFp => Flags::FAST | Flags::NNEG,
             ICmp => Flags::SAMESIGN,
             GetElementPtr => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
             FAdd | FSub | FMul | FDiv | FRem | FNeg | FCmp => Flags::FAST,
-            FpTrunc | FpExt | Phi | Select | Call => Flags::FAST,
+            FpTrunc | FpExt | SiToFp | Phi | Select | Call => Flags::FAST,
             Load | Store => Flags::ATOMIC | Flags::VOLATILE,
             CmpXchg => Flags::WEAK | Flags::VOLATILE,
-            AtomicRmw => Flags::VOLATILE,
+            AtomicRmw => Flags::VOLATILE | Flags::ELEMENTWISE,
             Alloca => Flags::INALLOCA | Flags::SWIFTERROR,
             _ => Flags::empty(),
         }
+    }
+
+    pub fn releases(self) -> Releases {
+        if self == Opcode::PtrToAddr { Releases::since(22) } else { Releases::ALL }
+    }
+
+    /// The releases that read one of its flags after it.
+    pub fn flag_releases(self, flag: Flags) -> Releases {
+        use Opcode::*;
+        match (self, flag) {
+            (Or | ZExt, _) => Releases::since(18),
+            (Trunc, _) | (UiToFp, Flags::NNEG) => Releases::since(19),
+            (GetElementPtr, Flags::NUSW | Flags::NUW) => Releases::since(19),
+            (ICmp | FpTrunc | FpExt, _) => Releases::since(20),
+            (UiToFp | SiToFp, _) | (AtomicRmw, Flags::ELEMENTWISE) => Releases::since(23),
+            _ => Releases::ALL,
+        }
+    }
+
+    /// The releases in which a constant expression can have this opcode, if any can.
+    pub fn expression_releases(self) -> Option<Releases> {
+        use Opcode::*;
+        Some(match self {
+            ExtractValue | InsertValue | UDiv | SDiv | URem | SRem => Releases::until(14),
+            FAdd | FSub | FMul | FDiv | FRem => Releases::until(14),
+            FNeg => Releases::until(15),
+            Select => Releases::until(16),
+            And | Or | LShr | AShr | ZExt | SExt => Releases::until(17),
+            FpTrunc | FpExt | FpToUi | FpToSi | UiToFp | SiToFp => Releases::until(17),
+            ICmp | FCmp | Shl => Releases::until(18),
+            Mul => Releases::until(20),
+            Add | Sub | Xor | GetElementPtr => Releases::ALL,
+            ExtractElement | InsertElement | ShuffleVector => Releases::ALL,
+            _ if self.is_cast() => self.releases(),
+            _ => return None,
+        })
     }
 }
 
@@ -56,6 +94,7 @@ bitflags! {
         const TAIL = 1 << 20;
         const MUSTTAIL = 1 << 21;
         const NOTAIL = 1 << 22;
+        const ELEMENTWISE = 1 << 23;
     }
 }
 
@@ -65,7 +104,7 @@ impl Flags {
         Flags::from_bits_retain(0xff).union(Flags::NNAN).union(Flags::NINF);
 
     /// Every flag's word, in the order in which LLVM prints them.
-    pub const WORDS: [(&str, Flags); 24] = [
+    pub const WORDS: [(&str, Flags); 25] = [
         ("tail", Flags::TAIL),
         ("musttail", Flags::MUSTTAIL),
         ("notail", Flags::NOTAIL),
@@ -74,13 +113,13 @@ impl Flags {
         ("atomic", Flags::ATOMIC),
         ("weak", Flags::WEAK),
         ("volatile", Flags::VOLATILE),
+        ("elementwise", Flags::ELEMENTWISE),
         ("inbounds", Flags::INBOUNDS),
         ("nusw", Flags::NUSW),
         ("nuw", Flags::NUW),
         ("nsw", Flags::NSW),
         ("exact", Flags::EXACT),
         ("disjoint", Flags::DISJOINT),
-        ("nneg", Flags::NNEG),
         ("samesign", Flags::SAMESIGN),
         ("fast", Flags::FAST),
         ("reassoc", Flags::REASSOC),
@@ -90,6 +129,7 @@ impl Flags {
         ("arcp", Flags::ARCP),
         ("contract", Flags::CONTRACT),
         ("afn", Flags::AFN),
+        ("nneg", Flags::NNEG),
     ];
 
     pub fn from_word(word: &str) -> Option<Flags> {
@@ -283,4 +323,29 @@ pub enum RmwOperation {
     Fmin,
     Fmaximum,
     Fminimum,
+    #[strum(serialize = "fmaximumnum")]
+    FMaximumNum,
+    #[strum(serialize = "fminimumnum")]
+    FMinimumNum,
+}
+
+impl RmwOperation {
+    pub fn is_float(self) -> bool {
+        use RmwOperation::*;
+        matches!(self, Fadd | Fsub | Fmax | Fmin | Fmaximum | Fminimum | FMaximumNum | FMinimumNum)
+    }
+
+    pub fn releases(self) -> Releases {
+        use RmwOperation::*;
+        match self {
+            Xchg | Add | Sub | And | Nand | Or | Xor | Max | Min | Umax | Umin | Fadd | Fsub => {
+                Releases::ALL
+            }
+            Fmax | Fmin => Releases::since(15),
+            UincWrap | UdecWrap => Releases::since(16),
+            UsubCond | UsubSat => Releases::since(20),
+            Fmaximum | Fminimum => Releases::since(21),
+            FMaximumNum | FMinimumNum => Releases::since(23),
+        }
+    }
 }

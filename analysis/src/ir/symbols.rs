@@ -26,6 +26,8 @@ pub struct Symbols {
     pub later: FxHashMap<Symbol, Vec<Site>>,
     /// The numbered globals that are out of order, each with the least number that it could have.
     pub misnumbered: Vec<(Site, u32)>,
+    /// The first numbered global that leaves a gap before it.
+    pub first_gap: Option<Site>,
     /// The `target` lines that follow other items.
     pub late_targets: Vec<ItemId>,
 }
@@ -55,6 +57,9 @@ impl Symbols {
                     symbols
                         .misnumbered
                         .extend((number < next_number).then_some((site, next_number)));
+                    if number > next_number {
+                        symbols.first_gap.get_or_insert(site);
+                    }
                     next_number = number.saturating_add(1);
                 }
             }

@@ -23,7 +23,10 @@ pub enum TypeKind {
     Metadata,
     Token,
     X86Amx,
+    X86Mmx,
     Integer(u32),
+    /// This many bits of raw memory, which may be poison one by one or hold a pointer.
+    Byte(u32),
     Float(FloatKind),
     Pointer {
         address_space: u32,
@@ -90,10 +93,15 @@ impl FloatKind {
 struct TypeData {
     kind: TypeKind,
     depth: u32,
+    /// How many types its spelling lists. Aliases can make that exponential in the file's size.
+    spelt_parts: u32,
     known: bool,
     sized: bool,
     scalable: bool,
 }
+
+/// A type that lists more types than this is shown by its outermost brackets alone.
+const MOST_SPELT_PARTS: u32 = 10_000;
 
 /// Integers up to this width have fixed handles, which spares the commonest look-up.
 const SEEDED_WIDTHS: u32 = 128;
@@ -145,7 +153,11 @@ impl TypeData {
             _ => false,
         };
         let depth = parts().map(|part| part.depth + 1).max().unwrap_or(0);
-        TypeData { kind, depth, known, sized, scalable }
+        let spelt_parts = match kind {
+            TypeKind::Struct { name: Some(_), .. } => 1,
+            _ => parts().map(|part| part.spelt_parts).fold(1, u32::saturating_add),
+        };
+        TypeData { kind, depth, spelt_parts, known, sized, scalable }
     }
 }
 
@@ -157,6 +169,7 @@ fn target_type_has_size(name: &str) -> bool {
             "aarch64.svcount"
                 | "riscv.vector.tuple"
                 | "amdgcn.named.barrier"
+                | "amdgpu.stridemark"
                 | "llvm.test.vectorelement"
         )
 }
@@ -257,6 +270,10 @@ impl Type {
         self.integer_bits().is_some()
     }
 
+    pub fn is_byte(self) -> bool {
+        matches!(self.kind(), TypeKind::Byte(_))
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self.kind(), TypeKind::Float(_))
     }
@@ -329,14 +346,20 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_huge = self.data().spelt_parts > MOST_SPELT_PARTS;
         match self.kind() {
+            TypeKind::Array { length, .. } if is_huge => write!(f, "[{length} x …]"),
+            TypeKind::Struct { .. } if is_huge => f.write_str("{ … }"),
+            _ if is_huge => f.write_str("…"),
             TypeKind::Unknown => f.write_str("?"),
             TypeKind::Void => f.write_str("void"),
             TypeKind::Label => f.write_str("label"),
             TypeKind::Metadata => f.write_str("metadata"),
             TypeKind::Token => f.write_str("token"),
             TypeKind::X86Amx => f.write_str("x86_amx"),
+            TypeKind::X86Mmx => f.write_str("x86_mmx"),
             TypeKind::Integer(bits) => write!(f, "i{bits}"),
+            TypeKind::Byte(bits) => write!(f, "b{bits}"),
             TypeKind::Float(kind) => f.write_str(kind.into()),
             TypeKind::Pointer { address_space: 0 } => f.write_str("ptr"),
             TypeKind::Pointer { address_space } => write!(f, "ptr addrspace({address_space})"),

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::module::Slot;
 use super::symbols::Symbols;
 use super::{ItemId, Lowered, Module};
-use crate::source::{Item, ItemKind, Revision, Source, Symbol};
+use crate::source::{Item, ItemKind, Revision, Source, Symbol, Version};
 
 /// Globals can name each other in chains. Past this length, everything is looked at again.
 const LONGEST_CHAIN: usize = 4;
@@ -54,7 +54,11 @@ impl<'a> Difference<'a> {
 
 impl Module {
     /// The modules of `source`, each with the index of the one in `previous` that it descends from.
-    pub fn update_all(previous: &[Module], source: &Arc<Source>) -> Vec<(Module, Option<usize>)> {
+    pub fn update_all(
+        previous: &[Module],
+        source: &Arc<Source>,
+        chosen: Option<Version>,
+    ) -> Vec<(Module, Option<usize>)> {
         let ranges: Vec<Range<usize>> = Module::ranges(source).collect();
         let header = |module: &Module| module.item(ItemId::new(0)).revision;
         let by_header: FxHashMap<Revision, usize> =
@@ -64,7 +68,7 @@ impl Module {
             let known = by_header.get(&source.items()[range.start].revision).copied();
             match known.or(same_count.then_some(index)) {
                 Some(origin) => (previous[origin].update(source, range), Some(origin)),
-                None => (Module::new(source, range), None),
+                None => (Module::new(source, range, chosen), None),
             }
         };
         ranges.into_iter().enumerate().map(update).collect()

@@ -7,6 +7,7 @@ mod opcode;
 mod scan;
 mod span;
 mod tokens;
+mod version;
 
 pub use index::{Item, Revision, Source};
 pub use intern::Interner;
@@ -15,6 +16,7 @@ pub use opcode::Opcode;
 pub use scan::{ItemKind, Marks};
 pub use span::{Edit, Span};
 pub use tokens::{Token, TokenKind, Tokens};
+pub use version::{Releases, Version};
 
 /// The largest file that is read, in bytes.
 pub const MAX_FILE_SIZE: usize = 1 << 30;

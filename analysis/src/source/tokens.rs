@@ -192,9 +192,10 @@ impl<'a> Tokens<'a> {
     }
 
     fn word(&self, start: usize) -> (TokenKind, usize) {
-        let mut end = self.name_end(start);
-        let is_number = matches!(self.byte(start), b'0'..=b'9' | b'-');
-        if is_number && self.byte(end) == b'+' && matches!(self.byte(end - 1), b'e' | b'E') {
+        let mut end = self.name_end(start + 1);
+        let is_number = matches!(self.byte(start), b'0'..=b'9' | b'-' | b'+');
+        let has_exponent = matches!(self.byte(end - 1), b'e' | b'E' | b'p' | b'P');
+        if is_number && has_exponent && self.byte(end) == b'+' {
             end = self.name_end(end + 1);
         }
         match (self.byte(start), self.byte(end)) {
@@ -257,6 +258,10 @@ impl<'a> Iterator for Tokens<'a> {
                 string => string,
             },
             _ if NAME_BYTES[usize::from(first)] => self.word(start),
+            // The sign of `+inf` or `+1.5`. At the start of a line it is the mark of a diff.
+            b'+' if !starts_line && self.byte(start + 1).is_ascii_alphanumeric() => {
+                self.word(start)
+            }
             _ => {
                 let length = first.leading_ones().max(1) as usize;
                 (TokenKind::Punctuation(first), start + length)
@@ -281,6 +286,11 @@ mod tests {
             texts(r#"a-b: %"x y" = f c"z" 1.0e+3 ! 7 !{ é ; no"#),
             ["a-b:", r#"%"x y""#, "=", "f", r#"c"z""#, "1.0e+3", "! 7", "!", "{", "é", "; no"]
         );
+    }
+
+    #[test]
+    fn a_float_with_signs_is_one_word() {
+        assert_eq!(texts("f +inf, -0x1.8p+1, +1.5"), ["f", "+inf", ",", "-0x1.8p+1", ",", "+1.5"]);
     }
 
     #[test]

@@ -68,6 +68,7 @@ pub enum Kind {
     Flags,
     OperandList,
     SummaryList,
+    AsmProperties,
 
     // Tokens.
     Opcode,

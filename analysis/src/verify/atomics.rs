@@ -1,10 +1,12 @@
 //! The orderings and types that atomic instructions allow.
 
+use super::Context;
 use super::instructions::{accessed_type_span, whole};
 use super::rule::{Check, ensure, expect_type};
-use crate::ir::{Access, DataLayout, Instruction, Opcode, Ordering, RmwOperation, Type};
+use crate::ir::{Access, Flags, Instruction, Opcode, Ordering, RmwOperation, Type};
+use crate::source::Releases;
 
-pub(super) fn check(layout: &DataLayout, instruction: &Instruction) -> Check {
+pub(super) fn check(cx: &Context, instruction: &Instruction) -> Check {
     let Some(access) = instruction.access() else { return Ok(()) };
     let (opcode, span) = (instruction.opcode, instruction.opcode_span);
     if matches!(opcode, Opcode::Load | Opcode::Store) {
@@ -31,7 +33,24 @@ pub(super) fn check(layout: &DataLayout, instruction: &Instruction) -> Check {
         );
     }
     let span = accessed_type_span(instruction);
-    let (fits, kind) = operand_kind(opcode, access.operation, ty);
+    let is_elementwise = instruction.flags.contains(Flags::ELEMENTWISE);
+    if is_elementwise {
+        expect_type(
+            ty,
+            span,
+            ty.is_vector(),
+            "the value of `atomicrmw elementwise`",
+            "a fixed vector",
+        )?;
+        ensure!(
+            access.ordering != Some(Ordering::SeqCst),
+            InvalidAtomic,
+            instruction.opcode_span,
+            "`atomicrmw elementwise` orders each lane by itself, so it cannot be `seq_cst`"
+        );
+    }
+    let (fits, kind) =
+        operand_kind(opcode, access.operation, if is_elementwise { ty.scalar() } else { ty });
     expect_type(
         ty,
         span,
@@ -39,7 +58,12 @@ pub(super) fn check(layout: &DataLayout, instruction: &Instruction) -> Check {
         format_args!("the value of this atomic `{opcode}`"),
         kind,
     )?;
-    if let Some(bits) = layout.bits(ty) {
+    cx.require(
+        releases_of_type(access.operation, ty),
+        span,
+        format_args!("an atomic `{opcode}` of `{ty}`"),
+    )?;
+    if let Some(bits) = cx.layout().bits(ty) {
         ensure!(
             bits >= 8 && bits.is_power_of_two(),
             InvalidAtomic,
@@ -79,19 +103,31 @@ fn orderings(instruction: &Instruction, access: &Access) -> Check {
 }
 
 fn operand_kind(opcode: Opcode, operation: Option<RmwOperation>, ty: Type) -> (bool, &'static str) {
-    use RmwOperation::*;
     let is_plain = |ty: Type| ty.is_integer() || ty.is_pointer() || ty.is_float();
     match (opcode, operation) {
         (Opcode::CmpXchg, _) => (ty.is_integer() || ty.is_pointer(), "an integer or a pointer"),
         (Opcode::AtomicRmw, None) => (true, "a scalar or a fixed vector"),
-        (_, Some(Xchg)) => (is_plain(ty), "an integer, a pointer or a floating-point value"),
-        (_, Some(Fadd | Fsub | Fmax | Fmin | Fmaximum | Fminimum)) => {
+        (_, Some(RmwOperation::Xchg)) => {
+            (is_plain(ty), "an integer, a pointer or a floating-point value")
+        }
+        (_, Some(operation)) if operation.is_float() => {
             (ty.scalar().is_float(), "a floating-point value or a fixed vector of them")
         }
-        (_, Some(_)) => (ty.is_integer(), "an integer"),
+        (_, Some(_)) => (ty.scalar().is_integer(), "an integer or a fixed vector of them"),
         (_, None) => (
-            is_plain(ty.scalar()),
+            is_plain(ty.scalar()) || ty.scalar().is_byte(),
             "an integer, a pointer, a floating-point value or a vector of them",
         ),
+    }
+}
+
+/// The releases in which an atomic access can have a type that suits it.
+fn releases_of_type(operation: Option<RmwOperation>, ty: Type) -> Releases {
+    match operation {
+        Some(RmwOperation::Xchg) if ty.is_pointer() => Releases::since(15),
+        _ if !ty.is_vector() => Releases::ALL,
+        None => Releases::since(22),
+        Some(operation) if operation.is_float() => Releases::since(19),
+        Some(_) => Releases::since(23),
     }
 }

@@ -4,7 +4,6 @@
 
 use dashu_int::IBig;
 
-use super::constants::float_value;
 use super::function::FunctionContext;
 use super::rule::{Check, ensure, fail};
 use super::tuples::{self, Reading, Tuple};
@@ -240,8 +239,9 @@ fn accuracy(node: Tuple) -> Reading {
         .as_constant()
         .filter(|value| node.len() == 1 && value.ty == Type::float(FloatKind::Float));
     let is_positive = value.is_some_and(|value| match &value.kind {
-        ConstantKind::Float(literal) => {
-            float_value(literal).is_none_or(|ulps| ulps.is_finite() && ulps > 0.0)
+        ConstantKind::Float(bits) => {
+            let ulps = f32::from_bits(*bits as u32);
+            ulps.is_finite() && ulps > 0.0
         }
         kind => *kind == ConstantKind::Unknown,
     });

@@ -172,7 +172,8 @@ fn unmet_type(word: Attr, value: &AttributeValue, ty: Type) -> Option<String> {
             .then(|| format!("values of its bounds' type, `i{bits}`"));
     }
     let (fits, kind) = match word {
-        AllocAlign | SignExt | ZeroExt => (ty.is_integer(), "integers"),
+        AllocAlign => (ty.is_integer(), "integers"),
+        SignExt | ZeroExt => (ty.is_integer() || ty.is_byte(), "integers"),
         Align => (ty.scalar().is_pointer(), "pointers and vectors of pointers"),
         NoFpClass => (holds_floats(ty), "floating-point values"),
         NoUndef => (ty != Type::VOID, "values"),

@@ -118,6 +118,8 @@ fn broken_bitcast_rule(from: Type, to: Type) -> Option<&'static str> {
     }
     let lanes = |ty: Type| ty.vector_shape().unwrap_or((1, false));
     match (from.scalar().address_space(), to.scalar().address_space()) {
+        (Some(_), None) if to.scalar().is_byte() => None,
+        (None, Some(_)) if from.scalar().is_byte() => None,
         (None, None) => (primitive_bits(from) != primitive_bits(to))
             .then_some("both types must have the same size"),
         (Some(source), Some(target)) if source != target => {

@@ -142,7 +142,10 @@ fn expression(cx: &Context, expression: &Expression, ty: Type, span: Span) -> Ch
         (_, [source]) if opcode.is_cast() => {
             casts::check(cx.exact_layout(), opcode, source.ty, ty, span, false)
         }
-        (_, [left, right]) if opcode.is_binary() => {
+        (Opcode::Select | Opcode::FNeg | Opcode::ExtractValue | Opcode::InsertValue, _) => Ok(()),
+        (_, [left, right])
+            if opcode.is_binary() || matches!(opcode, Opcode::ICmp | Opcode::FCmp) =>
+        {
             ensure!(
                 !left.ty.differs_from(right.ty),
                 TypeMismatch,
@@ -154,7 +157,7 @@ fn expression(cx: &Context, expression: &Expression, ty: Type, span: Span) -> Ch
             expect_type(
                 left.ty,
                 span,
-                left.ty.scalar().is_integer(),
+                left.ty.scalar().is_integer() || !opcode.is_integer_binary(),
                 format_args!("an operand of `{opcode}`"),
                 "an integer",
             )
@@ -230,9 +233,7 @@ pub(super) fn strip_casts(mut constant: &Constant) -> &Constant {
 pub(super) fn is_zero(constant: &Constant) -> bool {
     constant.descendants().all(|part| match &part.kind {
         ConstantKind::Integer(value) => value.is_zero(),
-        ConstantKind::Float(literal) => {
-            float_value(literal).is_none_or(|value| value.to_bits() == 0)
-        }
+        ConstantKind::Float(bits) => *bits == 0,
         ConstantKind::Bytes(bytes) => bytes.iter().all(|byte| *byte == 0),
         ConstantKind::Null | ConstantKind::None | ConstantKind::Zero | ConstantKind::Unknown => {
             true
@@ -240,14 +241,6 @@ pub(super) fn is_zero(constant: &Constant) -> bool {
         ConstantKind::Aggregate(_) | ConstantKind::Splat(_) | ConstantKind::Expression(_) => true,
         _ => false,
     })
-}
-
-/// The value of a literal that is written in decimal or as the bits of a `double`.
-pub(super) fn float_value(literal: &str) -> Option<f64> {
-    match literal.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok().map(f64::from_bits),
-        None => literal.parse().ok(),
-    }
 }
 
 /// Whether the value is not known here, but LLVM may fold it to a literal as it reads the file.

@@ -5,17 +5,19 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
 
 use super::debug::reach::{Reach, Reachability};
+use super::rule::Check;
 use super::{Report, Verified};
-use crate::diagnostic::{Code, Finding};
+use crate::diagnostic::{Code, Finding, Severity};
 use crate::ir::{
-    Attribute, AttributeSet, BlockId, Body, DataLayout, Entity, Field, ItemId, Metadata, Module,
-    Node,
+    Attribute, AttributeSet, BlockId, Body, DataLayout, Entity, Field, Form, ItemId, Metadata,
+    Module, Node, release_mismatch,
 };
-use crate::source::{Name, Span, Symbol};
+use crate::source::{Name, Releases, Span, Symbol, Version};
 
 /// What a check of one item works with.
 pub(super) struct Context<'m> {
@@ -24,6 +26,7 @@ pub(super) struct Context<'m> {
     pub item: ItemId,
     pub report: Report,
     reads_whole_module: Cell<bool>,
+    newer_syntax: OnceCell<Box<Finding>>,
     text: OnceCell<Cow<'m, str>>,
     keeps_debug_info: OnceCell<bool>,
     blocks: RefCell<FxHashMap<Name, FxHashMap<Name, BlockId>>>,
@@ -37,6 +40,7 @@ impl<'m> Context<'m> {
             item,
             report: Report::default(),
             reads_whole_module: Cell::default(),
+            newer_syntax: OnceCell::new(),
             text: OnceCell::new(),
             keeps_debug_info: OnceCell::new(),
             blocks: RefCell::default(),
@@ -44,7 +48,40 @@ impl<'m> Context<'m> {
     }
 
     pub fn finish(self) -> Report {
-        Report { is_fleeting: self.reads_whole_module.get(), ..self.report }
+        let newer_syntax = self.newer_syntax.into_inner();
+        Report { is_fleeting: self.reads_whole_module.get(), newer_syntax, ..self.report }
+    }
+
+    /// The release whose tables are consulted first.
+    pub fn version(&self) -> Version {
+        self.module.chosen_version().unwrap_or(Version::DEFAULT)
+    }
+
+    /// Whether a rule holds that LLVM has had since the release `first`.
+    pub fn since(&self, first: u8) -> bool {
+        Releases::since(first).enforce(self.module.chosen_version())
+    }
+
+    /// Whether a rule holds that LLVM dropped after the release `last`.
+    pub fn until(&self, last: u8) -> bool {
+        Releases::until(last).enforce(self.module.chosen_version())
+    }
+
+    /// Fails unless the release in force reads `what`. A form that only gets a hint is no failure.
+    pub fn require(&self, readers: Releases, span: Span, what: impl Display) -> Check {
+        let Some(finding) = release_mismatch(readers, self.module.chosen_version(), span, what)
+        else {
+            return Ok(());
+        };
+        if finding.severity != Severity::Hint {
+            return Err(Box::new(finding));
+        }
+        self.newer_syntax.get_or_init(|| Box::new(finding));
+        Ok(())
+    }
+
+    pub fn require_form(&self, form: Form, span: Span) -> Check {
+        self.require(form.releases(), span, form.description())
     }
 
     pub fn report(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Finding {

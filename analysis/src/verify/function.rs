@@ -231,14 +231,14 @@ impl<'m> FunctionContext<'_, 'm> {
         users.get(&value).map_or(&[], Vec::as_slice)
     }
 
-    /// The next instruction in the same block.
+    /// The next instruction in the same block. A call that LLVM turns into a debug record is none.
     pub fn next(&self, id: InstId) -> Option<InstId> {
-        let next = InstId::from_u32(id.as_u32() + 1);
-        self.body
-            .instructions
-            .get(next)
-            .is_some_and(|next| next.block == self.body[id].block)
-            .then_some(next)
+        let is_record = |next: &InstId| {
+            let callee = self.body.callee(&self.body[*next]);
+            self.cx.since(19) && callee.is_some_and(|name| name.as_str().starts_with("llvm.dbg."))
+        };
+        let end = self.body.last(self.body[id].block)?.as_u32();
+        (id.as_u32() + 1..=end).map(InstId::from_u32).find(|next| !is_record(next))
     }
 
     /// Whether the function restores the stack, or has tasks, each with a stack of its own.
@@ -280,12 +280,13 @@ impl<'m> FunctionContext<'_, 'm> {
                 .is_some_and(|constant| constant.kind == ConstantKind::Unknown)
     }
 
-    /// Whether LLVM may take two different handles for one value, as it does `1.0` and `0x3FF0…`.
+    /// Whether LLVM may take two different handles for one value, as it does a splat and its lanes.
     pub fn may_be_equal(&self, a: Value, b: Value) -> bool {
         let is_literal = |constant: &Constant| {
             matches!(
                 constant.kind,
                 ConstantKind::Integer(_)
+                    | ConstantKind::Float(_)
                     | ConstantKind::Global(_)
                     | ConstantKind::Null
                     | ConstantKind::Undef
@@ -293,18 +294,16 @@ impl<'m> FunctionContext<'_, 'm> {
             )
         };
         match (self.body.constant(a), self.body.constant(b)) {
-            (Some(a), Some(b)) => match (&a.kind, &b.kind) {
-                (ConstantKind::Float(a), ConstantKind::Float(b)) => constants::float_value(a)
-                    .zip(constants::float_value(b))
-                    .is_none_or(|(a, b)| a.to_bits() == b.to_bits()),
-                _ if a.parts().iter().chain(b.parts()).all(is_literal)
-                    && !a.parts().is_empty()
-                    && a.parts().len() == b.parts().len() =>
-                {
+            (Some(a), Some(b)) => {
+                let lists_literals = !a.parts().is_empty()
+                    && a.parts().len() == b.parts().len()
+                    && a.parts().iter().chain(b.parts()).all(is_literal);
+                if lists_literals {
                     a.parts() == b.parts()
+                } else {
+                    !is_literal(a) || !is_literal(b)
                 }
-                _ => !is_literal(a) || !is_literal(b),
-            },
+            }
             _ => self.is_unknown(a) || self.is_unknown(b),
         }
     }

@@ -256,7 +256,7 @@ fn access(fx: &FunctionContext, instruction: &Instruction) -> Check {
             );
         }
     }
-    atomics::check(fx.cx.layout(), instruction)
+    atomics::check(fx.cx, instruction)
 }
 
 pub(super) fn accessed_type_span(instruction: &Instruction) -> Span {

@@ -1,14 +1,14 @@
 //! Sends each kind of item to the families of checks that concern it.
 
 use super::debug::reach::{self, Reach};
-use super::rule::Check;
+use super::rule::{Check, fault};
 use super::{
     Context, attachments, attributes, constants, debug, function, globals, named_metadata, order,
     signatures, use_lists,
 };
 use crate::diagnostic::{Code, Finding, Place};
-use crate::ir::{Entity, Global, Metadata, Node, Positions};
-use crate::source::{Span, Symbol};
+use crate::ir::{DataLayout, Entity, Global, Located, Metadata, Node, Positions};
+use crate::source::{ItemKind, Span, Symbol};
 
 pub(super) fn check(context: &mut Context<'_>) {
     let (cx, entity) = (&*context, context.module.entity(context.item));
@@ -74,10 +74,24 @@ fn outside_bodies<'m>(cx: &Context<'m>, entity: &'m Entity) -> Vec<Check> {
             checks.extend(named_metadata::checks(cx, *name, name_span, operands));
             checks.push(debug::named(cx, *name, name_span, operands));
         }
+        Entity::DataLayout(string) => checks.push(data_layout(cx, string)),
         Entity::UseListOrder(order) => checks.push(use_lists::in_module(cx, order)),
         _ => {}
     }
     checks
+}
+
+/// LLVM reads only the last layout of a module.
+fn data_layout(cx: &Context, string: &Located<Box<str>>) -> Check {
+    let module = cx.whole_module();
+    let is_layout = |id: &_| matches!(module.entity(*id), Entity::DataLayout(_));
+    let is_overridden = module.items_of(ItemKind::Target).filter(is_layout).last() != Some(cx.item);
+    if is_overridden && cx.since(16) {
+        return Ok(());
+    }
+    let layout = DataLayout::parse(&string.value)
+        .map_err(|message| fault(Code::InvalidDataLayout, string.span, message))?;
+    layout.forms.iter().try_for_each(|form| cx.require_form(*form, string.span))
 }
 
 fn of_global<'m>(cx: &Context<'m>, entity: &Entity, global: &'m Global) -> Vec<Check> {

@@ -1,4 +1,4 @@
-//! What makes a module invalid: the checks of LLVM 22's parser and verifier, by family.
+//! What makes a module invalid: the checks of LLVM's parser and verifier, by family.
 //!
 //! Every error is collected. An item's findings are cached under its stamp, so a check may read
 //! its own item, the interface of what that names, and all metadata and attribute groups, but
@@ -45,6 +45,7 @@ mod trusted;
 mod tuples;
 mod types;
 mod use_lists;
+mod versions;
 
 use std::sync::OnceLock;
 
@@ -71,6 +72,7 @@ const MODULE_CHECKS: &[ModuleCheck] = &[
     agreement::check,
     agreement::drop_repeats,
     order::check_module,
+    versions::check_module,
 ];
 
 /// A module with its flow facts and the verdict on each item, all computed on demand.
@@ -88,6 +90,8 @@ struct Report {
     /// The first use of each module-level name that nothing defines.
     missing: Vec<Reference>,
     claims: Option<agreement::Claims>,
+    /// The first thing that only LLVM 23 accepts.
+    newer_syntax: Option<Box<Finding>>,
     /// Whether it rests on more than the stamp covers, so that no edit may keep it.
     is_fleeting: bool,
 }

@@ -18,7 +18,7 @@ use crate::source::Source;
 
 /// Each finding with the offset of its item.
 fn findings(text: &str) -> Vec<(usize, Finding)> {
-    let module = Module::all(&Arc::new(Source::new(text))).pop().unwrap();
+    let module = Module::all(&Arc::new(Source::new(text)), None).pop().unwrap();
     let verified = Verified::new(module, None);
     let findings = verified.findings(&Cancel::default()).unwrap().into_iter();
     let placed = findings.map(|(id, finding)| (verified.module.range_of(id).start, finding));

@@ -106,7 +106,8 @@ pub(super) fn holds_floats(ty: Type) -> bool {
 pub(super) fn primitive_bits(ty: Type) -> Option<(u64, bool)> {
     let (length, scalable) = ty.vector_shape().unwrap_or((1, false));
     let bits = match ty.scalar().kind() {
-        TypeKind::Integer(bits) => *bits,
+        TypeKind::Integer(bits) | TypeKind::Byte(bits) => *bits,
+        TypeKind::X86Mmx => 64,
         TypeKind::Float(kind) => kind.bits(),
         TypeKind::X86Amx => 8192,
         _ => return None,

@@ -312,6 +312,7 @@ pub(super) fn mangle(ty: Type) -> String {
         TypeKind::Void => "isVoid".to_owned(),
         TypeKind::Metadata => "Metadata".to_owned(),
         TypeKind::X86Amx => "x86amx".to_owned(),
+        TypeKind::X86Mmx => "x86mmx".to_owned(),
         TypeKind::Float(FloatKind::Bfloat) => "bf16".to_owned(),
         TypeKind::Float(FloatKind::PpcFp128) => "ppcf128".to_owned(),
         TypeKind::Float(kind) => format!("f{}", kind.bits()),

@@ -7,8 +7,8 @@ use super::{List, Lowerer};
 use crate::diagnostic::Code;
 use crate::ir::{
     Attr, Attribute, AttributeKind, AttributeValue, Attributes, CallingConvention, Captured,
-    Captures, Entity, Flags, Linkage, MemoryEffects, MemoryLocation, ModRef, Opcode, Qualifier,
-    RangeAttribute, Takes, wrapped,
+    Captures, DenormalEnvironment, DenormalKind, DenormalMode, Entity, Flags, Form, Linkage,
+    MemoryEffects, MemoryLocation, ModRef, Opcode, Qualifier, RangeAttribute, Takes, wrapped,
 };
 use crate::source::{Atom, Span, Symbol};
 use crate::syntax::{Kind, Node};
@@ -35,7 +35,7 @@ const FLOAT_CLASSES: [(&str, u64); 16] = [
 
 const ALLOC_KINDS: [&str; 6] = ["alloc", "realloc", "free", "uninitialized", "zeroed", "aligned"];
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
     pub(super) fn attribute_group(&mut self) -> Entity {
         self.bump();
         let number = self.number();
@@ -56,9 +56,18 @@ impl Lowerer<'_> {
 
     pub(super) fn at_attribute(&self, stops: &[&str]) -> bool {
         match self.peek().kind {
-            Kind::Attribute | Kind::StringAttribute | Kind::GroupId => true,
+            Kind::StringAttribute | Kind::GroupId => true,
+            Kind::Attribute => self.attribute_word().is_none_or(|word| !stops.contains(&word)),
             Kind::Word => !self.at_type() && !stops.contains(&self.text_of(self.peek())),
             _ => false,
+        }
+    }
+
+    /// The first word of the next node, if that is a word with arguments.
+    pub(super) fn attribute_word(&self) -> Option<&'a str> {
+        match self.nodes {
+            [node, word, ..] if node.kind == Kind::Attribute => Some(self.text_of(*word)),
+            _ => None,
         }
     }
 
@@ -95,6 +104,7 @@ impl Lowerer<'_> {
             self.unknown_word(word);
             return None;
         };
+        self.require_word(keyword.releases(), word.span);
         let has_equals = self.text[span.range()].contains('=');
         let is_in_group = self.text.trim_start().starts_with("attributes");
         if has_equals != is_in_group && keyword.takes() == Takes::Alignment {
@@ -106,7 +116,7 @@ impl Lowerer<'_> {
         let is_bare = word.span == span;
         let value = match keyword.takes() {
             Takes::None => is_bare.then_some(AttributeValue::None),
-            Takes::UnwindTable if is_bare => Some(AttributeValue::None),
+            Takes::UnwindTable | Takes::OptionalBytes if is_bare => Some(AttributeValue::None),
             Takes::Type if is_bare => {
                 let message = format!("`{keyword}` needs its type, as in `{keyword}(i32)`");
                 self.report(Code::InvalidAttribute, span, message);
@@ -127,6 +137,11 @@ impl Lowerer<'_> {
         Some(match takes {
             Takes::None => AttributeValue::None,
             Takes::Alignment => AttributeValue::Integer(self.alignment()?),
+            Takes::OptionalBytes => {
+                self.require_form(Form::DeadBytes, self.peek().span);
+                self.attribute_value(Takes::Bytes)?
+            }
+            Takes::Denormal => AttributeValue::Denormal(self.denormal_environment()?),
             Takes::Bytes => {
                 AttributeValue::Integer(self.integer(code, "size").filter(|bytes| *bytes > 0)?)
             }
@@ -160,6 +175,7 @@ impl Lowerer<'_> {
                 AttributeValue::Word(is_known.then_some(kinds)?)
             }
             Takes::UnwindTable => {
+                self.require_form(Form::UnwindTableKind, self.peek().span);
                 let word = self.bump_text();
                 AttributeValue::Word(matches!(word, "sync" | "async").then(|| Atom::new(word))?)
             }
@@ -183,26 +199,64 @@ impl Lowerer<'_> {
         (start != end || start.is_zero()).then_some(RangeAttribute { bits, start, end })
     }
 
-    fn eat_field_name(&mut self) -> Option<&str> {
+    pub(super) fn eat_field_name(&mut self) -> Option<&'a str> {
         let node = self.eat(Kind::FieldName)?;
         Some(self.text_of(node).trim_end_matches([':', ' ', '\t']))
     }
 
+    /// Reads the default, then `target_mem`, then single locations: each overrides those before it.
     fn memory_effects(&mut self) -> Option<MemoryEffects> {
+        use MemoryLocation::{TargetMem0, TargetMem1};
         let mut effects = MemoryEffects::NONE;
-        let mut has_location = false;
+        let (mut has_location, mut has_target_location) = (false, false);
         while !self.at_end() {
-            let location =
-                self.eat_field_name().map(str::parse::<MemoryLocation>).transpose().ok()?;
+            let span = self.peek().span;
+            let name = self.eat_field_name();
             let access = ModRef::from_word(self.bump_text())?;
-            effects = match location {
-                Some(location) => effects.with(location, access),
+            match name {
                 None if has_location => return None,
-                None => MemoryEffects::everywhere(access),
-            };
-            has_location |= location.is_some();
+                None => effects = MemoryEffects::everywhere(access),
+                Some("target_mem") if has_target_location => return None,
+                Some("target_mem") => {
+                    self.require_form(Form::TargetMemoryDefault, span);
+                    effects = effects.with(TargetMem0, access).with(TargetMem1, access);
+                }
+                Some(name) => {
+                    let location: MemoryLocation = name.parse().ok()?;
+                    self.require(location.releases(), span, format_args!("`{name}`"));
+                    has_target_location |= matches!(location, TargetMem0 | TargetMem1);
+                    effects = effects.with(location, access);
+                }
+            }
+            has_location |= name.is_some();
         }
         Some(effects)
+    }
+
+    fn denormal_environment(&mut self) -> Option<DenormalEnvironment> {
+        let default = match self.peek().kind {
+            Kind::FieldName => DenormalMode::default(),
+            _ => self.denormal_mode()?,
+        };
+        let float = match self.eat_field_name() {
+            None => default,
+            Some("float") => self.denormal_mode()?,
+            Some(_) => return None,
+        };
+        Some(DenormalEnvironment { default, float })
+    }
+
+    /// Reads `output|input`, or one word for both.
+    fn denormal_mode(&mut self) -> Option<DenormalMode> {
+        let kind = |this: &mut Self| this.bump_text().parse::<DenormalKind>().ok();
+        if !self.at(Kind::Flags) {
+            let both = kind(self)?;
+            return Some(DenormalMode { output: both, input: both });
+        }
+        match self.inside(|this| this.list(kind))[..] {
+            [Some(output), Some(input)] => Some(DenormalMode { output, input }),
+            _ => None,
+        }
     }
 
     fn captures(&mut self) -> Option<Captures> {
@@ -226,24 +280,28 @@ impl Lowerer<'_> {
 
     pub(super) fn calling_convention(&mut self) -> CallingConvention {
         if let Some(convention) = self.peek_word().and_then(CallingConvention::from_word) {
-            self.bump();
+            let word = self.bump();
+            if !self.text_of(word).starts_with("cc") {
+                self.require_word(convention.releases(), word.span);
+            }
             return convention;
         }
-        if self.eat_word("riscv_vls_cc").is_some() {
+        if let Some(span) = self.eat_word("riscv_vls_cc") {
+            self.require_word(CallingConvention::RISCV_VLS_32.releases(), span);
             return CallingConvention(CallingConvention::RISCV_VLS_32.0 + 2);
         }
-        let word =
-            self.nodes.get(1).filter(|_| self.at(Kind::Attribute)).map(|word| self.text_of(*word));
+        let word = self.attribute_word();
         if !matches!(word, Some("cc" | "riscv_vls_cc")) {
             return CallingConvention::C;
         }
         self.inside(|this| {
-            this.bump();
+            let word_span = this.bump().span;
             let span = this.peek().span;
             let number: u32 = this.integer(Code::Syntax, "calling convention").unwrap_or(32);
             if word == Some("cc") {
                 return CallingConvention(number);
             }
+            this.require_word(CallingConvention::RISCV_VLS_32.releases(), word_span);
             if !number.is_power_of_two() || !(32..=65536).contains(&number) {
                 this.report(
                     Code::Syntax,
@@ -295,6 +353,11 @@ fn describe(takes: Takes) -> &'static str {
         Takes::None => "no argument",
         Takes::Alignment => "a power of two",
         Takes::Bytes => "a number of bytes above zero",
+        Takes::OptionalBytes => "a number of bytes above zero, or nothing",
+        Takes::Denormal => {
+            "`ieee`, `preservesign`, `positivezero` or `dynamic`, or two of them as `output|input`, \
+             then the same after `float:`"
+        }
         Takes::Type => "a type",
         Takes::Pair => "one integer or two",
         Takes::Range => {

@@ -316,6 +316,7 @@ impl<'a> Lowerer<'a> {
                 .suggest(text, known);
             return;
         };
+        self.require_word(kind.releases(), word.span);
         let body = &mut self.scope().body;
         body.records.push(DebugRecord {
             kind,

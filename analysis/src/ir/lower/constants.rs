@@ -6,10 +6,11 @@ use dashu_int::{IBig, UBig};
 use super::{Lowerer, Reference};
 use crate::diagnostic::Code;
 use crate::ir::{
-    Constant, ConstantKind, Expression, Flags, FloatKind, InlineAsm, Located, Opcode, Type,
-    TypeKind, gep_type, shuffle_type, signed,
+    Constant, ConstantKind, Expression, ExpressionDetail, Flags, FloatKind, FloatLiteral,
+    FloatLiteralError, Form, InlineAsm, Located, Opcode, Type, TypeKind, gep_type, shuffle_type,
+    signed, wrapped,
 };
-use crate::source::{Edit, Name, Span, Symbol, unescape, unquote};
+use crate::source::{Edit, Name, Releases, Span, Symbol, unescape, unquote};
 use crate::syntax::{Kind, Node};
 
 /// The value of an `integer` token.
@@ -105,10 +106,10 @@ impl Lowerer<'_> {
 
     fn integer_constant(&mut self, ty: Type) -> Option<ConstantKind> {
         let node = self.bump();
-        match ty.is_integer() {
-            true => Some(Constant::integer(ty, integer_literal(self.text_of(node))).kind),
-            false => self.misfit(node.span, "an integer", ty),
-        }
+        let (TypeKind::Integer(bits) | TypeKind::Byte(bits)) = *ty.kind() else {
+            return self.misfit(node.span, "an integer", ty);
+        };
+        Some(ConstantKind::Integer(wrapped(integer_literal(self.text_of(node)), bits)))
     }
 
     fn float_constant(&mut self, ty: Type) -> Option<ConstantKind> {
@@ -117,18 +118,16 @@ impl Lowerer<'_> {
         let TypeKind::Float(kind) = *ty.kind() else {
             return self.misfit(node.span, "a floating-point number", ty);
         };
-        match check_float(text, kind) {
-            Ok(()) => Some(ConstantKind::Float(text.into())),
-            Err(message) => {
-                let finding = self.report(Code::InvalidConstant, node.span, message);
-                if let (FloatKind::Float, Ok(nearest)) = (kind, text.parse::<f32>()) {
-                    let exact = format!("0x{:016X}", f64::from(nearest).to_bits());
-                    finding
-                        .fix(format!("Round to `{exact}`"), vec![Edit::replace(node.span, exact)]);
-                }
-                None
-            }
+        let FloatLiteral { bits, form } = match FloatLiteral::parse(text, kind) {
+            Ok(literal) => literal,
+            Err(error) => return self.invalid(node.span, describe_float_error(error, kind)),
+        };
+        if let Some(finding) = form.and_then(|form| self.require_form(form, node.span)) {
+            let portable = FloatLiteral::portable(bits, kind);
+            finding
+                .fix(format!("Change to `{portable}`"), vec![Edit::replace(node.span, portable)]);
         }
+        Some(ConstantKind::Float(bits))
     }
 
     fn literal(&mut self, ty: Type) -> Option<ConstantKind> {
@@ -148,7 +147,8 @@ impl Lowerer<'_> {
             }
             "undef" => Some(ConstantKind::Undef),
             "poison" => Some(ConstantKind::Poison),
-            _ if ty.is_integer() => Some(ConstantKind::Integer(IBig::ZERO)),
+            _ if ty.is_integer() || ty.is_byte() => Some(ConstantKind::Integer(IBig::ZERO)),
+            _ if ty.is_float() => Some(ConstantKind::Float(0)),
             _ => Some(ConstantKind::Zero),
         }
     }
@@ -172,8 +172,10 @@ impl Lowerer<'_> {
     fn byte_string(&mut self, ty: Type) -> Option<ConstantKind> {
         let node = self.bump();
         let bytes = unescape(unquote(self.text_of(node)));
-        let fits = matches!(*ty.kind(), TypeKind::Array { length, element: Type::I8 } if length == bytes.len() as u64);
-        if fits {
+        if let TypeKind::Array { length, element } = *ty.kind()
+            && matches!(element.kind(), TypeKind::Integer(8) | TypeKind::Byte(8))
+            && length == bytes.len() as u64
+        {
             return Some(ConstantKind::Bytes(bytes.into()));
         }
         self.misfit(node.span, &format!("`[{} x i8]`", bytes.len()), ty)
@@ -227,57 +229,34 @@ impl Lowerer<'_> {
         self.inside(|this| {
             let node = this.bump();
             let opcode = this.text_of(node).parse().unwrap_or(Opcode::Broken);
-            if let Some(version) = removal_of_expression(opcode) {
-                this.skip_removed_operands();
-                let message = format!(
-                    "LLVM {version} removed `{opcode}` constant expressions; compute the value with an instruction"
-                );
-                this.report(Code::RemovedSyntax, node.span, message);
-                return Constant::new(Type::UNKNOWN, ConstantKind::Unknown);
+            let what = format_args!("the constant expression `{opcode}`");
+            let readers = opcode.expression_releases().unwrap_or(Releases::ALL);
+            if let Some(finding) = this.require(readers, node.span, what)
+                && finding.code == Code::RemovedSyntax
+            {
+                finding.message += "; compute the value with an instruction";
             }
             this.expression(opcode, node.span)
         })
     }
 
-    fn skip_removed_operands(&mut self) {
-        while !self.at_end() {
-            if !self.at_type() {
-                self.bump();
-            } else if let (ty, false) = (self.ty(), self.at_end()) {
-                self.constant(ty);
-            }
-        }
-    }
-
     fn expression(&mut self, opcode: Opcode, opcode_span: Span) -> Constant {
-        let allowed = if opcode.is_cast() { Flags::empty() } else { opcode.flags() };
-        let flags = self.flags(opcode, allowed);
-        let in_range = self.eat_word("inrange").map(|_| {
+        let mut detail = self.expression_predicate(opcode);
+        let flags = self.flags(opcode, expression_flags(opcode));
+        let in_range = self.eat_word("inrange").map(|span| {
+            self.require_form(Form::InRangeBytes, span);
             let start = integer_literal(self.bump_text());
             (start, integer_literal(self.bump_text()))
         });
         let element = (opcode == Opcode::GetElementPtr).then(|| self.ty());
-        let mut operands = Vec::new();
-        loop {
-            if let Some(span) = self.eat_word("inrange") {
-                let message = "LLVM 19 moved `inrange` before the operands, as `inrange(start, end)` in bytes";
-                self.report(Code::RemovedSyntax, span, message);
-            }
-            if !self.at_type() {
-                break;
-            }
-            operands.push(self.typed_constant().value);
+        let operands = self.expression_operands();
+        if matches!(opcode, Opcode::ExtractValue | Opcode::InsertValue) {
+            detail = ExpressionDetail::Indices(self.indices());
         }
-        let types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
-        let ty = match (opcode, &*types) {
-            _ if self.eat_word("to").is_some() => Some(self.ty()),
-            _ if !self.at_end() => None,
-            (Opcode::GetElementPtr, _) => Some(gep_type(types.iter().copied())),
-            (Opcode::Add | Opcode::Sub | Opcode::Xor, [ty, _]) => Some(*ty),
-            (Opcode::ExtractElement, [vector, _]) => Some(vector.scalar()),
-            (Opcode::InsertElement, [vector, _, _]) => Some(*vector),
-            (Opcode::ShuffleVector, [vector, _, mask]) => Some(shuffle_type(*vector, *mask)),
-            _ => None,
+        let ty = match self.eat_word("to") {
+            Some(_) => Some(self.ty()),
+            None if self.at_end() => expression_type(opcode, &operands, &detail),
+            None => None,
         };
         let Some(ty) = ty else {
             self.invalid(
@@ -286,8 +265,33 @@ impl Lowerer<'_> {
             );
             return Constant::new(Type::UNKNOWN, ConstantKind::Unknown);
         };
-        let expression = Expression { opcode, flags, element, in_range, operands: operands.into() };
+        let expression = Expression { opcode, flags, element, in_range, operands, detail };
         Constant::new(ty, ConstantKind::Expression(Box::new(expression)))
+    }
+
+    fn expression_predicate(&mut self, opcode: Opcode) -> ExpressionDetail {
+        let detail = match opcode {
+            Opcode::ICmp => self.eat_keyword().map(|word| ExpressionDetail::ICmp(word.value)),
+            Opcode::FCmp => self.eat_keyword().map(|word| ExpressionDetail::FCmp(word.value)),
+            _ => None,
+        };
+        detail.unwrap_or(ExpressionDetail::None)
+    }
+
+    fn expression_operands(&mut self) -> Box<[Constant]> {
+        let mut operands = Vec::new();
+        loop {
+            if let Some(span) = self.eat_word("inrange")
+                && let Some(finding) = self.require_form(Form::InRangeIndex, span)
+            {
+                finding.message +=
+                    "; it now stands before the operands, as `inrange(start, end)` in bytes";
+            }
+            if !self.at_type() {
+                return operands.into();
+            }
+            operands.push(self.typed_constant().value);
+        }
     }
 
     fn special_constant(&mut self, span: Span, ty: Type) -> Option<ConstantKind> {
@@ -298,6 +302,10 @@ impl Lowerer<'_> {
             "no_cfi" => ConstantKind::NoCfi(self.global_name(ty)),
             _ => {
                 let mut operands = self.list(|this| this.typed_constant().value);
+                self.require_form(if word == "splat" { Form::Splat } else { Form::PtrAuth }, span);
+                if operands.len() == 5 {
+                    self.require_form(Form::DeactivationSymbol, span);
+                }
                 match (word, operands.len()) {
                     ("ptrauth", 2..=5) => ConstantKind::PtrAuth(operands.into_boxed_slice()),
                     ("splat", 1) if !ty.is_vector() => return self.misfit(span, "a vector", ty),
@@ -342,62 +350,52 @@ impl Lowerer<'_> {
     }
 }
 
-/// The first LLVM release without this kind of constant expression.
-fn removal_of_expression(opcode: Opcode) -> Option<u32> {
+/// An expression takes fewer flags than the instruction does.
+fn expression_flags(opcode: Opcode) -> Flags {
+    if opcode.is_cast() || matches!(opcode, Opcode::Or | Opcode::ICmp) {
+        return Flags::empty();
+    }
+    opcode.flags() - Flags::FAST
+}
+
+/// The type of an expression that is not a cast, if it has the right number of operands.
+fn expression_type(
+    opcode: Opcode,
+    operands: &[Constant],
+    detail: &ExpressionDetail,
+) -> Option<Type> {
     use Opcode::*;
-    match opcode {
-        ExtractValue | InsertValue | UDiv | SDiv | URem | SRem => Some(15),
-        FAdd | FSub | FMul | FDiv | FRem => Some(15),
-        FNeg => Some(16),
-        Select => Some(17),
-        And | Or | LShr | AShr | ZExt | SExt => Some(18),
-        FpTrunc | FpExt | FpToUi | FpToSi | UiToFp | SiToFp => Some(18),
-        ICmp | FCmp | Shl => Some(19),
-        Mul => Some(21),
-        _ => None,
-    }
-}
-
-/// LLVM never rounds a literal: a plain one is a `double` that the type must hold exactly.
-fn check_float(text: &str, kind: FloatKind) -> Result<(), String> {
-    let name: &str = kind.into();
-    let (prefix, exponent_bits, fraction_bits) = match kind {
-        FloatKind::Half => ("0xH", 5, 10),
-        FloatKind::Bfloat => ("0xR", 8, 7),
-        FloatKind::Float => ("", 8, 23),
-        FloatKind::Double => ("", 11, 52),
-        FloatKind::X86Fp80 => ("0xK", 0, 0),
-        FloatKind::Fp128 => ("0xL", 0, 0),
-        FloatKind::PpcFp128 => ("0xM", 0, 0),
-    };
-    let written_prefix = text.get(..3).filter(|start| start.ends_with(['H', 'R', 'K', 'L', 'M']));
-    match written_prefix {
-        Some(written) if written == prefix => return Ok(()),
-        Some(written) => return Err(format!("a `{written}` literal is not a `{name}`")),
-        None if exponent_bits == 0 => {
-            return Err(format!("a `{name}` literal is written as its bits, after `{prefix}`"));
+    let types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
+    Some(match (opcode, &*types, detail) {
+        (GetElementPtr, ..) => gep_type(types.iter().copied()),
+        (_, [ty, _], _) if opcode.is_binary() => *ty,
+        (_, [ty, _], ExpressionDetail::ICmp(_) | ExpressionDetail::FCmp(_)) => {
+            ty.with_scalar(Type::I1)
         }
-        None => {}
-    }
-    let value = match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok().map(f64::from_bits),
-        None => text.parse().ok(),
-    };
-    match value {
-        Some(value) if is_exact(value, exponent_bits, fraction_bits) => Ok(()),
-        Some(_) => Err(format!("a `{name}` cannot hold `{text}` exactly, and LLVM does not round")),
-        None => Err(format!("`{text}` has more than 64 bits")),
-    }
+        (FNeg, [ty], _) | (Select, [_, ty, _], _) => *ty,
+        (InsertElement, [ty, _, _], _) | (InsertValue, [ty, _], _) => *ty,
+        (ExtractElement, [vector, _], _) => vector.scalar(),
+        (ShuffleVector, [vector, _, mask], _) => shuffle_type(*vector, *mask),
+        (ExtractValue, [aggregate], ExpressionDetail::Indices(indices)) => {
+            let member =
+                indices.iter().try_fold(*aggregate, |ty, index| ty.member((*index).into()));
+            member.unwrap_or(Type::UNKNOWN)
+        }
+        _ => return None,
+    })
 }
 
-fn is_exact(value: f64, exponent_bits: u32, fraction_bits: u32) -> bool {
-    let fraction = value.to_bits() & ((1 << 52) - 1);
-    let exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1023;
-    let largest_exponent = (1 << (exponent_bits - 1)) - 1;
-    let spare_bits = (fraction | 1 << 52).trailing_zeros() as i32;
-    let lost_to_underflow = (1 - largest_exponent - exponent).max(0);
-    fraction_bits == 52
-        || value == 0.0
-        || (exponent <= largest_exponent || !value.is_finite())
-            && spare_bits >= 52 - fraction_bits as i32 + lost_to_underflow
+fn describe_float_error(error: FloatLiteralError, kind: FloatKind) -> String {
+    let name: &str = kind.into();
+    match error {
+        FloatLiteralError::Width(bits) => {
+            format!("this literal has {bits} bits, but a `{name}` has {}", kind.bits())
+        }
+        FloatLiteralError::Inexact => {
+            format!("these are the bits of a `double` that a `{name}` cannot hold exactly")
+        }
+        FloatLiteralError::Overflow => format!("this number is too large for a `{name}`"),
+        FloatLiteralError::Underflow => format!("this number is too close to zero for a `{name}`"),
+        FloatLiteralError::TooLong => "this literal has too many digits".to_owned(),
+    }
 }

@@ -5,21 +5,23 @@ use strum::IntoEnumIterator;
 use super::Lowerer;
 use crate::diagnostic::Code;
 use crate::ir::{
-    Alias, Attr, AttributeKind, AttributeValue, ComdatSelection, Constant, DataLayout, Entity,
-    Function, Global, Linkage, Located, Parameter, Qualifier, Type, UseListOrder, Variable,
+    Alias, Attr, AttributeKind, AttributeValue, ComdatSelection, Constant, Entity, Form, Function,
+    Global, Linkage, Located, Parameter, Qualifier, Type, UseListOrder, Variable,
 };
 use crate::source::{Name, Span, Symbol};
 use crate::syntax::{Kind, Node};
 
 /// The clauses after a function's attributes, in their order.
-const FUNCTION_CLAUSES: [&str; 6] =
-    ["section", "partition", "gc", "prefix", "prologue", "personality"];
+const FUNCTION_CLAUSES: [&str; 7] =
+    ["section", "partition", "prefalign", "gc", "prefix", "prologue", "personality"];
 
 const SANITIZER_WORDS: [&str; 4] =
     ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag", "sanitize_address_dyninit"];
 
 const SUMMARY_KINDS: [&str; 6] =
     ["gv", "module", "typeid", "typeidCompatibleVTable", "flags", "blockcount"];
+
+const ASM_PROPERTIES: [&str; 2] = ["target_features", "target_cpu"];
 
 const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
 
@@ -113,7 +115,8 @@ impl<'a> Lowerer<'a> {
         while !self.at_end() {
             let follows_comma =
                 self.text[..self.peek().span.start as usize].trim_end().ends_with(',');
-            if self.eat_word("code_model").is_some() {
+            if let Some(span) = self.eat_word("code_model") {
+                self.require_form(Form::CodeModel, span);
                 let model = self.atom();
                 if !CODE_MODELS.contains(&model.value.as_str()) {
                     self.report(
@@ -128,7 +131,9 @@ impl<'a> Lowerer<'a> {
                 attributes.extend(self.attribute());
             } else {
                 let node = self.bump();
-                if !SANITIZER_WORDS.contains(&self.text_of(node)) {
+                if SANITIZER_WORDS.contains(&self.text_of(node)) {
+                    self.require_form(Form::SanitizerWord, node.span);
+                } else {
                     self.misplaced(node);
                 }
             }
@@ -189,6 +194,9 @@ impl<'a> Lowerer<'a> {
         };
         global.address_space = target.value.ty.address_space().unwrap_or(0);
         while self.clause(&mut global) {}
+        if let Some(attachment) = global.attachments.first().filter(|_| is_ifunc) {
+            self.require_form(Form::IfuncAttachment, attachment.span);
+        }
         Alias { global, is_ifunc, target }
     }
 
@@ -290,8 +298,15 @@ impl<'a> Lowerer<'a> {
         if self.at(Kind::Comdat) {
             self.comdat(global);
         }
-        if self.at(Kind::Attribute) && self.text_of(self.nodes[1]) == "align" {
+        if self.attribute_word() == Some("align") {
             self.inside(|this| this.clause(global));
+        }
+        if self.attribute_word() == Some("prefalign") {
+            self.require_form(Form::PrefAlign, self.peek().span);
+            self.inside(|this| {
+                this.bump();
+                this.alignment()
+            });
         }
         function.gc = self.eat_word("gc").map(|_| self.atom());
         function.prefix = self.eat_word("prefix").map(|_| self.typed_constant());
@@ -326,18 +341,34 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn module_property(&mut self) -> Entity {
-        if self.eat_word("target").is_none() {
-            return Entity::Other;
+        match (self.bump_text(), self.bump_text()) {
+            ("target", "datalayout") => return Entity::DataLayout(self.string()),
+            ("module", _) => self.module_asm(),
+            _ => {}
         }
-        let is_layout = self.bump_text() == "datalayout";
-        let string = self.string();
-        if !is_layout {
-            return Entity::Other;
+        Entity::Other
+    }
+
+    fn module_asm(&mut self) {
+        let first = self.peek();
+        if first.kind == Kind::AsmProperties {
+            self.inside(|this| this.list(Self::asm_property));
+        } else {
+            self.bump();
         }
-        if let Err(message) = DataLayout::parse(&string.value) {
-            self.report(Code::InvalidDataLayout, string.span, message);
+        if !self.at_end() {
+            self.require_form(Form::ModuleAsmBlock, first.span);
         }
-        Entity::DataLayout(string)
+    }
+
+    fn asm_property(&mut self) {
+        let span = self.peek().span;
+        if let Some(name) = self.eat_field_name().filter(|name| !ASM_PROPERTIES.contains(name)) {
+            let message =
+                format!("`module asm` takes `{}`, not `{name}`", ASM_PROPERTIES.join("` and `"));
+            self.report(Code::Syntax, span, message);
+        }
+        self.bump();
     }
 
     /// Of a ThinLTO summary, only the kind and what it names are read.
@@ -366,7 +397,10 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn global_use_list_order(&mut self, span: Span) -> UseListOrder<Constant> {
         let value = match self.bump_text() {
-            "uselistorder_bb" => Constant::new(Type::LABEL, self.block_address(Type::LABEL)),
+            "uselistorder_bb" => {
+                self.require_form(Form::BlockUseListOrder, span);
+                Constant::new(Type::LABEL, self.block_address(Type::LABEL))
+            }
             _ => self.typed_constant().value,
         };
         UseListOrder { value, indices: self.indices(), span }

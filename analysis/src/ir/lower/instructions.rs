@@ -38,6 +38,7 @@ impl Lowerer<'_> {
             operands: List::new(),
             labels: List::new(),
         };
+        self.require_word(opcode.releases(), node.span);
         draft.instruction.opcode_span = node.span;
         draft.instruction.flags = tail.unwrap_or_default();
         draft.instruction.ty = match opcode {
@@ -63,6 +64,11 @@ impl Lowerer<'_> {
             self.peek_word().and_then(Flags::from_word).filter(|flag| allowed.contains(*flag))
         {
             let word = self.bump();
+            self.require(
+                opcode.flag_releases(flag),
+                word.span,
+                format_args!("`{opcode} {}`", self.text_of(word)),
+            );
             let may_repeat = Flags::FAST.contains(flag) || opcode == Opcode::GetElementPtr;
             if flags.contains(flag) && !may_repeat {
                 self.report(
@@ -70,7 +76,7 @@ impl Lowerer<'_> {
                     word.span,
                     format!("`{}` is written twice", self.text_of(word)),
                 );
-            } else if flags.intersects(Flags::VOLATILE | Flags::SWIFTERROR) {
+            } else if must_precede(opcode, flag, flags) {
                 let message = format!("`{}` has to come first", self.text_of(word));
                 self.report(Code::Syntax, word.span, message);
             }
@@ -197,8 +203,13 @@ impl Lowerer<'_> {
         ty.value
     }
 
+    /// Of several alignments, the last counts.
     fn eat_alignment(&mut self) -> Option<u64> {
-        self.eat_word("align").and_then(|_| self.alignment())
+        let mut bytes = None;
+        while self.eat_word("align").is_some() {
+            bytes = self.alignment();
+        }
+        bytes
     }
 
     fn alloca(&mut self, draft: &mut Draft) -> Type {
@@ -214,6 +225,10 @@ impl Lowerer<'_> {
         let mut access = Access::default();
         if opcode == Opcode::AtomicRmw {
             access.operation = self.flags_and_word(draft, "an operation");
+            if let Some(operation) = access.operation {
+                let span = draft.instruction.opcode_span;
+                self.require(operation.releases(), span, format_args!("`atomicrmw {operation}`"));
+            }
         }
         self.own_flags(draft);
         let loaded = (opcode == Opcode::Load).then(|| self.own_type(draft));
@@ -410,4 +425,14 @@ impl Lowerer<'_> {
         }
         bundles.into()
     }
+}
+
+/// Whether LLVM reads `flag` only before one of those that are already `written`.
+fn must_precede(opcode: Opcode, flag: Flags, written: Flags) -> bool {
+    let later = match opcode {
+        Opcode::AtomicRmw => Flags::ELEMENTWISE,
+        Opcode::UiToFp => Flags::NNEG,
+        _ => Flags::VOLATILE | Flags::SWIFTERROR,
+    };
+    flag != later && written.intersects(later)
 }

@@ -14,14 +14,16 @@ mod metadata;
 mod scope;
 mod types;
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use smallvec::SmallVec;
 
-use super::{Entity, Environment, Located, Type};
-use crate::diagnostic::{Code, Finding};
+use super::{Entity, Environment, Form, Located, Type, release_mismatch};
+use crate::diagnostic::{Code, Finding, Severity};
 use crate::source::{
-    Atom, Item, ItemKind, MAX_NESTING, Marks, Name, Span, Symbol, canonical, unquote,
+    Atom, Item, ItemKind, MAX_NESTING, Marks, Name, Releases, Span, Symbol, TokenKind, Tokens,
+    canonical, unquote,
 };
 use crate::syntax::{self, Kind, Node, Syntax};
 use scope::Scope;
@@ -34,6 +36,8 @@ pub struct Lowered {
     /// The globals whose blocks it names, and so whose bodies it depends on.
     pub block_owners: Box<[Name]>,
     pub findings: Vec<Finding>,
+    /// The first form that only LLVM 23 reads. It is no fault, so it is not among the findings.
+    pub newer_syntax: Option<Box<Finding>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +60,7 @@ pub fn lower(item: &Item, text: &str, environment: &Environment) -> Lowered {
     } else {
         let mut syntax = syntax::parse(text);
         lowerer.findings = std::mem::take(&mut syntax.errors);
+        lowerer.block_comment();
         let entity = lowerer.item(item, &syntax);
         return lowerer.finish(entity);
     };
@@ -85,6 +90,9 @@ struct Lowerer<'a> {
     references: Vec<Reference>,
     block_owners: Vec<Name>,
     findings: Vec<Finding>,
+    newer_syntax: Option<Box<Finding>>,
+    /// The forms that the chosen version is too old for. An item gets one error for each.
+    lacking: Vec<String>,
     /// The enclosing function's names, while a body is being lowered.
     scope: Option<Scope>,
 }
@@ -98,6 +106,8 @@ impl<'a> Lowerer<'a> {
             references: Vec::new(),
             block_owners: Vec::new(),
             findings: Vec::new(),
+            newer_syntax: None,
+            lacking: Vec::new(),
             scope: None,
         }
     }
@@ -109,6 +119,7 @@ impl<'a> Lowerer<'a> {
             references: self.references.as_slice().into(),
             block_owners: self.block_owners.into(),
             findings: self.findings,
+            newer_syntax: self.newer_syntax,
         }
     }
 
@@ -166,6 +177,47 @@ impl<'a> Lowerer<'a> {
         let index = self.findings.len();
         self.findings.push(Finding::new(code, span, message));
         &mut self.findings[index]
+    }
+
+    /// Reports `what` unless the release in force reads it. Returns the finding if it is a fault.
+    fn require(
+        &mut self,
+        readers: Releases,
+        span: Span,
+        what: impl Display,
+    ) -> Option<&mut Finding> {
+        let finding = release_mismatch(readers, self.environment.chosen, span, what)?;
+        if finding.severity == Severity::Hint {
+            self.newer_syntax.get_or_insert_with(|| Box::new(finding));
+            return None;
+        }
+        if finding.code == Code::NewerSyntax {
+            if self.lacking.contains(&finding.message) {
+                return None;
+            }
+            self.lacking.push(finding.message.clone());
+        }
+        self.findings.push(finding);
+        self.findings.last_mut()
+    }
+
+    fn require_word(&mut self, readers: Releases, span: Span) {
+        let word = &self.text[span.range()];
+        self.require(readers, span, format_args!("`{word}`"));
+    }
+
+    fn require_form(&mut self, form: Form, span: Span) -> Option<&mut Finding> {
+        self.require(form.releases(), span, form.description())
+    }
+
+    fn block_comment(&mut self) {
+        if Form::BlockComment.releases().allow(self.environment.chosen) {
+            return;
+        }
+        let mut comments = Tokens::new(self.text).filter(|token| token.kind == TokenKind::Comment);
+        if let Some(comment) = comments.find(|comment| comment.text.starts_with("/*")) {
+            self.require_form(Form::BlockComment, comment.span);
+        }
     }
 
     fn refer(&mut self, symbol: Symbol, span: Span) {

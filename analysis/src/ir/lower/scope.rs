@@ -5,7 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use crate::diagnostic::{Code, Finding, Place};
-use crate::ir::{Block, BlockId, Body, Constant, ConstantId, Label, Located, Operand, Type, Value};
+use crate::ir::{
+    Block, BlockId, Body, Constant, ConstantId, Form, Label, Located, Operand, Type, Value,
+};
 use crate::source::{Name, Span};
 use crate::syntax::Kind;
 
@@ -77,6 +79,8 @@ impl Lowerer<'_> {
                  parameters, blocks and results each take a number"
             );
             self.report(Code::Numbering, span, message);
+        } else if matches!(name, Name::Number(number) if number > expected) && !scope.is_partial {
+            self.require_form(Form::SkippedNumber, span);
         }
         name
     }

@@ -2,8 +2,8 @@
 
 use super::Lowerer;
 use crate::diagnostic::Code;
-use crate::ir::{Located, Type, TypeKind};
-use crate::source::{Edit, MAX_NESTING, Name, Span, Symbol};
+use crate::ir::{Form, Located, Type, TypeKind};
+use crate::source::{Edit, MAX_NESTING, Name, Releases, Span, Symbol};
 use crate::syntax::Kind;
 
 const WIDEST_INTEGER: u32 = 1 << 23;
@@ -36,7 +36,10 @@ impl Lowerer<'_> {
             Kind::VectorType => self.inside(Self::vector_type),
             Kind::StructType => self.struct_type(None),
             Kind::FunctionType => self.inside(Self::function_type),
-            Kind::TargetType => self.inside(Self::target_type),
+            Kind::TargetType => {
+                self.require_form(Form::TargetType, node.span);
+                self.inside(Self::target_type)
+            }
             _ => return self.word_type(),
         };
         self.within_nesting_limit(ty, node.span)
@@ -54,28 +57,48 @@ impl Lowerer<'_> {
     fn word_type(&mut self) -> Type {
         let node = self.bump();
         match self.text_of(node) {
-            "ptr" => Type::PTR,
+            "ptr" => {
+                self.require_form(Form::OpaquePointer, node.span);
+                Type::PTR
+            }
             "void" => Type::VOID,
             "label" => Type::LABEL,
             "metadata" => Type::METADATA,
             "token" => Type::TOKEN,
             "x86_amx" => Type::new(TypeKind::X86Amx),
             "x86_mmx" => {
-                let message = "LLVM 20 removed `x86_mmx`; write `<1 x i64>`";
-                self.report(Code::RemovedSyntax, node.span, message)
-                    .fix("Change to `<1 x i64>`", vec![Edit::replace(node.span, "<1 x i64>")]);
-                Type::UNKNOWN
-            }
-            word => match word.strip_prefix('i').map(str::parse) {
-                Some(Ok(bits @ 1..=WIDEST_INTEGER)) => Type::integer(bits),
-                Some(_) => {
-                    let message = format!("an integer type has 1 to {WIDEST_INTEGER} bits");
-                    self.report(Code::InvalidType, node.span, message);
-                    Type::UNKNOWN
+                if let Some(finding) = self.require_form(Form::MmxType, node.span) {
+                    finding.message += "; write `<1 x i64>`";
+                    finding
+                        .fix("Change to `<1 x i64>`", vec![Edit::replace(node.span, "<1 x i64>")]);
                 }
-                None => word.parse().map_or(Type::UNKNOWN, Type::float),
-            },
+                Type::new(TypeKind::X86Mmx)
+            }
+            word => {
+                word.parse().map_or_else(|_| self.type_with_width(word, node.span), Type::float)
+            }
         }
+    }
+
+    /// Reads `i32` or `b32`.
+    fn type_with_width(&mut self, word: &str, span: Span) -> Type {
+        let Some((letter @ ("i" | "b"), digits)) = word.split_at_checked(1) else {
+            return Type::UNKNOWN;
+        };
+        let Ok(bits @ 1..=WIDEST_INTEGER) = digits.parse() else {
+            let what = if letter == "i" { "an integer" } else { "a byte" };
+            self.report(
+                Code::InvalidType,
+                span,
+                format!("{what} type has 1 to {WIDEST_INTEGER} bits"),
+            );
+            return Type::UNKNOWN;
+        };
+        if letter == "i" {
+            return Type::integer(bits);
+        }
+        self.require_form(Form::ByteType, span);
+        Type::new(TypeKind::Byte(bits))
     }
 
     fn pointer_type(&mut self, span: Span) -> Type {
@@ -102,6 +125,7 @@ impl Lowerer<'_> {
         self.bump();
         let span = self.peek().span;
         if self.at(Kind::String) {
+            self.require_form(Form::SymbolicAddressSpace, span);
             let name = self.string().value;
             return self.environment.layout.named_address_space(&name).unwrap_or_else(|| {
                 let message = format!("the data layout names no address space \"{name}\"");
@@ -141,7 +165,7 @@ impl Lowerer<'_> {
         self.bump();
         let element = self.element_type("a vector", |ty| match ty.kind() {
             TypeKind::Target { name, .. } => name.as_str() == "llvm.test.vectorelement",
-            _ => ty.is_integer() || ty.is_float() || ty.is_pointer(),
+            _ => ty.is_integer() || ty.is_byte() || ty.is_float() || ty.is_pointer(),
         });
         match length {
             Some(0) => _ = self.report(Code::InvalidType, span, "a vector cannot be empty"),
@@ -221,7 +245,9 @@ impl Lowerer<'_> {
     pub(super) fn type_definition(&mut self) -> Type {
         let Located { value: name, span } = self.name();
         self.bump();
-        if self.environment.is_recursive(name) {
+        if self.environment.is_recursive(name)
+            && Releases::since(20).enforce(self.environment.chosen)
+        {
             let message =
                 format!("`%{name}` holds itself, so it has no size; hold a `ptr` instead");
             self.report(Code::InvalidType, span, message);

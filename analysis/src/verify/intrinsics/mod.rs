@@ -308,7 +308,7 @@ fn immediates(fx: &FunctionContext, site: &WrittenCall, intrinsic: Option<Intrin
         }
         let is_literal = constant.is_some_and(|constant| match constant.kind {
             ConstantKind::Integer(_) | ConstantKind::Float(_) => true,
-            ConstantKind::Zero => constant.ty.is_float(),
+
             _ => super::constants::may_fold(constant),
         });
         ensure!(
