@@ -1,4 +1,4 @@
-//! What is known of each function, in plain data. Names have no sigil or quotes.
+//! What is known of each function, in plain data. Names are as `Name::plain` gives them.
 
 use std::ops::Range;
 

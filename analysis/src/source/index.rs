@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ropey::Rope;
 
 use super::scan::{Head, scan};
+use super::section::Sections;
 use super::{ItemKind, Marks, Span, Symbol};
 
 /// Metadata nodes are too many to be an item each. A run of this many parses in half a millisecond.
@@ -110,7 +111,7 @@ impl Source {
         while !self.marks.intersects(Source::GLOBAL_MARKS) {
             let last = (self.item_at(range.end) + margin).min(last_item);
             let window = self.range(first).start..change.moved(self.range(last).end);
-            let mut heads = scan(&Cow::from(text.byte_slice(window.clone())), false);
+            let mut heads = scan(&Cow::from(text.byte_slice(window.clone())), Sections::default());
             if heads.iter().any(|head| head.marks.intersects(Source::GLOBAL_MARKS)) {
                 break;
             }
@@ -137,7 +138,8 @@ impl Source {
     }
 
     /// With one of these anywhere, a window of the text cannot be scanned alone.
-    const GLOBAL_MARKS: Marks = Marks::SPLIT_FILE.union(Marks::STRAY_COMMENT);
+    const GLOBAL_MARKS: Marks =
+        Marks::SPLIT_FILE.union(Marks::STRAY_COMMENT).union(Marks::COMPILER_MESSAGE);
 
     /// Replaces some items by those that `heads` start, keeping the ones that are unchanged.
     fn splice(
@@ -199,13 +201,19 @@ impl Change {
 }
 
 fn scan_file(text: &str) -> Vec<Head> {
-    let heads = scan(text, false);
-    if heads.iter().any(|head| head.marks.contains(Marks::SPLIT_FILE)) {
-        // The mark may stand in a part that is not scanned the second time.
-        let mut parts = scan(text, true);
-        parts[0].marks |= Marks::SPLIT_FILE | Marks::RUN_LINE;
-        return parts;
+    let heads = scan(text, Sections::default());
+    let marks: Marks = heads.iter().map(|head| head.marks).collect();
+    let is_log = heads.iter().any(|head| matches!(head.kind, ItemKind::Dump | ItemKind::Foreign));
+    let sections = Sections {
+        parts: marks.contains(Marks::SPLIT_FILE),
+        messages: is_log && marks.contains(Marks::COMPILER_MESSAGE),
+    };
+    if sections == Sections::default() {
+        return heads;
     }
+    let mut heads = scan(text, sections);
+    // The marks may stand in a section that is not scanned the second time.
+    heads[0].marks |= marks & (Marks::SPLIT_FILE | Marks::RUN_LINE | Marks::COMPILER_MESSAGE);
     heads
 }
 

@@ -5,6 +5,7 @@ mod intern;
 mod name;
 mod opcode;
 mod scan;
+mod section;
 mod span;
 mod tokens;
 mod version;

@@ -86,11 +86,14 @@ impl Name {
         }
     }
 
-    /// The name with no quotes and no escapes.
+    /// The name with no quotes and no escapes, unless another name would then read the same:
+    /// `%"1"` keeps its quotes.
     pub fn plain(self) -> String {
-        match self {
-            Name::Number(number) => number.to_string(),
-            Name::Text(atom) => String::from_utf8_lossy(&unescape(atom.as_str())).into_owned(),
+        let is_ambiguous =
+            |text: &str| text.starts_with('"') || text.bytes().all(|byte| byte.is_ascii_digit());
+        match String::from_utf8(unescape(self.as_str())) {
+            Ok(text) if !is_ambiguous(&text) => text,
+            _ => self.to_string(),
         }
     }
 }

@@ -9,7 +9,8 @@ use std::hash::BuildHasher;
 use bitflags::bitflags;
 use rustc_hash::FxBuildHasher;
 
-use super::{MAX_NESTING, Span, Symbol, Token, TokenKind, Tokens};
+use super::section::{self, Sections};
+use super::{MAX_NESTING, Opcode, Span, Symbol, Token, TokenKind, Tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ItemKind {
@@ -19,7 +20,7 @@ pub enum ItemKind {
     Dump,
     /// The header of a `split-file` part.
     Part,
-    /// A dump or part that is not LLVM IR, with its header.
+    /// A dump or part that is not LLVM IR, with its header, or a compiler's messages in a log.
     Foreign,
     Function,
     Declaration,
@@ -50,10 +51,20 @@ impl ItemKind {
     }
 }
 
+impl From<section::Header> for ItemKind {
+    fn from(header: section::Header) -> ItemKind {
+        match header {
+            section::Header::Dump => ItemKind::Dump,
+            section::Header::Part => ItemKind::Part,
+            section::Header::Foreign => ItemKind::Foreign,
+        }
+    }
+}
+
 bitflags! {
     /// Things in an item's text that bear on how the file is read.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Marks: u8 {
+    pub struct Marks: u16 {
         const RUN_LINE = 1 << 0;
         const SPLIT_FILE = 1 << 1;
         const ALLOW_COMMENT = 1 << 2;
@@ -66,6 +77,10 @@ bitflags! {
         const TOO_DEEP = 1 << 6;
         /// A terminal's escape sequence, outside strings and comments.
         const COLOUR_CODE = 1 << 7;
+        /// A character beyond ASCII, outside strings and comments.
+        const NOT_ASCII = 1 << 8;
+        /// A line that starts a compiler's warning or remark.
+        const COMPILER_MESSAGE = 1 << 9;
     }
 }
 
@@ -82,11 +97,10 @@ pub struct Head {
     pub marks: Marks,
 }
 
-/// `split` says whether `;--- name` lines separate the parts of a `split-file` test.
-pub fn scan(text: &str, split: bool) -> Vec<Head> {
+pub fn scan(text: &str, sections: Sections) -> Vec<Head> {
     let mut scanner = Scanner {
         text,
-        split,
+        sections,
         tokens: Tokens::new(text),
         heads: Vec::new(),
         head: Head::new(ItemKind::Preamble, 0),
@@ -110,7 +124,7 @@ impl Head {
 
 struct Scanner<'a> {
     text: &'a str,
-    split: bool,
+    sections: Sections,
     tokens: Tokens<'a>,
     heads: Vec<Head>,
     head: Head,
@@ -156,6 +170,7 @@ impl Scanner<'_> {
             match byte {
                 b'/' => self.head.marks |= Marks::STRAY_COMMENT,
                 0x1B if self.tokens.is_before(b'[') => self.head.marks |= Marks::COLOUR_CODE,
+                0x80.. => self.head.marks |= Marks::NOT_ASCII,
                 _ => {}
             }
         }
@@ -177,23 +192,32 @@ impl Scanner<'_> {
             [b'+' | b'-', b' ' | b'd' | b';', ..] => self.head.marks |= Marks::DIFF_LINE,
             [b'%', b'%' | b'{', ..] => self.head.marks |= Marks::LEX_LINE,
             [b';' | b'*' | b'#' | b'/', ..] => {
-                if let Some(kind) = section_kind(line, self.split) {
-                    self.open_section(kind, token.span.start);
+                if let Some(header) = section::header(line, self.sections) {
+                    self.open_section(header.into(), token.span.start);
                     return true;
                 }
             }
             _ => {}
+        }
+        let is_indented = self.text[..token.span.start as usize].ends_with([' ', '\t']);
+        if !is_indented && section::is_compiler_message(line) {
+            if self.sections.messages {
+                self.open_section(ItemKind::Foreign, token.span.start);
+                return true;
+            }
+            self.head.marks |= Marks::COMPILER_MESSAGE;
         }
         false
     }
 
     fn open_section(&mut self, kind: ItemKind, start: u32) {
         self.open(kind, start);
-        let mut lines = self.text[start as usize..].split_inclusive('\n');
+        let mut lines = self.text[start as usize..].split_inclusive('\n').peekable();
         let mut end = start as usize + lines.next().map_or(0, str::len);
+        end += lines.next_if(|line| section::continues_header(line)).map_or(0, str::len);
         self.head.code_end = start + self.text[start as usize..end].trim_end().len() as u32;
         if kind == ItemKind::Foreign {
-            let foreign = lines.take_while(|line| section_kind(line, self.split).is_none());
+            let foreign = lines.take_while(|line| section::header(line, self.sections).is_none());
             end += foreign.map(str::len).sum::<usize>();
         }
         // Back up over the line end, so that the next token knows that it starts a line.
@@ -218,12 +242,56 @@ impl Scanner<'_> {
     fn names_the_item(&self, token: Token<'_>) -> bool {
         match self.head.kind {
             ItemKind::Function | ItemKind::Declaration => {
-                token.kind == TokenKind::Global && self.header_end.is_none()
+                token.kind == TokenKind::Global
+                    && self.header_end.is_none()
+                    && !self.is_in_attachment()
             }
             ItemKind::AttributeGroup => token.kind == TokenKind::Hash && self.depth == 0,
             ItemKind::LooseBlocks => false,
             _ => token.span.start == self.head.start && self.tokens.is_before(b'='),
         }
+    }
+
+    /// The tokens of the current item up to here.
+    fn item_so_far(&self) -> impl Iterator<Item = Token<'_>> {
+        Tokens::new(&self.text[self.head.start as usize..self.head.code_end as usize]).code()
+    }
+
+    /// A declaration's attachments stand before its name, and may name other globals.
+    fn is_in_attachment(&self) -> bool {
+        self.depth > 0
+            && self.item_so_far().nth(1).is_some_and(|second| second.kind == TokenKind::Metadata)
+    }
+
+    /// Whether the token follows a function's closing brace, and is not more of its code.
+    fn is_after_function(&self, token: Token<'_>) -> bool {
+        if (self.head.kind, self.depth) != (ItemKind::Function, 0)
+            || self.previous != TokenKind::Punctuation(b'}')
+        {
+            return false;
+        }
+        let before_brace = &self.text[self.head.start as usize..self.head.code_end as usize - 1];
+        if !token.starts_line && !before_brace.ends_with('\n') {
+            return false;
+        }
+        let mut tokens = Tokens::starting_at(self.text, token.span.start as usize).code();
+        let first = tokens.find(|token| token.kind != TokenKind::Label);
+        let is_code = first.is_some_and(|first| {
+            first.opens_instruction()
+                || first.is(b'}')
+                || first.kind == TokenKind::Local
+                || first.text.starts_with("#dbg_")
+        });
+        // A header has braces too, in types and constants, but it has no terminator.
+        let is_terminator = |word: Token<'_>| word.text.parse().is_ok_and(Opcode::is_terminator);
+        !is_code && self.item_so_far().any(is_terminator)
+    }
+
+    /// Whether a label here would be a block's. A summary entry's kind is spelt like one.
+    fn could_start_blocks(&self) -> bool {
+        let is_in_summary = self.text[self.head.start as usize..].starts_with('^')
+            && self.previous == TokenKind::Punctuation(b'=');
+        self.depth == 0 && !self.head.kind.has_blocks() && !is_in_summary
     }
 
     fn ahead(&self, count: usize) -> Option<Token<'_>> {
@@ -243,14 +311,15 @@ impl Scanner<'_> {
             Local | Global | Comdat | Metadata | Summary if self.tokens.is_before(b'=') => {
                 self.item_opened_by_name(token)
             }
-            Label if token.starts_line && self.depth == 0 && !self.head.kind.has_blocks() => {
-                Some(ItemKind::LooseBlocks)
-            }
+            Label if token.starts_line && self.could_start_blocks() => Some(ItemKind::LooseBlocks),
             _ => None,
         };
         if recognised.is_none() && self.head.kind.opens_module() {
             let is_code = token.opens_instruction() || token.text.starts_with("#dbg_");
             return Some(if is_code { ItemKind::LooseBlocks } else { ItemKind::Other });
+        }
+        if recognised.is_none() && self.is_after_function(token) {
+            return Some(if token.kind == Label { ItemKind::LooseBlocks } else { ItemKind::Other });
         }
         recognised
     }
@@ -267,7 +336,11 @@ impl Scanner<'_> {
             "source_filename" => Some(ItemKind::Target),
             "target" if next_is_one_of(&["datalayout", "triple"]) => Some(ItemKind::Target),
             "module" if next_is_one_of(&["asm"]) => Some(ItemKind::Other),
-            "uselistorder" | "uselistorder_bb" if !self.is_in_body() => Some(ItemKind::Other),
+            "uselistorder" | "uselistorder_bb" => {
+                // The brace before it may close another directive's indices.
+                let is_in_body = self.is_in_body() || self.head.kind.has_blocks() && self.depth > 0;
+                (!is_in_body).then_some(ItemKind::Other)
+            }
             slip if word.starts_line && !self.is_in_body() => {
                 [("define", ItemKind::Function), ("declare", ItemKind::Declaration)]
                     .into_iter()
@@ -297,19 +370,4 @@ impl Scanner<'_> {
             _ => Some(ItemKind::Other),
         }
     }
-}
-
-/// The kind of section that the first line of `text` is the header of.
-fn section_kind(text: &str, split: bool) -> Option<ItemKind> {
-    let uncommented = text.strip_prefix("; ").unwrap_or(text);
-    if uncommented.starts_with("*** IR ") {
-        return Some(ItemKind::Dump);
-    }
-    if text.starts_with("# *** IR ") {
-        return Some(ItemKind::Foreign);
-    }
-    let marker = [";--- ", "#--- ", "//--- "].iter().find_map(|marker| text.strip_prefix(marker));
-    let name = marker.filter(|_| split)?.lines().next()?.trim();
-    let is_ir = name.rsplit_once('.').is_none_or(|(_, extension)| extension == "ll");
-    Some(if is_ir && name != "gen" { ItemKind::Part } else { ItemKind::Foreign })
 }

@@ -46,6 +46,9 @@ pub fn explain(text: &str, piece: Span, error: &FirstError) -> Finding {
         "*" if before.is_some_and(|token| token.is_word("void")) => {
             "there are no pointers to `void`; write `ptr`".to_owned()
         }
+        "`" if text[found.span.start as usize..].starts_with("```") => {
+            "this is the fence of a Markdown code block, not IR".to_owned()
+        }
         _ if before.is_none() && found.kind == TokenKind::Word => {
             format!("`{shown}` is not an instruction, and starts no definition")
         }

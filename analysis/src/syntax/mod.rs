@@ -6,6 +6,7 @@
 
 mod expected;
 mod explain;
+mod loop_dump;
 mod parser;
 mod skeleton;
 mod statements;

@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use super::parser::{self, FirstError};
 use super::skeleton::Skeleton;
-use super::{Kind, Node, Syntax, explain};
+use super::{Kind, Node, Syntax, explain, loop_dump};
 use crate::diagnostic::{Code, Finding};
-use crate::source::{MAX_NESTING, Span, Token, TokenKind, Tokens};
+use crate::source::{Edit, MAX_NESTING, Span, Token, TokenKind, Tokens};
 
 /// How many pieces are joined one by one, before all that are left are tried at once.
 const LONGEST_JOIN: usize = 16;
@@ -33,10 +33,10 @@ pub fn parse(text: &str) -> Syntax {
             });
             continue;
         }
-        if recovery.accept(piece) {
+        if recovery.accept(piece) || recovery.accept_label_with_sigil(piece) {
             continue;
         }
-        if recovery.syntax.errors.len() == MOST_ERRORS {
+        if recovery.syntax.errors.len() >= MOST_ERRORS {
             let message =
                 format!("after {MOST_ERRORS} syntax errors, the rest of this item is not read");
             let rest = Span::new(piece.start as usize, text.len());
@@ -64,6 +64,7 @@ pub fn parse(text: &str) -> Syntax {
             }
         }
     }
+    loop_dump::drop_repeated_exits(text, &mut recovery.syntax.nodes);
     recovery.syntax
 }
 
@@ -83,6 +84,7 @@ fn cut(text: &str) -> Vec<Span> {
                 || after_brace
                 || token.starts_line && next.is_none_or(|next| next.starts_line));
         let starts_statement = match token.kind {
+            TokenKind::Local if token.starts_line && next.is_some_and(|next| next.is(b':')) => true,
             TokenKind::Local | TokenKind::Metadata => next.is_some_and(|next| next.is(b'=')),
             TokenKind::Hash => token.text.starts_with("#dbg_"),
             TokenKind::Punctuation(b'}') => token.starts_line && next.is_none() || depth == 0,
@@ -99,7 +101,9 @@ fn cut(text: &str) -> Vec<Span> {
             }
         }
         depth = (depth + token.nesting()).max(0);
-        (previous, after_label) = (Some(token), is_label);
+        let ends_label_with_sigil = token.is(b':')
+            && previous.is_some_and(|name| name.kind == TokenKind::Local && name.starts_line);
+        (previous, after_label) = (Some(token), is_label || ends_label_with_sigil);
     }
     pieces
 }
@@ -134,6 +138,24 @@ struct Recovery<'a> {
 impl Recovery<'_> {
     fn accept(&mut self, piece: Span) -> bool {
         self.skeleton.parse(&self.text[piece.range()], piece.start as usize, &mut self.syntax.nodes)
+    }
+
+    /// Reports `%name:`, and reads it as the label that was meant, so that its uses get no error.
+    fn accept_label_with_sigil(&mut self, piece: Span) -> bool {
+        let text = &self.text[piece.range()];
+        let Some(label) = text.strip_prefix('%') else { return false };
+        let is_label = Tokens::new(label)
+            .next()
+            .is_some_and(|token| token.kind == TokenKind::Label && token.text == label);
+        let sigil = Span { end: piece.start + 1, ..piece };
+        if !is_label || !self.accept(Span { start: sigil.end, ..piece }) {
+            return false;
+        }
+        let message = "a label has a `%` only where it is used; drop it here";
+        let mut error = Finding::new(Code::Syntax, piece, message);
+        error.fix("Remove the `%`", vec![Edit::delete(sigil)]);
+        self.syntax.errors.push(error);
+        true
     }
 
     fn reject(&mut self, piece: Span, error: Finding) {

@@ -7,7 +7,7 @@ use crate::{diagnostics, facts, hover};
 
 const TOUR: &str = include_str!("../../../examples/tour.ll");
 
-fn errors(text: &str) -> Vec<(usize, Code, String)> {
+pub fn errors(text: &str) -> Vec<(usize, Code, String)> {
     let snapshot = Snapshot::new(text);
     let errors =
         diagnostics(&snapshot).into_iter().filter(|found| found.severity == Severity::Error);
@@ -69,6 +69,25 @@ fn an_unclosed_brace_leaves_the_other_functions_working() {
     assert_eq!(facts(&text).len(), facts(TOUR).len());
     assert!(facts(&text)[0].attributes.contains(&"willreturn".to_owned()));
     assert!(codes("").is_empty());
+}
+
+#[test]
+fn text_after_a_closing_brace_leaves_the_function_working() {
+    for stray in ["```", "EOF", "1 + 1", ")", "$ clang a.c", "```\nWhy is that?"] {
+        let text = format!("define i32 @same(i32 %x) {{\n  ret i32 %x\n}}\n{stray}\n");
+        let found = errors(&text);
+        assert!(!found.is_empty() && found.iter().all(|error| error.0 > 3), "{stray}: {found:?}");
+        assert!(facts(&text)[0].attributes.contains(&"willreturn".to_owned()), "{stray}");
+    }
+}
+
+#[test]
+fn different_names_differ_in_the_facts() {
+    let labels = ["1", r#""1""#, r#""\221\22""#, r#""a b""#, r#""\FE""#, r#""\FF""#];
+    let blocks: String = labels.map(|it| format!("  br label %{it}\n{it}:\n")).concat();
+    let found = facts(&format!("define void @f() {{\n{blocks}  ret void\n}}\n"));
+    let names: Vec<&str> = found[0].blocks.iter().map(|block| &*block.name).collect();
+    assert_eq!(names, ["0", "1", r#""1""#, r#""\221\22""#, "a b", r#""\FE""#, r#""\FF""#]);
 }
 
 #[test]

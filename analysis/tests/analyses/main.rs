@@ -7,6 +7,7 @@ mod files;
 mod forking;
 mod fuzz;
 mod incremental;
+mod logs;
 mod oracles;
 mod parallel_actions;
 mod random_loops;
