@@ -88,7 +88,7 @@ pub fn edits(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal
         [Action::VersionRegion] => version_region::edits(request),
         [Action::MarkParallel] => mark_parallel::edits(request),
         [Action::Sequentialize] => sequentialize::edits(request),
-        [Action::Renumber] => Ok(renumber::edits(request)),
+        [Action::Renumber] => renumber::edits(request),
         _ => manifest::run(actions, request),
     }
 }

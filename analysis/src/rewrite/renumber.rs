@@ -7,10 +7,11 @@
 //! ```
 //!
 //! Where a number is defined twice, as after pasting a line, a use means the nearest one above it.
+//! A use of a number that nothing defines must not come to mean some value by chance.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Edits, Offer, Request};
+use super::{Edits, Offer, Refusal, Request};
 use crate::diagnostic::Code;
 use crate::ir::{Body, ItemId, Module};
 use crate::source::{Name, Span, TokenKind, Tokens};
@@ -32,7 +33,7 @@ pub fn offers(request: &Request<'_>) -> Vec<Offer> {
     offer.into_iter().collect()
 }
 
-pub fn edits(request: &Request<'_>) -> Edits {
+pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
     let module = request.module();
     // A `blockaddress` elsewhere could name one of the blocks by its number.
     let owners = module.with_block_addresses();
@@ -43,10 +44,10 @@ pub fn edits(request: &Request<'_>) -> Edits {
             .function()
             .filter(|function| !owners.contains(&function.global.name));
         if let Some(body) = function.and_then(|function| function.body.as_ref()) {
-            renumber(module, item, body, &mut edits);
+            renumber(module, item, body, &mut edits)?;
         }
     }
-    edits
+    Ok(edits)
 }
 
 struct Definition {
@@ -75,7 +76,7 @@ fn definitions(body: &Body) -> FxHashMap<Name, Vec<Definition>> {
     by_name
 }
 
-fn renumber(module: &Module, item: ItemId, body: &Body, edits: &mut Edits) {
+fn renumber(module: &Module, item: ItemId, body: &Body, edits: &mut Edits) -> Result<(), Refusal> {
     let definitions = definitions(body);
     let type_names: FxHashSet<Span> =
         module.lowered(item).references.iter().map(|reference| reference.span).collect();
@@ -91,16 +92,25 @@ fn renumber(module: &Module, item: ItemId, body: &Body, edits: &mut Edits) {
     };
     let text = module.text(item);
     let mut edits = edits.of(module, item);
+    let unintended = unintended_numbers(&definitions);
     for token in Tokens::new(&text).filter(|token| !type_names.contains(&token.span)) {
         let digits = match token.kind {
             TokenKind::Local => Span { start: token.span.start + 1, end: token.span.end },
             TokenKind::Label => Span { start: token.span.start, end: token.span.end - 1 },
             _ => continue,
         };
-        if let Some(number) = number_at(token.name(), token.span.start)
-            .filter(|number| Name::Number(*number) != token.name())
-        {
-            edits.replace(digits, number.to_string());
+        let name = token.name();
+        match number_at(name, token.span.start) {
+            Some(number) if Name::Number(number) != name => {
+                edits.replace(digits, number.to_string())
+            }
+            None if unintended.contains(&name) => {
+                return Err(Refusal::Because(format!(
+                    "`%{name}` is used but not defined, and would come to mean another value; \
+                     repair that first"
+                )));
+            }
+            _ => {}
         }
     }
     for (id, block) in body.blocks.iter() {
@@ -108,4 +118,19 @@ fn renumber(module: &Module, item: ItemId, body: &Body, edits: &mut Edits) {
             Some(number_at(name, block.span.start).map_or(name, Name::Number))
         });
     }
+    Ok(())
+}
+
+/// The new numbers that no use can have meant already. That leaves out the second of two `%2`s if
+/// it becomes `%3` while the first stays: there a use of `%3` shows which number was mistyped.
+fn unintended_numbers(definitions: &FxHashMap<Name, Vec<Definition>>) -> FxHashSet<Name> {
+    let mut numbers = FxHashSet::default();
+    for (name, same) in definitions {
+        let is_mistyped = matches!(&**same, [first, second]
+            if Name::Number(first.number) == *name && second.number == first.number + 1);
+        if !is_mistyped {
+            numbers.extend(same.iter().map(|definition| Name::Number(definition.number)));
+        }
+    }
+    numbers
 }

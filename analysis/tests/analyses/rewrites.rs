@@ -174,6 +174,22 @@ fn a_pasted_line_is_renumbered_into_the_chain() {
 }
 
 #[test]
+fn renumbering_gives_no_meaning_to_an_undefined_number() {
+    let function = |body: &str| format!("define i32 @f(i32 %0) {{\n{body}\n}}\n");
+    for body in
+        ["%3 = add i32 %0, 7\n%4 = sub i32 %2, %3\nret i32 %4", "br label %2\n3:\nret i32 %0"]
+    {
+        assert!(
+            apply(&function(body), &[Renumber]).unwrap_err().contains("`%2` is used"),
+            "{body}"
+        );
+    }
+    // No value gets the number 9, so it stays undefined.
+    let beyond = function("%3 = add i32 %0, %9\nret i32 %3");
+    assert_eq!(apply(&beyond, &[Renumber]).unwrap(), beyond.replace("%3", "%2"));
+}
+
+#[test]
 fn each_action_works_on_the_result_of_the_one_before() {
     let text =
         "define i32 @f(i32 %0) {\n  %2 = add i32 %0, 1\n  %3 = mul i32 %0, 3\n  ret i32 %3\n}\n";
