@@ -7,7 +7,6 @@ use super::diagnostics::Depth;
 use super::snapshot::Unit;
 use super::{Diagnostic, Snapshot, diagnostics};
 use crate::cancel::{Cancel, Cancelled};
-use crate::diagnostic::Severity;
 use crate::flow::DominatorTree;
 use crate::ir::ItemId;
 use crate::rewrite::{self, Action, Edits, Refusal, Request, Scope, TextEdit};
@@ -75,6 +74,16 @@ impl Snapshot {
         cancel: &Cancel,
     ) -> Result<Vec<CodeAction>, Cancelled> {
         let Some((unit, item, span)) = self.locate_range(&range) else { return Ok(Vec::new()) };
+        // Looking for a bad paste takes all the errors of the file, so only a broken item asks.
+        let is_broken_at = |offset| {
+            self.locate(offset).is_some_and(|(unit, item, _)| unit.verified.is_broken(item))
+        };
+        if is_broken_at(range.start) || is_broken_at(range.end) || self.has_stray_characters() {
+            let damage = self.damage(cancel)?;
+            if !damage.is_empty() {
+                return Ok(damage.into_iter().filter_map(|it| it.quick_fix(&range)).collect());
+            }
+        }
         let module = unit.module();
         let is_here = |found: Span| found.start <= span.end && span.start <= found.end;
         let depth = match (unit.is_warm(), unit.verified.is_broken(item)) {
@@ -225,10 +234,7 @@ impl Snapshot {
             }
             _ => Snapshot::with_options(&self.text_after(edits), self.options()),
         };
-        let (before, after) = (
-            self.diagnostics(Severity::Error, cancel)?,
-            result.diagnostics(Severity::Error, cancel)?,
-        );
+        let (before, after) = (self.all_errors(cancel)?, result.all_errors(cancel)?);
         if after.len() <= before.len() {
             return Ok(result);
         }

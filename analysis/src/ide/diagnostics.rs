@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::paste::Damage;
 use super::snapshot::Unit;
 use super::{Snapshot, quiet, similar};
 use crate::cancel::{Cancel, Cancelled};
@@ -63,16 +64,40 @@ impl Snapshot {
     }
 
     fn diagnose(&self, depth: Depth, cancel: &Cancel) -> Result<Vec<Diagnostic>, Cancelled> {
-        if let Some(message) = self.foreign_format() {
-            let range = 0..self.text().line(0).to_string().trim_end().len();
-            return Ok(vec![Diagnostic {
-                code: Code::NotIr,
-                severity: Severity::Error,
-                range,
-                message: message.into(),
-                related: Vec::new(),
-            }]);
+        if let Some(damage) = self.unreadable() {
+            return Ok(vec![damage.diagnostic()]);
         }
+        let diagnostics = self.placed_findings(depth, cancel)?;
+        let damage = self.damage_behind(&diagnostics);
+        if damage.is_empty() {
+            return Ok(diagnostics);
+        }
+        Ok(damage.iter().map(Damage::diagnostic).collect())
+    }
+
+    /// Every error, even those that one message about the whole file stands for.
+    pub(super) fn all_errors(&self, cancel: &Cancel) -> Result<Vec<Diagnostic>, Cancelled> {
+        let mut errors = self.placed_findings(Depth::Verifier, cancel)?;
+        errors.retain(|found| found.severity == Severity::Error);
+        Ok(errors)
+    }
+
+    /// What is reported in place of the file's findings, if anything is.
+    pub(super) fn damage(&self, cancel: &Cancel) -> Result<Vec<Damage>, Cancelled> {
+        match self.unreadable() {
+            Some(damage) => Ok(vec![damage]),
+            None => Ok(self.damage_behind(&self.placed_findings(Depth::Verifier, cancel)?)),
+        }
+    }
+
+    /// Why the file is not worth parsing.
+    fn unreadable(&self) -> Option<Damage> {
+        let Some(message) = self.foreign_format() else { return self.stray_characters() };
+        let range = 0..self.text().line(0).to_string().trim_end().len();
+        Some(Damage { code: Code::NotIr, range, message: message.into(), repair: None })
+    }
+
+    fn placed_findings(&self, depth: Depth, cancel: &Cancel) -> Result<Vec<Diagnostic>, Cancelled> {
         let of_unit = |unit: &Unit| {
             let findings = findings(unit, depth, &|_| true, cancel)?.into_iter();
             Ok(findings.map(|(id, finding)| place(unit.module(), id, finding)).collect::<Vec<_>>())
@@ -96,8 +121,6 @@ impl Snapshot {
             && self.source.items().iter().all(|item| item.kind != ItemKind::Function)
         {
             Some("this is a Lex scanner, not LLVM IR; both use the extension `.ll`")
-        } else if marks.contains(Marks::COLOUR_CODE) {
-            Some("this text holds a terminal's colour codes; save it again with colour turned off")
         } else {
             let is_diff = is_log && marks.contains(Marks::DIFF_LINE);
             is_diff.then_some(

@@ -21,6 +21,7 @@ mod latest;
 mod markup;
 mod navigation;
 mod outline;
+mod paste;
 mod quiet;
 mod rename;
 #[cfg(test)]

@@ -10,6 +10,7 @@ mod incremental;
 mod logs;
 mod oracles;
 mod parallel_actions;
+mod pastes;
 mod random_loops;
 mod rewrites;
 
