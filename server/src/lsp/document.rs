@@ -11,8 +11,13 @@ use itertools::Itertools;
 use tower_lsp_server::gen_lsp_types as lsp;
 use url::Url;
 
+use super::changes::{self, Change, TooLarge};
 use super::positions::{Encoding, Positions};
 use super::settings::{Level, Settings};
+
+/// A few changes, as from several cursors, are an edit each, which keeps the results for the text
+/// between them. More become one edit, because each edit takes a pass over the file's items.
+const MOST_SEPARATE_CHANGES: usize = 8;
 
 #[derive(Clone)]
 pub struct Document {
@@ -50,22 +55,16 @@ impl Document {
         lsp::Location { uri: self.uri.clone(), range: self.positions().range(range) }
     }
 
-    pub fn edit(&mut self, range: Range<usize>, text: &str) {
-        self.snapshot = self.snapshot.edit(range.clone(), text);
-        self.findings = Arc::new(self.findings.moved(&range, text.len()));
-        self.focus = range.start;
-    }
-
-    /// Takes a whole new text as an edit of the part that differs, so that results are kept.
-    pub fn replace(&mut self, new: &str) {
-        let old = self.snapshot.text();
-        let common = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
-        let start = (0..=common).rfind(|&offset| new.is_char_boundary(offset)).unwrap_or(0);
-        let backwards = old.bytes_at(old.len_bytes()).reversed().take(old.len_bytes() - start);
-        let common =
-            backwards.zip(new[start..].bytes().rev()).take_while(|(old, new)| old == new).count();
-        let kept = (0..=common).rfind(|&kept| new.is_char_boundary(new.len() - kept)).unwrap_or(0);
-        self.edit(start..old.len_bytes() - kept, &new[start..new.len() - kept]);
+    /// Applies the changes of one notification, each to the result of the one before.
+    pub fn change(&mut self, changes: &[Change]) -> Result<(), TooLarge> {
+        let at_once = if changes.len() <= MOST_SEPARATE_CHANGES { 1 } else { changes.len() };
+        for changes in changes.chunks(at_once) {
+            let edit = changes::combine(self.positions(), changes)?;
+            self.snapshot = self.snapshot.edit(edit.range.clone(), &edit.text);
+            self.findings = Arc::new(self.findings.moved(&edit.range, edit.text.len()));
+            self.focus = edit.range.start;
+        }
+        Ok(())
     }
 }
 

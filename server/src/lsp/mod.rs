@@ -5,6 +5,7 @@
 
 mod actions;
 mod annotations;
+mod changes;
 mod document;
 mod editing;
 mod graph;

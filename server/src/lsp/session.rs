@@ -73,26 +73,10 @@ impl Session {
     }
 
     pub fn change(&self, params: lsp::DidChangeTextDocumentParams) {
-        use lsp::TextDocumentContentChangeEvent::*;
         let uri = params.text_document.text_document_identifier.uri;
         let Some(mut document) = self.document(&uri) else { return };
-        for change in params.content_changes {
-            let length = document.snapshot.text().len_bytes();
-            match change {
-                TextDocumentContentChangePartial(change) => {
-                    let range = document.positions().offsets(change.range);
-                    if length - range.len() + change.text.len() > MAX_FILE_SIZE {
-                        return self.refuse(uri);
-                    }
-                    document.edit(range, &change.text);
-                }
-                TextDocumentContentChangeWholeDocument(whole)
-                    if whole.text.len() > MAX_FILE_SIZE =>
-                {
-                    return self.refuse(uri);
-                }
-                TextDocumentContentChangeWholeDocument(whole) => document.replace(&whole.text),
-            }
+        if document.change(&params.content_changes).is_err() {
+            return self.refuse(uri);
         }
         (document.version, document.is_analysed) = (params.text_document.version, false);
         if let Some(sender) = self.documents.get(&key(&uri)) {

@@ -1,5 +1,6 @@
 //! The language server, over the real protocol.
 
+mod changes;
 mod client;
 mod features;
 mod robustness;
