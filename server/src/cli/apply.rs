@@ -1,16 +1,15 @@
 //! `apply`: rewrites a file with some actions.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use analysis::{Action, Cancel, Command, Extent};
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use strum::IntoEnumIterator;
 
 use super::file::{self, SourceFile};
-use super::{counted, note, place};
+use super::{counted, note, output, place};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -51,6 +50,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if source.is_lossy {
         return refuse(&"it holds bytes that are not valid text, which could not be written back");
     }
+    if source.is_coloured && (arguments.write || arguments.diff) {
+        return refuse(&"it holds colour codes, which would be lost; print the result instead");
+    }
 
     let line = arguments.at.map(|line| place::line_range(snapshot.text(), line)).transpose()?;
     let mut command =
@@ -65,16 +67,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         note(&format!("{name}: nothing to do"));
     }
     if arguments.diff {
-        std::io::stdout()
-            .write_all(diff(&name, &snapshot.text().to_string(), &result).as_bytes())?;
+        output::print(diff(&name, &snapshot.text().to_string(), &result))?;
     } else if !arguments.write {
-        std::io::stdout().write_all(&source.encode(&result))?;
+        output::print(source.encode(&result))?;
     } else if !edits.is_empty() {
-        file::replace(&arguments.file, &source.encode(&result))
-            .with_context(|| format!("cannot write {name}"))?;
+        source.write(&arguments.file, &result)?;
         note(&format!("{name}: made {}", counted(edits.len(), "edit")));
     }
-    std::io::stdout().flush()?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -1,6 +1,5 @@
 //! `cfg`: a function's graph as Graphviz text.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,7 +7,7 @@ use analysis::Cancel;
 use anyhow::Context;
 
 use super::file::{SourceFile, name_of};
-use super::finished;
+use super::{finished, output};
 use crate::dot::{Drawing, View};
 
 #[derive(clap::Args)]
@@ -35,6 +34,6 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let graph = finished(snapshot.graph(offset, &Cancel::default()));
     let graph = graph.with_context(|| format!("`{function}` cannot be read; `check` says why"))?;
     let view = View { dominators: *dominators, instructions: !no_instructions, max_blocks: None };
-    std::io::stdout().write_all(Drawing::new(&graph, view).dot().as_bytes())?;
+    output::print(Drawing::new(&graph, view).dot())?;
     Ok(ExitCode::SUCCESS)
 }

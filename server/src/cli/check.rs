@@ -3,7 +3,7 @@
 //! Files are checked in parallel, and printed in the order of the arguments and then of their names.
 
 use std::collections::BTreeMap;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -20,6 +20,7 @@ use ropey::Rope;
 use serde::Serialize;
 
 use super::file::{SourceFile, Unfit, name_of};
+use super::output::Output;
 use super::place::line_and_column;
 use super::{Format, excerpt, finished};
 
@@ -65,7 +66,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         })
     });
 
-    let mut stdout = AutoStream::always(io::stdout().lock());
+    let mut stdout = Output::new();
     let (mut waiting, mut printed) = (BTreeMap::new(), 0);
     let (mut counts, mut unread) = (BTreeMap::new(), 0);
     for (index, report) in receiver {
@@ -77,13 +78,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
                 Ok(Report { output, .. }) if output.is_empty() => {}
                 Ok(Report { output, severities }) => {
                     severities.into_iter().for_each(|it| *counts.entry(it).or_insert(0) += 1);
-                    match bar.suspend(|| stdout.write_all(output.as_bytes())) {
-                        // A script that reads only the first lines must still learn of errors.
-                        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
-                            return Ok(u8::from(counts.contains_key(&Severity::Error)).into());
-                        }
-                        written => written?,
-                    }
+                    bar.suspend(|| stdout.write_all(output.as_bytes()))?;
                 }
                 Err(error) => {
                     bar.suspend(|| super::complain(&error));
@@ -93,7 +88,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
     }
     bar.finish_and_clear();
-    if arguments.format == Format::Text && count > unread {
+    if arguments.format == Format::Text && count > unread && !stdout.is_closed() {
         super::note(&summary(count - unread, &counts));
     }
     let has_errors = counts.contains_key(&Severity::Error);

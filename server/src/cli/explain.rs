@@ -1,6 +1,5 @@
 //! `explain`: the hover at a place.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,7 +7,7 @@ use analysis::Cancel;
 use anyhow::Context;
 
 use super::file::SourceFile;
-use super::{finished, place};
+use super::{finished, output, place};
 use crate::render;
 
 #[derive(clap::Args)]
@@ -52,6 +51,6 @@ pub fn run(Arguments { place }: &Arguments) -> anyhow::Result<ExitCode> {
     let hover = hover.with_context(|| {
         format!("there is nothing to explain at this place in line {}", place.line)
     })?;
-    writeln!(std::io::stdout(), "{}", render::plain(&hover.markup, text))?;
+    output::print(render::plain(&hover.markup, text) + "\n")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::file::SourceFile;
 use super::finished;
+use super::output::Output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -52,7 +53,7 @@ struct Loop<'a> {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let snapshot = SourceFile::read(&arguments.file)?.snapshot;
-    let mut stdout = BufWriter::new(std::io::stdout().lock());
+    let mut stdout = BufWriter::new(Output::new());
     for facts in finished(snapshot.facts(&Cancel::default())) {
         writeln!(stdout, "{}", serde_json::to_string(&describe(snapshot.text(), &facts))?)?;
     }

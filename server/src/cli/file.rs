@@ -1,12 +1,14 @@
 //! Reading a file as text, and writing text back in the form that the file had.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use analysis::{Code, MAX_FILE_SIZE, Snapshot};
 use anyhow::{Context, anyhow};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::replace::replace;
 
 pub const TOO_LARGE: &str = "the file is larger than 1 GiB, the most that ll-analyzer reads";
 
@@ -16,6 +18,8 @@ pub struct SourceFile {
     has_byte_order_mark: bool,
     /// Whether decoding replaced bytes, so that the text no longer says what the file held.
     pub is_lossy: bool,
+    /// Whether the file has a terminal's colour codes, which the snapshot leaves out.
+    pub is_coloured: bool,
 }
 
 /// Why a file's bytes are not read as IR.
@@ -52,12 +56,19 @@ impl SourceFile {
             return Ok(Err(too_large));
         }
         let has_byte_order_mark = Encoding::for_bom(&bytes).is_some();
-        Ok(Ok(SourceFile {
-            snapshot: Snapshot::new(&text),
-            encoding,
-            has_byte_order_mark,
-            is_lossy,
-        }))
+        let mut snapshot = Snapshot::new(&text);
+        let is_coloured = snapshot.has_colour_codes();
+        if is_coloured {
+            snapshot = snapshot.without_colour_codes();
+        }
+        Ok(Ok(SourceFile { snapshot, encoding, has_byte_order_mark, is_lossy, is_coloured }))
+    }
+
+    /// Puts `text` in place of what was read from `path`, unless the file has changed since.
+    pub fn write(&self, path: &Path, text: &str) -> anyhow::Result<()> {
+        let old = self.encode(&self.snapshot.text().to_string());
+        replace(path, &old, &self.encode(text))
+            .with_context(|| format!("cannot write {}", name_of(path)))
     }
 
     /// `text` in this file's encoding, with its byte-order mark.
@@ -87,21 +98,4 @@ fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::with_capacity(length as usize + 1);
     reader.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
     Ok((bytes.len() <= MAX_FILE_SIZE).then_some(bytes))
-}
-
-/// Replaces a file, or the target of a link, in one step and with the same permissions.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let target = fs::canonicalize(path)?;
-    let metadata = fs::metadata(&target)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    } else if metadata.permissions().readonly() {
-        return Err(io::Error::other("it is read-only"));
-    }
-    let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-    draft.write_all(bytes)?;
-    draft.as_file().set_permissions(metadata.permissions())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&target)?;
-    Ok(())
 }

@@ -7,7 +7,9 @@ mod excerpt;
 mod explain;
 mod facts;
 mod file;
+mod output;
 mod place;
+mod replace;
 mod similar;
 
 use std::io::{self, IsTerminal, Write};
@@ -80,21 +82,25 @@ pub fn run() -> ExitCode {
         Some(Command::Apply(arguments)) => apply::run(arguments),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),
-        None => Arguments::command().print_help().map(|()| ExitCode::SUCCESS).map_err(Into::into),
+        None => print_help(),
     };
-    outcome.unwrap_or_else(|error| match error.downcast_ref().map(io::Error::kind) {
-        Some(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
-        _ => {
-            complain(&error);
-            ExitCode::from(2)
-        }
+    outcome.unwrap_or_else(|error| {
+        complain(&error);
+        ExitCode::from(2)
     })
+}
+
+fn print_help() -> anyhow::Result<ExitCode> {
+    match Arguments::command().print_help() {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
 }
 
 fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "ll-analyzer", &mut script);
-    io::stdout().write_all(&script)?;
+    output::print(script)?;
     Ok(ExitCode::SUCCESS)
 }
 

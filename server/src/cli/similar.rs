@@ -9,6 +9,7 @@ use ropey::Rope;
 use serde::Serialize;
 
 use super::file::{self, SourceFile};
+use super::output::Output;
 use super::{Format, counted, finished, note};
 use crate::render::harmless;
 
@@ -40,7 +41,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let name = file::name_of(&arguments.file);
     let snapshot = SourceFile::read(&arguments.file)?.snapshot;
     let groups = finished(snapshot.similar_groups(arguments.no_cost, &Cancel::default()));
-    let mut stdout = BufWriter::new(std::io::stdout().lock());
+    let mut stdout = BufWriter::new(Output::new());
     for group in groups.iter().map(|group| describe(snapshot.text(), group)) {
         match arguments.format {
             Format::Json => writeln!(stdout, "{}", serde_json::to_string(&group)?)?,

@@ -2,8 +2,8 @@ use std::fs;
 
 use crate::{run, run_in};
 
-const DEAD: &str = "define i8 @f(i8 %a) {\n  %x = add i8 %a, 1\n  ret i8 %a ; é\n}\n";
-const CLEAN: &str = "define i8 @f(i8 %a) {\n  ret i8 %a ; é\n}\n";
+pub const DEAD: &str = "define i8 @f(i8 %a) {\n  %x = add i8 %a, 1\n  ret i8 %a ; é\n}\n";
+pub const CLEAN: &str = "define i8 @f(i8 %a) {\n  ret i8 %a ; é\n}\n";
 
 #[test]
 fn the_result_is_the_file_or_a_diff() {
@@ -46,20 +46,4 @@ fn writing_keeps_the_encoding_or_refuses() {
         assert_eq!(run_in(folder.path(), "apply remove-dead a.ll --write", b"").status, status);
         assert_eq!(fs::read(&file).unwrap(), after);
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn writing_keeps_permissions_and_links() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("a.ll"), folder.path().join("link.ll"));
-    fs::write(&file, DEAD).unwrap();
-    fs::set_permissions(&file, fs::Permissions::from_mode(0o664)).unwrap();
-    symlink("a.ll", &link).unwrap();
-    assert_eq!(run_in(folder.path(), "apply remove-dead link.ll --write", b"").status, 0);
-    assert!(link.is_symlink());
-    assert_eq!(fs::read_to_string(&file).unwrap(), CLEAN);
-    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o664);
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
 }

@@ -113,3 +113,44 @@ fn a_closed_pipe_ends_the_program_quietly() {
     let output = command(folder.path(), "check .").stdout(writer).output().unwrap();
     assert_eq!((output.status.code(), &*output.stderr), (Some(1), &[][..]));
 }
+
+#[test]
+fn a_closed_pipe_never_changes_the_status() {
+    let folder = tempfile::tempdir().unwrap();
+    let hint = "define void @f() {\n  %x = add i8 1, 2\n  ret void\n}\n";
+    fs::write(folder.path().join("hint.ll"), hint).unwrap();
+    fs::write(folder.path().join("bad.ll"), UNDEFINED).unwrap();
+    for (arguments, status) in [
+        ("check hint.ll", 0),
+        ("check hint.ll bad.ll", 1),
+        ("check --format json hint.ll hint.ll bad.ll", 1),
+        ("check hint.ll missing.ll", 2),
+        ("facts hint.ll", 0),
+        ("explain hint.ll:2", 0),
+        ("cfg hint.ll --function f", 0),
+        ("apply remove-dead hint.ll", 0),
+        ("completions bash", 0),
+    ] {
+        let open = run_in(folder.path(), arguments, b"");
+        assert!(open.status == status && !open.stdout.is_empty(), "{arguments}");
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let closed = command(folder.path(), arguments).stdout(writer).output().unwrap();
+        assert_eq!(closed.status.code(), Some(status), "{arguments}");
+    }
+}
+
+#[test]
+fn a_log_with_colour_codes_is_read_as_a_terminal_shows_it() {
+    let plain = "; *** IR Dump After A on f ***\ndefine i8 @f() {\n  ret i8 %x\n}\n".repeat(2);
+    let mut coloured = plain.clone();
+    for word in ["; *** IR Dump", "define", "ret", "%x"] {
+        coloured = coloured.replace(word, &format!("\x1b[1;34m\x1b[K{word}\x1b(B\x1b[m"));
+    }
+    let found = json_lines(&run("check --format json -", &coloured));
+    assert_eq!(found.iter().map(|it| &it["line"]).collect::<Vec<_>>(), [3, 7]);
+    for arguments in ["check --format json -", "check -", "facts -"] {
+        assert_eq!(run(arguments, &coloured).stdout, run(arguments, &plain).stdout);
+    }
+    assert_eq!(run("apply renumber - --diff", &coloured).status, 1);
+}

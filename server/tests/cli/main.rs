@@ -3,6 +3,8 @@
 mod analyses;
 mod apply;
 mod check;
+#[cfg(unix)]
+mod write;
 
 use std::io::Write;
 use std::path::Path;
