@@ -140,6 +140,22 @@ test('there is highlighting with and without tree-sitter', function()
   end
 end)
 
+test('a chosen LLVM release applies to the open file', function()
+  local client = vim.lsp.get_clients({ bufnr = 0 })[1]
+  local function choose(version)
+    client.settings = { ['ll-analyzer'] = { llvm = { version = version } } }
+    client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+  end
+  choose(14)
+  wait('the errors of LLVM 14', function()
+    return diagnostic('newer-syntax')
+  end)
+  choose(vim.NIL)
+  wait('no error', function()
+    return #errors() == 0
+  end)
+end)
+
 test('the server restarts', function()
   local old = vim.lsp.get_clients({ bufnr = 0 })[1].id
   settle(function()

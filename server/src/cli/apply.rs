@@ -8,7 +8,7 @@ use analysis::{Action, Cancel, Command, Extent};
 use anyhow::ensure;
 use strum::IntoEnumIterator;
 
-use super::file::{self, SourceFile};
+use super::file::{self, Reading, SourceFile};
 use super::{counted, note, output, place};
 
 #[derive(clap::Args)]
@@ -36,12 +36,14 @@ pub struct Arguments {
     /// Replace the file
     #[arg(long)]
     write: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let name = file::name_of(&arguments.file);
     ensure!(!(arguments.write && file::is_stdin(&arguments.file)), "`--write` needs a file");
-    let source = SourceFile::read(&arguments.file)?;
+    let source = SourceFile::read(&arguments.file, arguments.reading)?;
     let snapshot = &source.snapshot;
     let refuse = |reason: &dyn std::fmt::Display| {
         note(&format!("{name}: not applied: {reason}"));

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use analysis::Cancel;
 use anyhow::Context;
 
-use super::file::{SourceFile, name_of};
+use super::file::{Reading, SourceFile, name_of};
 use super::{finished, output};
 use crate::dot::{Drawing, View};
 
@@ -22,11 +22,13 @@ pub struct Arguments {
     /// Show only the blocks' names
     #[arg(long)]
     no_instructions: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { file, function, dominators, no_instructions } = arguments;
-    let snapshot = SourceFile::read(file)?.snapshot;
+    let Arguments { file, function, dominators, no_instructions, reading } = arguments;
+    let snapshot = SourceFile::read(file, *reading)?.snapshot;
     let offset = snapshot.find_function(function);
     let offset =
         offset.with_context(|| format!("{} defines no function `{function}`", name_of(file)))?;

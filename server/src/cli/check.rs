@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use ropey::Rope;
 use serde::Serialize;
 
-use super::file::{SourceFile, Unfit, name_of};
+use super::file::{Reading, SourceFile, Unfit, name_of};
 use super::output::Output;
 use super::place::line_and_column;
 use super::{Format, excerpt, finished};
@@ -34,6 +34,8 @@ pub struct Arguments {
     /// Files, folders (their `*.ll`), or `-` for standard input
     #[arg(required = true, value_name = "PATH", value_hint = clap::ValueHint::AnyPath)]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 /// What one file adds to the output.
@@ -54,6 +56,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (sender, receiver) = mpsc::channel();
     let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
     let checker = Checker {
+        reading: arguments.reading,
         level: arguments.level,
         format: arguments.format,
         renderer: excerpt::renderer(has_colour),
@@ -118,6 +121,7 @@ fn summary(files: usize, counts: &BTreeMap<Severity, usize>) -> String {
 }
 
 struct Checker {
+    reading: Reading,
     level: Severity,
     format: Format,
     renderer: Renderer,
@@ -127,7 +131,7 @@ struct Checker {
 impl Checker {
     fn check(&self, path: &Path) -> anyhow::Result<Report> {
         let name = name_of(path);
-        let snapshot = match SourceFile::try_read(path)? {
+        let snapshot = match SourceFile::try_read(path, self.reading)? {
             Ok(file) => file.snapshot,
             Err(unfit) => return self.report_unfit(&name, unfit),
         };

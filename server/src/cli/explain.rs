@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use analysis::Cancel;
 use anyhow::Context;
 
-use super::file::SourceFile;
+use super::file::{Reading, SourceFile};
 use super::{finished, output, place};
 use crate::render;
 
@@ -15,6 +15,8 @@ pub struct Arguments {
     /// Without a column, what the line defines, or else its instruction
     #[arg(value_name = "FILE:LINE[:COLUMN]", value_parser = parse_place, allow_hyphen_values = true)]
     place: Place,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Clone)]
@@ -37,8 +39,8 @@ fn parse_place(text: &str) -> Result<Place, &'static str> {
     })
 }
 
-pub fn run(Arguments { place }: &Arguments) -> anyhow::Result<ExitCode> {
-    let snapshot = SourceFile::read(&place.file)?.snapshot;
+pub fn run(Arguments { place, reading }: &Arguments) -> anyhow::Result<ExitCode> {
+    let snapshot = SourceFile::read(&place.file, *reading)?.snapshot;
     let text = snapshot.text();
     let offset = match place.column {
         Some(column) => place::offset(text, place.line, column)?,

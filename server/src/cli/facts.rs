@@ -8,13 +8,15 @@ use analysis::{Cancel, FunctionFacts};
 use ropey::Rope;
 use serde::Serialize;
 
-use super::file::SourceFile;
+use super::file::{Reading, SourceFile};
 use super::finished;
 use super::output::Output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     file: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Serialize)]
@@ -52,7 +54,7 @@ struct Loop<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let snapshot = SourceFile::read(&arguments.file)?.snapshot;
+    let snapshot = SourceFile::read(&arguments.file, arguments.reading)?.snapshot;
     let mut stdout = BufWriter::new(Output::new());
     for facts in finished(snapshot.facts(&Cancel::default())) {
         writeln!(stdout, "{}", serde_json::to_string(&describe(snapshot.text(), &facts))?)?;

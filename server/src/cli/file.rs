@@ -4,13 +4,21 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use analysis::{Code, MAX_FILE_SIZE, Snapshot};
+use analysis::{Code, MAX_FILE_SIZE, Options, Snapshot, Version};
 use anyhow::{Context, anyhow};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::replace::replace;
 
 pub const TOO_LARGE: &str = "the file is larger than 1 GiB, the most that ll-analyzer reads";
+
+/// The flags of every command that reads IR.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Reading {
+    /// The LLVM release, 14 to 23, that has to accept the file and what an action makes of it
+    #[arg(long, value_name = "N")]
+    llvm: Option<Version>,
+}
 
 pub struct SourceFile {
     pub snapshot: Snapshot,
@@ -39,11 +47,12 @@ pub fn name_of(path: &Path) -> String {
 
 impl SourceFile {
     /// Reads a file or `-`, for a command that can do nothing with an unfit one.
-    pub fn read(path: &Path) -> anyhow::Result<SourceFile> {
-        SourceFile::try_read(path)?.map_err(|unfit| anyhow!("{}: {}", name_of(path), unfit.message))
+    pub fn read(path: &Path, reading: Reading) -> anyhow::Result<SourceFile> {
+        SourceFile::try_read(path, reading)?
+            .map_err(|unfit| anyhow!("{}: {}", name_of(path), unfit.message))
     }
 
-    pub fn try_read(path: &Path) -> anyhow::Result<Result<SourceFile, Unfit>> {
+    pub fn try_read(path: &Path, reading: Reading) -> anyhow::Result<Result<SourceFile, Unfit>> {
         let too_large = Unfit { code: Code::Limit, message: TOO_LARGE };
         let bytes = read_bytes(path).with_context(|| format!("cannot read {}", name_of(path)))?;
         let Some(bytes) = bytes else { return Ok(Err(too_large)) };
@@ -56,7 +65,7 @@ impl SourceFile {
             return Ok(Err(too_large));
         }
         let has_byte_order_mark = Encoding::for_bom(&bytes).is_some();
-        let mut snapshot = Snapshot::new(&text);
+        let mut snapshot = Snapshot::with_options(&text, Options { llvm: reading.llvm });
         let is_coloured = snapshot.has_colour_codes();
         if is_coloured {
             snapshot = snapshot.without_colour_codes();

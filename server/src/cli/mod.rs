@@ -27,6 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   ll-analyzer check tests/                     Errors, warnings and hints for a folder
   clang -S -emit-llvm -o - a.c | ll-analyzer check -
+  ll-analyzer check --llvm 19 a.ll             What LLVM 19 would reject
   ll-analyzer explain a.ll:12                  What can be proven about line 12, and why
   ll-analyzer similar a.ll                     Regions that are worth outlining
   ll-analyzer apply outline a.ll --diff        Preview the outlining

@@ -8,7 +8,7 @@ use analysis::{Cancel, SimilarGroup};
 use ropey::Rope;
 use serde::Serialize;
 
-use super::file::{self, SourceFile};
+use super::file::{self, Reading, SourceFile};
 use super::output::Output;
 use super::{Format, counted, finished, note};
 use crate::render::harmless;
@@ -21,6 +21,8 @@ pub struct Arguments {
     no_cost: bool,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Serialize)]
@@ -39,7 +41,7 @@ struct Region<'a> {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let name = file::name_of(&arguments.file);
-    let snapshot = SourceFile::read(&arguments.file)?.snapshot;
+    let snapshot = SourceFile::read(&arguments.file, arguments.reading)?.snapshot;
     let groups = finished(snapshot.similar_groups(arguments.no_cost, &Cancel::default()));
     let mut stdout = BufWriter::new(Output::new());
     for group in groups.iter().map(|group| describe(snapshot.text(), group)) {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use analysis::{Code, Diagnostic, Severity, Snapshot};
+use analysis::{Code, Diagnostic, Options, Severity, Snapshot};
 use itertools::Itertools;
 use tower_lsp_server::gen_lsp_types as lsp;
 use url::Url;
@@ -42,9 +42,18 @@ pub struct Findings {
 }
 
 impl Document {
-    pub fn new(uri: Url, version: i32, text: &str, encoding: Encoding) -> Document {
-        let (snapshot, findings) = (Snapshot::new(text), Arc::default());
+    pub fn new(uri: Url, version: i32, snapshot: Snapshot, encoding: Encoding) -> Document {
+        let findings = Arc::default();
         Document { uri, version, snapshot, encoding, focus: 0, findings, is_analysed: false }
+    }
+
+    /// Has the document analysed again, and read again if the options are new.
+    pub fn reconfigure(&mut self, options: Options) {
+        self.is_analysed = false;
+        if options != self.snapshot.options() {
+            self.snapshot = Snapshot::with_options(&self.snapshot.text().to_string(), options);
+            self.findings = Arc::default();
+        }
     }
 
     pub fn positions(&self) -> Positions<'_> {

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use analysis::{Cancel, Cancelled, Code, MAX_FILE_SIZE};
+use analysis::{Cancel, Cancelled, Code, MAX_FILE_SIZE, Snapshot};
 use dashmap::DashMap;
 use itertools::Itertools;
 use serde_json::Value;
@@ -65,7 +65,8 @@ impl Session {
         if item.text.len() > MAX_FILE_SIZE {
             return self.refuse(item.uri);
         }
-        let document = Document::new(item.uri, item.version, &item.text, self.abilities().encoding);
+        let snapshot = Snapshot::with_options(&item.text, self.settings().options());
+        let document = Document::new(item.uri, item.version, snapshot, self.abilities().encoding);
         let key = key(&document.uri);
         let (sender, versions) = watch::channel(document);
         self.documents.insert(key, sender);
@@ -132,9 +133,10 @@ impl Session {
                 return;
             }
         };
+        let options = settings.options();
         self.settings.send_replace(Arc::new(settings));
         for sender in &self.documents {
-            sender.send_modify(|document| document.is_analysed = false);
+            sender.send_modify(|document| document.reconfigure(options));
         }
         let Abilities { refreshes_hints, refreshes_lenses, .. } = *self.abilities();
         let has_documents = !self.documents.is_empty();

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use analysis::{Diagnostic, Severity};
-use serde::Deserialize;
+use analysis::{Diagnostic, Options, Severity, Version};
+use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::positions::Encoding;
@@ -12,9 +12,22 @@ use super::positions::Encoding;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
+    pub llvm: Llvm,
     pub diagnostics: Diagnostics,
     pub inlay_hints: InlayHints,
     pub code_lens: CodeLens,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Llvm {
+    #[serde(deserialize_with = "version")]
+    pub version: Option<Version>,
+}
+
+fn version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Version>, D::Error> {
+    let number = Option::<u32>::deserialize(deserializer)?;
+    number.map(|number| number.to_string().parse().map_err(de::Error::custom)).transpose()
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -68,6 +81,10 @@ impl Settings {
     pub fn parse(value: &Value) -> serde_json::Result<Settings> {
         let section = value.get("ll-analyzer").unwrap_or(value);
         Ok(Option::deserialize(section)?.unwrap_or_default())
+    }
+
+    pub fn options(&self) -> Options {
+        Options { llvm: self.llvm.version }
     }
 
     pub fn level(&self, diagnostic: &Diagnostic) -> Level {

@@ -154,3 +154,16 @@ fn a_log_with_colour_codes_is_read_as_a_terminal_shows_it() {
     }
     assert_eq!(run("apply renumber - --diff", &coloured).status, 1);
 }
+
+#[test]
+fn every_command_takes_a_release() {
+    let text = "define i8 @f(ptr %p) {\n  %v = load i8, ptr %p\n  %w = or disjoint i8 %v, 1\n  ret i8 %w\n}\n";
+    for (release, status) in [(13, 2), (17, 1), (18, 0), (23, 0), (24, 2)] {
+        assert_eq!(run(&format!("check --llvm {release} -"), text).status, status, "{release}");
+    }
+    for command in ["facts -", "explain -:2", "similar -", "cfg - --function f"] {
+        assert_eq!(run(&format!("{command} --llvm 19"), text).status, 0, "{command}");
+    }
+    assert!(run("apply add-attributes - --llvm 19", text).stdout.contains("nocapture"));
+    assert!(run("apply add-attributes -", text).stdout.contains("captures(none)"));
+}

@@ -81,6 +81,23 @@ fn levels_change_without_a_restart() {
 }
 
 #[test]
+fn a_new_release_applies_to_open_files_and_their_later_edits() {
+    let mut client = Client::start();
+    client.open(URI, "declare void @f(ptr captures(none))\n");
+    assert!(client.diagnostics(1).is_empty());
+    let choose = |client: &mut Client, version: Value| {
+        let settings = json!({ "llvm": { "version": version } });
+        client.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
+    };
+    choose(&mut client, json!(19));
+    assert_eq!(codes(&client.diagnostics(1)), ["newer-syntax"]);
+    client.change(2, range(0, 0, 0), "; a comment\n");
+    assert_eq!(codes(&client.diagnostics(2)), ["newer-syntax"]);
+    choose(&mut client, Value::Null);
+    assert!(client.diagnostics(2).is_empty());
+}
+
+#[test]
 fn errors_come_first_and_earlier_warnings_move_with_the_text() {
     let mut client = Client::start();
     client
