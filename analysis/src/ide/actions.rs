@@ -159,7 +159,8 @@ impl Snapshot {
                 return Err(Refusal::Because(format!("`{names}` has nothing to do there")));
             }
             if !edits.is_empty() {
-                snapshot = snapshot.verified_result(&edits, cancel)?;
+                let (result, edits) = snapshot.verified_result(edits, cancel)?;
+                snapshot = result;
                 debug_assert!(derived.iter().all(|(name, tree)| snapshot.has_tree(*name, tree)));
                 extent = extent.moved_by(&edits);
                 all = compose(&all, &edits, &snapshot);
@@ -224,19 +225,53 @@ impl Snapshot {
         })
     }
 
-    /// The snapshot after some edits, unless they bring a new error.
-    fn verified_result(&self, edits: &[TextEdit], cancel: &Cancel) -> Result<Snapshot, Refusal> {
-        let result = match edits.len() {
-            ..=MOST_INCREMENTAL_EDITS => {
-                edits.iter().rev().fold(self.detached(), |snapshot, edit| {
-                    snapshot.edit(edit.range.clone(), &edit.text)
-                })
-            }
-            _ => Snapshot::with_options(&self.text_after(edits), self.options()),
-        };
+    /// A snapshot to try some edits on.
+    fn after(&self, edits: &[TextEdit]) -> Snapshot {
+        if edits.len() > MOST_INCREMENTAL_EDITS {
+            return Snapshot::with_options(&self.text_after(edits), self.options());
+        }
+        let apply =
+            |snapshot: Snapshot, edit: &TextEdit| snapshot.edit(edit.range.clone(), &edit.text);
+        edits.iter().rev().fold(self.detached(), apply)
+    }
+
+    /// The edits that close the gaps in the numbers of the functions that `edits` led to, where the
+    /// file is for a release that allows none.
+    fn closed_gaps(&self, edits: &[TextEdit]) -> Result<Vec<TextEdit>, Refusal> {
+        let mut shift = 0;
+        let mut changed: Vec<Range<usize>> = Vec::new();
+        for edit in edits {
+            let start = edit.range.start.saturating_add_signed(shift);
+            changed.push(start..start + edit.text.len());
+            shift += growth(edit);
+        }
+        let mut renumbering = Edits::default();
+        for module in self.units.iter().map(Unit::module) {
+            let is_changed = |item: &ItemId| {
+                let range = module.range_of(*item);
+                let next = changed.partition_point(|edit| edit.end <= range.start);
+                changed.get(next).is_some_and(|edit| edit.start < range.end)
+            };
+            renumbering.append(rewrite::close_gaps(module, module.items().filter(is_changed))?);
+        }
+        Ok(renumbering.finish(self.text()))
+    }
+
+    /// The snapshot after some edits, unless they bring a new error, and all edits that lead there.
+    fn verified_result(
+        &self,
+        mut edits: Vec<TextEdit>,
+        cancel: &Cancel,
+    ) -> Result<(Snapshot, Vec<TextEdit>), Refusal> {
+        let mut result = self.after(&edits);
+        let renumbering = result.closed_gaps(&edits)?;
+        if !renumbering.is_empty() {
+            result = result.after(&renumbering);
+            edits = compose(&edits, &renumbering, &result);
+        }
         let (before, after) = (self.all_errors(cancel)?, result.all_errors(cancel)?);
         if after.len() <= before.len() {
-            return Ok(result);
+            return Ok((result, edits));
         }
         let is_new = |error: &&Diagnostic| before.iter().all(|old| old.message != error.message);
         let cause = after.iter().find(is_new).unwrap_or(&after[0]);

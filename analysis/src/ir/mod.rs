@@ -26,6 +26,7 @@ mod lower;
 mod metadata;
 mod module;
 mod opcode;
+pub mod print;
 mod producer;
 mod symbols;
 mod types;

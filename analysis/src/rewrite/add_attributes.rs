@@ -15,17 +15,19 @@ use super::edits::ItemEdits;
 use super::manifest::Manifest;
 use super::{Offer, Refusal, Request, Scope};
 use crate::attributor::{Context, Deduction, Exploration, Slot};
-use crate::ir::{Attr, Attribute, AttributeKind, AttributeValue, Entity, Module};
-use crate::source::{ItemKind, Span, Symbol};
+use crate::ir::{Attr, Attribute, AttributeKind, AttributeValue, Entity, Module, print};
+use crate::source::{ItemKind, Span, Symbol, Version};
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
+    let version = request.module().output_version();
     let is_on_header = |context: &Context<'_>| {
         request
             .place()
             .is_some_and(|(_, span)| span.start <= context.function.header.header_span.end)
     };
-    let Some(context) =
-        request.functions().find(|context| is_on_header(context) && !missing(context).is_empty())
+    let Some(context) = request
+        .functions()
+        .find(|context| is_on_header(context) && !missing(context, version).is_empty())
     else {
         return Vec::new();
     };
@@ -37,6 +39,7 @@ pub fn offers(request: &Request<'_>) -> Vec<Offer> {
 
 pub fn manifest(request: &Request<'_>, manifest: &mut Manifest) -> Result<(), Refusal> {
     let module = request.module();
+    let version = module.output_version();
     let mut groups = NewGroups::new(module);
     for context in request.functions() {
         request.cancel.check()?;
@@ -48,9 +51,9 @@ pub fn manifest(request: &Request<'_>, manifest: &mut Manifest) -> Result<(), Re
         }
         let mut edits = manifest.edits.of(module, context.function.item);
         for (slot, deductions) in
-            &missing(&context).into_iter().chunk_by(|deduction| deduction.slot)
+            &missing(&context, version).into_iter().chunk_by(|deduction| deduction.slot)
         {
-            write(&context, slot, &deductions.collect_vec(), &mut edits, &mut groups);
+            write(&context, slot, &deductions.collect_vec(), version, &mut edits, &mut groups);
         }
     }
     if let Some(last) =
@@ -75,11 +78,15 @@ fn written<'a>(context: &Context<'a>, slot: Slot) -> &'a [Attribute] {
 }
 
 /// The deductions that may be written, and say more than the file does, sorted by slot.
-pub fn missing(context: &Context<'_>) -> Vec<Deduction> {
+fn missing(context: &Context<'_>, version: Version) -> Vec<Deduction> {
     if !context.is_exact() || context.get::<Exploration>().is_dead {
         return Vec::new();
     }
-    let mut deductions = context.deductions();
+    let readable = |deduction: Deduction| {
+        let value = print::weakened(deduction.attribute, &deduction.value, version)?;
+        Some(Deduction { value, ..deduction })
+    };
+    let mut deductions = context.deductions().into_iter().filter_map(readable).collect_vec();
     deductions.retain(|Deduction { slot, attribute, value }| {
         let set = context.function.module.attributes(written(context, *slot));
         match (attribute, value) {
@@ -114,6 +121,7 @@ fn write(
     context: &Context<'_>,
     slot: Slot,
     deductions: &[Deduction],
+    version: Version,
     edits: &mut ItemEdits<'_>,
     groups: &mut NewGroups<'_>,
 ) {
@@ -132,7 +140,9 @@ fn write(
             edits.replace(Span { start: old.span.start - space, end: old.span.end }, replacement);
         }
     }
-    let words = deductions.iter().map(Deduction::spelling).join(" ");
+    let kinds =
+        deductions.iter().map(|new| AttributeKind::Keyword(new.attribute, new.value.clone()));
+    let words = kinds.map(|kind| print::attribute(&kind, version)).join(" ");
     match slot {
         Slot::Result => edits.insert(header.global.type_span.start, format!("{words} ")),
         Slot::Argument(index) => edits.insert(

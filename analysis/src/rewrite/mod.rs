@@ -21,6 +21,7 @@ use strum::{Display, EnumIter, EnumString};
 
 pub use edits::{Edits, TextEdit};
 pub use outline::Destination;
+pub use renumber::close_gaps;
 
 use crate::attributor::{Attributor, Context};
 use crate::cancel::{Cancel, Cancelled};

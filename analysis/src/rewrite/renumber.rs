@@ -9,12 +9,13 @@
 //! Where a number is defined twice, as after pasting a line, a use means the nearest one above it.
 //! A use of a number that nothing defines must not come to mean some value by chance.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Edits, Offer, Refusal, Request};
 use crate::diagnostic::Code;
-use crate::ir::{Body, ItemId, Module};
-use crate::source::{Name, Span, TokenKind, Tokens};
+use crate::ir::{Body, Form, ItemId, Module};
+use crate::source::{Name, Span, Token, TokenKind, Tokens};
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
     let Some((item, _)) = request.place() else { return Vec::new() };
@@ -34,21 +35,56 @@ pub fn offers(request: &Request<'_>) -> Vec<Offer> {
 }
 
 pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
-    let module = request.module();
-    // A `blockaddress` elsewhere could name one of the blocks by its number.
-    let owners = module.with_block_addresses();
+    renumber_all(request.module(), request.items().into_iter())
+}
+
+/// Renumbers the functions that another action has changed, if the release that the module is
+/// written for allows no gap in the numbers.
+pub fn close_gaps(
+    module: &Module,
+    changed: impl Iterator<Item = ItemId>,
+) -> Result<Edits, Refusal> {
+    if Form::SkippedNumber.releases().contains(module.output_version()) {
+        return Ok(Edits::default());
+    }
+    renumber_all(module, changed)
+}
+
+fn renumber_all(module: &Module, items: impl Iterator<Item = ItemId>) -> Result<Edits, Refusal> {
     let mut edits = Edits::default();
-    for item in request.items() {
-        let function = module
-            .entity(item)
-            .function()
-            .filter(|function| !owners.contains(&function.global.name));
-        if let Some(body) = function.and_then(|function| function.body.as_ref()) {
-            renumber(module, item, body, &mut edits)?;
+    let mut renumbered = FxHashMap::default();
+    for item in items {
+        let Some(function) = module.entity(item).function() else { continue };
+        let Some(body) = &function.body else { continue };
+        let definitions = definitions(body);
+        renumber(module, item, body, &definitions, &mut edits)?;
+        renumbered.insert(function.global.name, definitions);
+    }
+    for item in module.items().filter(|&item| !module.lowered(item).block_owners.is_empty()) {
+        let text = module.text(item);
+        let mut edits = edits.of(module, item);
+        for (function, block) in block_addresses(&text) {
+            let definitions = renumbered.get(&function).and_then(|all| all.get(&block.name()));
+            if let Some([definition, ..]) = definitions.map(Vec::as_slice)
+                && Name::Number(definition.number) != block.name()
+            {
+                edits.replace(block.span, format!("%{}", definition.number));
+            }
         }
     }
     Ok(edits)
 }
+
+/// The function and the block of each `blockaddress` and `uselistorder_bb`.
+fn block_addresses(text: &str) -> impl Iterator<Item = (Name, Token<'_>)> {
+    let tokens = Tokens::new(text).code().filter(|token| !token.is(b'(') && !token.is(b','));
+    tokens.tuple_windows().filter_map(|(word, function, block)| {
+        let is_address = word.is_word("blockaddress") || word.is_word("uselistorder_bb");
+        is_address.then(|| (function.name(), block))
+    })
+}
+
+type Definitions = FxHashMap<Name, Vec<Definition>>;
 
 struct Definition {
     name_span: Span,
@@ -57,7 +93,7 @@ struct Definition {
     number: u32,
 }
 
-fn definitions(body: &Body) -> FxHashMap<Name, Vec<Definition>> {
+fn definitions(body: &Body) -> Definitions {
     let mut all: Vec<(Name, Span, u32)> =
         body.arguments.values().map(|argument| (argument.name, argument.name_span, 0)).collect();
     for (id, block) in body.blocks.iter().filter(|(_, block)| block.is_defined) {
@@ -67,7 +103,7 @@ fn definitions(body: &Body) -> FxHashMap<Name, Vec<Definition>> {
                 .filter_map(|(_, result)| Some((result.name?, result.name_span, result.span.end))),
         );
     }
-    let mut by_name: FxHashMap<Name, Vec<Definition>> = FxHashMap::default();
+    let mut by_name = Definitions::default();
     for (number, (name, name_span, visible_from)) in
         (0..).zip(all.into_iter().filter(|(name, ..)| matches!(name, Name::Number(_))))
     {
@@ -76,10 +112,17 @@ fn definitions(body: &Body) -> FxHashMap<Name, Vec<Definition>> {
     by_name
 }
 
-fn renumber(module: &Module, item: ItemId, body: &Body, edits: &mut Edits) -> Result<(), Refusal> {
-    let definitions = definitions(body);
-    let type_names: FxHashSet<Span> =
-        module.lowered(item).references.iter().map(|reference| reference.span).collect();
+fn renumber(
+    module: &Module,
+    item: ItemId,
+    body: &Body,
+    definitions: &Definitions,
+    edits: &mut Edits,
+) -> Result<(), Refusal> {
+    let text = module.text(item);
+    let type_names = module.lowered(item).references.iter().map(|reference| reference.span);
+    let addresses = block_addresses(&text).map(|(_, block)| block.span);
+    let not_local: FxHashSet<Span> = type_names.chain(addresses).collect();
     let number_at = |name: Name, offset: u32| {
         let same = definitions.get(&name)?;
         let own = same.iter().find(|definition| {
@@ -90,10 +133,9 @@ fn renumber(module: &Module, item: ItemId, body: &Body, edits: &mut Edits) -> Re
             same.iter().filter(is_written).rfind(|definition| definition.visible_from <= offset);
         Some(own.or(nearest).or(same.iter().find(is_written)).or(same.first())?.number)
     };
-    let text = module.text(item);
     let mut edits = edits.of(module, item);
-    let unintended = unintended_numbers(&definitions);
-    for token in Tokens::new(&text).filter(|token| !type_names.contains(&token.span)) {
+    let unintended = unintended_numbers(definitions);
+    for token in Tokens::new(&text).filter(|token| !not_local.contains(&token.span)) {
         let digits = match token.kind {
             TokenKind::Local => Span { start: token.span.start + 1, end: token.span.end },
             TokenKind::Label => Span { start: token.span.start, end: token.span.end - 1 },
@@ -123,7 +165,7 @@ fn renumber(module: &Module, item: ItemId, body: &Body, edits: &mut Edits) -> Re
 
 /// The new numbers that no use can have meant already. That leaves out the second of two `%2`s if
 /// it becomes `%3` while the first stays: there a use of `%3` shows which number was mistyped.
-fn unintended_numbers(definitions: &FxHashMap<Name, Vec<Definition>>) -> FxHashSet<Name> {
+fn unintended_numbers(definitions: &Definitions) -> FxHashSet<Name> {
     let mut numbers = FxHashSet::default();
     for (name, same) in definitions {
         let is_mistyped = matches!(&**same, [first, second]

@@ -12,6 +12,7 @@ mod oracles;
 mod parallel_actions;
 mod pastes;
 mod random_loops;
+mod releases;
 mod rewrites;
 
 use analysis::{
