@@ -20,7 +20,7 @@ impl Release {
 
     /// Whether this release accepts the module, or else its message.
     pub fn llvm_as(&self, text: &str) -> Result<(), String> {
-        self.llvm_as.run(&["-disable-output"], text).map(drop)
+        self.llvm_as.run_cached(&["-o", "/dev/null"], text).map(drop)
     }
 
     /// Another program of this release, such as `opt`.

@@ -1,6 +1,7 @@
 //! Finds an outside program and runs it with a time limit.
 
 use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -62,6 +63,31 @@ impl Tool {
             return None;
         };
         Some(Output { status: status.code(), stdout: read_back(stdout), stderr: read_back(stderr) })
+    }
+
+    /// The standard output of `run`, or its error, kept under `target/` for the next time.
+    pub fn run_cached(&self, arguments: &[&str], input: &str) -> Result<String, String> {
+        let mut hasher = DefaultHasher::new();
+        let built = self.path.metadata().and_then(|file| file.modified()).ok();
+        (&self.path, built, arguments, input).hash(&mut hasher);
+        let folder = crate::cache("tool-outputs");
+        let [passed, failed] =
+            ["out", "err"].map(|end| folder.join(format!("{:x}.{end}", hasher.finish())));
+        if let Ok(output) = std::fs::read_to_string(&passed) {
+            return Ok(output);
+        }
+        if let Ok(message) = std::fs::read_to_string(&failed) {
+            return Err(message);
+        }
+        let result = self.run(arguments, input).map(|output| output.stdout);
+        let (path, text) = match &result {
+            Ok(output) => (passed, output),
+            Err(message) => (failed, message),
+        };
+        let mut file = tempfile::NamedTempFile::new_in(&folder).unwrap();
+        file.write_all(text.as_bytes()).unwrap();
+        file.persist(path).unwrap();
+        result
     }
 
     /// Runs a tool that is expected to end. A failure gives its standard error.

@@ -277,11 +277,17 @@ impl Links {
         let is_broken = verified.is_broken(item);
         let references = verified.module.lowered(item).references.iter();
         let others = references.filter(|reference| !callee_spans.contains(&reference.span));
-        let escapes = match is_broken {
+        let mut escapes: Vec<Name> = match is_broken {
             true => mentions(verified, item),
             false => others.filter_map(|reference| reference.symbol.as_global()).collect(),
         };
-        let is_exact = !is_broken && !is_replaceable(&verified.module, function.header);
+        // Nothing is learnt across the boundary of a `noipa` function, in either direction.
+        let is_sealed = function.attributes().has(Attr::NoIpa);
+        if is_sealed {
+            escapes.push(function.header.global.name);
+        }
+        let is_exact =
+            !is_broken && !is_sealed && !is_replaceable(&verified.module, function.header);
         Links { is_transparent: true, is_exact, calls, escapes }
     }
 }

@@ -106,6 +106,7 @@ impl Snapshot {
         let mut diagnostics = itertools::concat(of_units);
         quiet::drop_allowed(&self.source, &mut diagnostics);
         diagnostics.sort_by_key(|diagnostic| (diagnostic.range.start, diagnostic.severity));
+        keep_one_newer_syntax_hint(&mut diagnostics);
         Ok(diagnostics)
     }
 
@@ -128,6 +129,15 @@ impl Snapshot {
             )
         }
     }
+}
+
+/// Each module has its own hint, and a log has thousands of modules.
+fn keep_one_newer_syntax_hint(diagnostics: &mut Vec<Diagnostic>) {
+    let mut seen = false;
+    diagnostics.retain(|found| {
+        let is_hint = found.code == Code::NewerSyntax && found.severity == Severity::Hint;
+        !is_hint || !std::mem::replace(&mut seen, true)
+    });
 }
 
 /// The findings in some items of one module.

@@ -5,13 +5,17 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lower::lower_type_definition;
+use super::triple::implied_layout;
 use super::{DataLayout, Type, TypeKind};
 use crate::source::{Item, ItemKind, Marks, Name, Symbol, TokenKind, Tokens, Version, unquote};
 use crate::syntax::{self, Kind, Node};
 
 #[derive(Debug, Default)]
 pub struct Environment {
+    /// The layout that the parser and the verifier use: the stated one, or LLVM's default.
     pub layout: DataLayout,
+    /// The layout that `opt` takes from the triple, if the module states none.
+    pub implied_layout: Option<DataLayout>,
     /// The layout string, if the module has one that is well formed.
     pub layout_text: Option<Box<str>>,
     pub triple: Option<Box<str>>,
@@ -47,6 +51,10 @@ impl Environment {
                 }
                 _ => {}
             }
+        }
+        if let (None, Some(triple)) = (&environment.layout_text, &environment.triple) {
+            let text = implied_layout(triple, chosen.unwrap_or(Version::DEFAULT));
+            environment.implied_layout = text.and_then(|text| DataLayout::parse(&text).ok());
         }
         environment.resolve(&names, &definitions);
         environment

@@ -49,6 +49,19 @@ impl FloatLiteral {
         }
     }
 
+    /// The number for a reader, such as `0.1`, `-inf` or `NaN`.
+    pub fn in_decimal(bits: u128, kind: FloatKind) -> String {
+        match kind {
+            FloatKind::Half => Half::from_bits(bits).to_string(),
+            FloatKind::Bfloat => BFloat::from_bits(bits).to_string(),
+            FloatKind::Float => format!("{:?}", f32::from_bits(bits as u32)),
+            FloatKind::Double => format!("{:?}", f64::from_bits(bits as u64)),
+            FloatKind::X86Fp80 => X87DoubleExtended::from_bits(bits).to_string(),
+            FloatKind::Fp128 => Quad::from_bits(bits).to_string(),
+            FloatKind::PpcFp128 => DoubleDouble::from_bits(bits).to_string(),
+        }
+    }
+
     /// A spelling of these bits that every release reads.
     pub fn portable(bits: u128, kind: FloatKind) -> String {
         let (low, high) = (bits as u64, (bits >> 64) as u64);

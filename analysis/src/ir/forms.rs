@@ -40,6 +40,9 @@ pub enum Form {
     NullValue,
     ElementAlignedVectors,
     BlockComment,
+    FastMathStruct,
+    ScalableArray,
+    MetadataInBundle,
 }
 
 impl Form {
@@ -78,6 +81,9 @@ impl Form {
             Form::NullValue => (since(23), "`z` or `o` on a pointer's layout"),
             Form::ElementAlignedVectors => (since(23), "`ve` in a data layout"),
             Form::BlockComment => (since(20), "a `/* … */` comment"),
+            Form::FastMathStruct => (since(20), "a fast-math flag on a struct"),
+            Form::ScalableArray => (since(18), "an array of scalable vectors"),
+            Form::MetadataInBundle => (since(20), "metadata in an operand bundle"),
         }
     }
 

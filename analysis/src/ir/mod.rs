@@ -29,6 +29,7 @@ mod opcode;
 pub mod print;
 mod producer;
 mod symbols;
+mod triple;
 mod types;
 mod update;
 
@@ -54,5 +55,6 @@ pub use metadata::*;
 pub use module::Module;
 pub use opcode::*;
 pub use symbols::Site;
+pub use triple::Architecture;
 pub use types::*;
 pub use update::ItemCache;

@@ -146,15 +146,24 @@ impl Module {
         })
     }
 
+    /// The stated layout, or else that of the target, or else LLVM's default.
     pub fn layout(&self) -> &DataLayout {
-        &self.environment().layout
+        let environment = self.environment();
+        environment.implied_layout.as_ref().unwrap_or(&environment.layout)
     }
 
-    /// Whether `layout` is the one that LLVM would use. Without a layout string, a triple implies
-    /// one that is not known here, and a dump may have lost both.
+    /// Whether `layout` is the one that LLVM would use. It is not if the module leaves its layout
+    /// to a rare target, or is a dump that has lost it.
     pub fn has_exact_layout(&self) -> bool {
         let environment = self.environment();
-        environment.layout_text.is_some() || environment.triple.is_none() && !self.is_dump()
+        self.states_layout()
+            || environment.implied_layout.is_some()
+            || environment.triple.is_none() && !self.is_dump()
+    }
+
+    /// Whether the module has a `target datalayout`. Only then may an edit write a size.
+    pub fn states_layout(&self) -> bool {
+        self.environment().layout_text.is_some()
     }
 
     pub fn lowered(&self, id: ItemId) -> &Lowered {

@@ -124,6 +124,7 @@ pub fn is_inherited(attribute: &AttributeKind) -> bool {
         AttributeKind::Keyword(keyword, _) => matches!(
             keyword,
             NullPointerIsValid
+                | DenormalFpEnv
                 | StrictFp
                 | VScaleRange
                 | NoImplicitFloat
@@ -166,7 +167,11 @@ pub(super) fn check_host(
         || has_key("interrupt")
         || attributes.text("signal").is_some();
     let reasons = [
-        (has_key("nooutline"), "is marked `nooutline`"),
+        (attributes.has(Attr::NoOutline) || has_key("nooutline"), "is marked `nooutline`"),
+        (
+            attributes.has(Attr::Flatten),
+            "is marked `flatten`, so the new call would be inlined again",
+        ),
         (attributes.has(Attr::Naked), "is `naked`"),
         (
             attributes.has(Attr::PresplitCoroutine) || has_key("coroutine.presplit"),

@@ -1,6 +1,7 @@
 //! LLVM's releases, and the stretch of them that reads a form.
 
 use std::fmt;
+use std::num::ParseIntError;
 use std::str::FromStr;
 
 /// A major release of LLVM, from 14 to 23.
@@ -50,6 +51,17 @@ pub struct Releases {
     last: u8,
 }
 
+/// `FIRST-LAST`, as the generated tables write it. An end that is left out is open.
+impl FromStr for Releases {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Releases, ParseIntError> {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        let end = |number: &str, open| if number.is_empty() { Ok(open) } else { number.parse() };
+        Ok(Releases::between(end(first, Releases::ALL.first)?, end(last, Releases::ALL.last)?))
+    }
+}
+
 impl Releases {
     pub const ALL: Releases = Releases::between(0, u8::MAX);
 
@@ -59,6 +71,10 @@ impl Releases {
 
     pub const fn since(first: u8) -> Releases {
         Releases { first, ..Releases::ALL }
+    }
+
+    pub fn starting_with(version: Version) -> Releases {
+        Releases::since(version.0)
     }
 
     pub const fn until(last: u8) -> Releases {

@@ -41,6 +41,11 @@ pub(super) fn placement(
             matches!(opcode, Load | IntToPtr) && is_pointer(ty),
             "a `load` or `inttoptr` that gives a pointer; a call uses the attribute",
         ),
+        "noundef" if fx.cx.since(23) => (opcode == Load, "a `load`"),
+        "invariant.load" if fx.cx.since(23) => {
+            (matches!(opcode, Load | Call), "a `load`, or the call of an intrinsic that only reads")
+        }
+        "nofpclass" if fx.cx.since(23) => (opcode == Load, "a `load`"),
         "nofree" => (opcode == IntToPtr && is_pointer(ty), "an `inttoptr` that gives a pointer"),
         "captures" => (
             opcode == Store && instruction.address().is_none_or(|(_, ty)| is_pointer(ty)),
@@ -101,10 +106,21 @@ pub(super) fn on_instruction<'m>(
                 "it holds one `i64`, a power of two up to 2^32",
             )
         }),
+        "noundef" if cx.since(23) => {
+            read(&|node| node.require(node.len() == 0, "it is the empty node `!{}`"))
+        }
+        "nofpclass" if cx.since(23) => read(&|node| {
+            let classes =
+                node.integer(0).filter(|classes| node.len() == 1 && classes.ty == Type::I32);
+            node.require(
+                classes.and_then(Constant::as_u64).is_some_and(|bits| (1..1 << 10).contains(&bits)),
+                "it holds one `i32`, a mask of classes from 1 to 1023",
+            )
+        }),
         "fpmath" => read(&accuracy),
         "annotation" => read(&|node| annotation(cx, node)),
         "mmra" => read(&|node| relaxations(cx, node)),
-        "callee_type" => read(&|node| callee_types(cx, node)),
+        "callee_type" if cx.since(22) => cx.dropped_in_23(read(&|node| callee_types(cx, node))),
         "llvm.loop" => read(&|node| profiles::loop_properties(cx, node)),
         "captures" => read(&|node| {
             let is_part = |index| {
@@ -161,7 +177,7 @@ pub(super) fn on_global<'m>(
                 )
             })?;
         }
-        ("associated" | "implicit.ref", _) => {
+        ("associated" | "implicit.ref", _) if cx.since(17) => {
             let is_declared = matches!(entity, Entity::Variable(variable) if variable.initializer.is_none())
                 || entity.function().is_some_and(|function| function.body.is_none());
             ensure!(
@@ -182,7 +198,7 @@ pub(super) fn on_global<'m>(
                 )
             })?;
         }
-        ("absolute_symbol", _) => read(&|node| {
+        ("absolute_symbol", _) if cx.since(17) => read(&|node| {
             ranges(node, Type::integer(cx.layout().pointer(global.address_space).bits), true)
         })?,
         _ => {}

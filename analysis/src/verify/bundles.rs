@@ -6,6 +6,17 @@ use super::rule::{Check, ensure, fail, fault};
 use crate::diagnostic::Code;
 use crate::ir::{Attr, Bundle, Opcode, Operand, Takes, Type};
 
+const ASSUMPTIONS: [&str; 8] = [
+    "align",
+    "cold",
+    "dereferenceable",
+    "dereferenceable_or_null",
+    "ignore",
+    "nonnull",
+    "noundef",
+    "separate_storage",
+];
+
 const UNIQUE: [&str; 10] = [
     "cfguardtarget",
     "clang.arc.attachedcall",
@@ -62,7 +73,7 @@ fn unmet_operands(fx: &FunctionContext, tag: &str, operands: &[Operand]) -> Opti
     let producer = || only.and_then(|only| fx.intrinsic_of(only.value));
     let (fits, expected) = match tag {
         "cfguardtarget" => (only.is_some(), "exactly one operand"),
-        "kcfi" => (only.is_some_and(is_key), "one `i32` constant"),
+        "kcfi" if fx.cx.since(16) => (only.is_some_and(is_key), "one `i32` constant"),
         "ptrauth" => (
             matches!(operands, [key, other] if is_key(key) && other.ty == Type::I64),
             "an `i32` constant and an `i64`",
@@ -102,6 +113,10 @@ pub(super) fn assumption(fx: &FunctionContext, bundle: &Bundle, operands: &[Oper
         return Ok(());
     }
     let tag = bundle.tag.as_str();
+    if fx.cx.since(23) && !ASSUMPTIONS.contains(&tag) {
+        let known = ASSUMPTIONS.join("\"`, `\"");
+        fail!(InvalidIntrinsic, bundle.span, "since LLVM 23 an assumption is one of `\"{known}\"`");
+    }
     let is_sized_pointer = |rest: &[usize]| {
         matches!(operands, [pointer, numbers @ ..]
             if pointer.ty.is_pointer() && rest.contains(&numbers.len()) && numbers.iter().all(|number| number.ty.is_integer()))

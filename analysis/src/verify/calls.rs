@@ -33,16 +33,9 @@ impl<'m> WrittenCall<'m> {
         let call = instruction.call()?;
         let name = fx.body.callee(instruction);
         let callee = name.and_then(|name| fx.cx.global(name)?.function());
-        let intrinsic = name.and_then(|name| Intrinsic::find(name.as_str()));
-        Some(WrittenCall {
-            id,
-            instruction,
-            call,
-            ty: call.ty.as_function()?,
-            name,
-            callee,
-            intrinsic,
-        })
+        let ty = call.ty.as_function()?;
+        let intrinsic = name.and_then(|name| fx.cx.intrinsic(name, ty));
+        Some(WrittenCall { id, instruction, call, ty, name, callee, intrinsic })
     }
 
     pub fn arguments(&self) -> &'m [Operand] {
@@ -111,12 +104,14 @@ pub(super) fn check<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) ->
         .argument_attributes
         .iter()
         .try_for_each(|list| attributes::placement(list, Positions::PARAMETER))?;
-    if site.is_reserved() && intrinsics::is_rewritten(site) {
+    if site.is_reserved() && intrinsics::is_rewritten(fx, site) {
         return intrinsics::check_rewritten(fx, site);
     }
     let convention = site.call.convention;
+    let is_launched = (is_entry_point(convention) && fx.cx.since(21))
+        || (convention.word() == Some("ptx_kernel") && fx.cx.since(23));
     ensure!(
-        !is_entry_point(convention),
+        !is_launched,
         InvalidCall,
         site.instruction.opcode_span,
         "a function of the convention `{convention}` is launched, never called"
@@ -178,9 +173,8 @@ fn arguments(fx: &FunctionContext, site: &WrittenCall) -> Check {
             return Err(finding);
         }
     }
-    if let Some(argument) =
-        arguments.iter().find(|argument| argument.ty == Type::LABEL || !is_first_class(argument.ty))
-    {
+    let is_barred = |ty: Type| (ty == Type::LABEL && fx.cx.since(21)) || !is_first_class(ty);
+    if let Some(argument) = arguments.iter().find(|argument| is_barred(argument.ty)) {
         fail!(InvalidType, whole(argument), "a `{}` cannot be passed to a function", argument.ty);
     }
     let (given, wanted) = (arguments.len(), ty.parameters.len());
@@ -313,7 +307,7 @@ fn passed_slot(
 }
 
 fn call_attributes<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) -> Check {
-    if !site.is_reserved() {
+    if !site.is_reserved() && fx.cx.since(15) {
         let types = site.ty.parameters.iter().chain([&site.ty.result]).filter(|ty| ty.depth() > 0);
         if let Some(ty) = types
             .into_iter()
@@ -325,6 +319,13 @@ fn call_attributes<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) -> 
                 "`{ty}` needs an alignment above 4 GiB, so no call can pass it"
             );
         }
+    }
+    if let Some(attribute) = find(&site.call.attributes, Attr::DenormalFpEnv) {
+        fail!(
+            InvalidAttribute,
+            attribute.span,
+            "`denormal_fpenv` belongs on a function, not on a call"
+        );
     }
     if site.call.attributes.is_empty() {
         return Ok(());

@@ -45,7 +45,7 @@ pub(super) fn check(cx: &Context, constant: &Constant, span: Span) -> Check {
                 global(cx, *name, part.ty, span)?
             }
             ConstantKind::Undef | ConstantKind::Poison | ConstantKind::Zero
-                if matches!(part.ty.kind(), TypeKind::Opaque(_)) =>
+                if matches!(part.ty.kind(), TypeKind::Opaque(_)) && cx.since(21) =>
             {
                 fail!(InvalidConstant, span, "`{}` is opaque, so it has no values", part.ty);
             }
@@ -166,7 +166,7 @@ fn expression(cx: &Context, expression: &Expression, ty: Type, span: Span) -> Ch
             let element = expression.element.unwrap_or(Type::UNKNOWN);
             indexing::address(element, span, &inputs)?;
             ensure!(
-                !element.is_scalable(),
+                !element.is_scalable() || !cx.since(22),
                 InvalidConstant,
                 span,
                 "a constant cannot step over the scalable `{element}`"

@@ -14,8 +14,8 @@ use super::rule::Check;
 use super::{Report, Verified};
 use crate::diagnostic::{Code, Finding, Severity};
 use crate::ir::{
-    Attribute, AttributeSet, BlockId, Body, DataLayout, Entity, Field, Form, ItemId, Metadata,
-    Module, Node, release_mismatch,
+    Attribute, AttributeSet, BlockId, Body, DataLayout, Entity, Field, Form, FunctionType,
+    Intrinsic, ItemId, Metadata, Module, Node, release_mismatch,
 };
 use crate::source::{Name, Releases, Span, Symbol, Version};
 
@@ -67,6 +67,16 @@ impl<'m> Context<'m> {
         Releases::until(last).enforce(self.module.chosen_version())
     }
 
+    /// The outcome of a rule that LLVM 23 has dropped. With no release chosen, breaking it gets a hint.
+    pub fn dropped_in_23(&self, rule: Check) -> Check {
+        match rule {
+            Err(broken) if !self.until(22) => {
+                self.require(Releases::since(23), broken.span, "this")
+            }
+            _ => rule,
+        }
+    }
+
     /// Fails unless the release in force reads `what`. A form that only gets a hint is no failure.
     pub fn require(&self, readers: Releases, span: Span, what: impl Display) -> Check {
         let Some(finding) = release_mismatch(readers, self.module.chosen_version(), span, what)
@@ -82,6 +92,17 @@ impl<'m> Context<'m> {
 
     pub fn require_form(&self, form: Form, span: Span) -> Check {
         self.require(form.releases(), span, form.description())
+    }
+
+    /// The form of an intrinsic that a function of this name and type is held against.
+    pub fn intrinsic(&self, name: Name, ty: &FunctionType) -> Option<Intrinsic> {
+        let name = name.as_str();
+        match self.module.chosen_version() {
+            Some(version) => Intrinsic::find_in(name, version),
+            None => {
+                Intrinsic::of_type(name, ty).or_else(|| Intrinsic::find_in(name, Version::DEFAULT))
+            }
+        }
     }
 
     pub fn report(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Finding {
@@ -137,13 +158,15 @@ impl<'m> Context<'m> {
         self.module.named_metadata(name)
     }
 
+    /// The layout that `llvm-as` uses. Unlike `opt`, it takes none from the triple.
     pub fn layout(&self) -> &'m DataLayout {
-        self.module.layout()
+        &self.module.environment().layout
     }
 
-    /// The layout, unless the module leaves it to its triple or is a dump that has lost it.
+    /// The layout, unless `opt` may use another or the module is a dump that has lost it.
     pub fn exact_layout(&self) -> Option<&'m DataLayout> {
-        self.module.has_exact_layout().then(|| self.layout())
+        let is_implied = self.module.environment().implied_layout.is_some();
+        (self.module.has_exact_layout() && !is_implied).then(|| self.layout())
     }
 
     pub fn triple(&self) -> &'m str {

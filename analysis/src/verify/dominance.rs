@@ -8,10 +8,11 @@ use rustc_hash::FxHashSet;
 
 use super::function::FunctionContext;
 use crate::diagnostic::{Code, Finding, Place};
-use crate::ir::{BlockId, InstId, Opcode, Operand};
+use crate::ir::{BlockId, InstId, Instruction, Opcode, Operand};
 
 /// Finding a path walks the graph, so only this many errors in a function get one.
 const PATHS_SHOWN: usize = 50;
+const LONGEST_CAST_CHAIN: usize = 64;
 
 struct Use<'m> {
     user: InstId,
@@ -27,7 +28,7 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
         fx.body.instructions.iter().filter(|(_, user)| user.opcode != Opcode::Broken)
     {
         for (index, operand) in instruction.operands.iter().enumerate() {
-            let Some(definition) = operand.value.as_instruction() else { continue };
+            let Some(definition) = needed_definition(fx, instruction, operand) else { continue };
             let incoming =
                 instruction.labels.get(index).filter(|_| instruction.opcode == Opcode::Phi);
             let block = incoming.map_or(instruction.block, |label| label.block);
@@ -41,6 +42,29 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
             }
         }
     }
+}
+
+/// The instruction that has to dominate an operand. LLVM rewrites a lifetime marker that has a size
+/// so that it names only the `alloca` behind its casts, and drops it if there is none.
+fn needed_definition(
+    fx: &FunctionContext,
+    user: &Instruction,
+    operand: &Operand,
+) -> Option<InstId> {
+    let definition = operand.value.as_instruction()?;
+    let is_rewritten = user.arguments().len() == 2
+        && fx.body.callee(user).is_some_and(|name| name.as_str().starts_with("llvm.lifetime."))
+        && fx.cx.since(22);
+    if !is_rewritten {
+        return Some(definition);
+    }
+    let behind_cast = |&cast: &InstId| match fx.body[cast].opcode {
+        Opcode::BitCast | Opcode::AddrSpaceCast => fx.body[cast].operand(0).as_instruction(),
+        _ => None,
+    };
+    // Casts in unreachable code can form a cycle.
+    let chain = std::iter::successors(Some(definition), behind_cast).take(LONGEST_CAST_CHAIN);
+    chain.last().filter(|&slot| fx.body[slot].opcode == Opcode::Alloca)
 }
 
 fn is_dominated(fx: &FunctionContext, used: &Use) -> bool {

@@ -143,7 +143,7 @@ impl<'m> FunctionContext<'_, 'm> {
     }
 
     fn naked_parameters(&self) -> Check {
-        if !self.cx.attributes(&self.function.attributes).has(Attr::Naked) {
+        if !self.cx.attributes(&self.function.attributes).has(Attr::Naked) || !self.cx.since(20) {
             return Ok(());
         }
         for operand in self.body.instructions.values().flat_map(|instruction| &instruction.operands)

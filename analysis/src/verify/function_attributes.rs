@@ -4,7 +4,7 @@ use super::Context;
 use super::attributes::Written;
 use super::rule::{Check, count, ensure, fail};
 use crate::ir::{Attr, AttributeSet, AttributeValue, Entity, FunctionType, MemoryLocation, ModRef};
-use crate::source::{Name, Span};
+use crate::source::{Name, Releases, Span};
 
 const EXCLUSIVE: &[&[Attr]] = {
     use Attr::*;
@@ -67,7 +67,10 @@ pub(super) fn check(
                 .last()
                 .is_some_and(|last| last.1 == value)
         };
-        if let Some(expected) = unmet_value(key, value, ty).filter(|_| is_final()) {
+        if let Some(expected) = unmet_value(key, value, ty)
+            && checked_by(key).enforce(cx.module.chosen_version())
+            && is_final()
+        {
             fail!(InvalidAttribute, span, "`\"{key}\"` takes {expected}, not `\"{value}\"`");
         }
         companions(cx, set, ty, key, value, span)?;
@@ -163,6 +166,20 @@ pub(super) fn is_switch(key: &str) -> bool {
             | "profile-sample-accurate"
             | "use-sample-profile"
     )
+}
+
+/// The releases that look at a string attribute's value.
+fn checked_by(key: &str) -> Releases {
+    match key {
+        "denormal-fp-math" | "denormal-fp-math-f32" => Releases::between(19, 22),
+        "no-infs-fp-math" | "no-nans-fp-math" => Releases::until(22),
+        "sign-return-address"
+        | "sign-return-address-key"
+        | "branch-target-enforcement"
+        | "branch-protection-pauth-lr"
+        | "guarded-control-stack" => Releases::since(18),
+        _ => Releases::ALL,
+    }
 }
 
 /// What a string attribute takes, if `value` is not that.

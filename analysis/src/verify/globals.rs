@@ -135,7 +135,9 @@ pub(super) fn variable(cx: &Context, variable: &Variable) -> Check {
         fail!(InvalidType, span, "a global variable cannot hold `{part}`");
     }
     let Some(initializer) = &variable.initializer else { return linker_array(cx, variable) };
-    if let Some(reason) = why_unsized(ty) {
+    if let Some(reason) = why_unsized(ty)
+        && cx.since(21)
+    {
         fail!(InvalidType, span, "this variable can only be `external`: {reason}");
     }
     if global.linkage == Linkage::Common {

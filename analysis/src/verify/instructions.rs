@@ -13,7 +13,9 @@ use super::types::{
 };
 use super::{atomics, casts};
 use crate::diagnostic::{Code, Place};
-use crate::ir::{ConstantKind, Detail, Flags, Instruction, Opcode, Operand, Type, TypeKind, Value};
+use crate::ir::{
+    ConstantKind, Detail, Flags, Form, Instruction, Opcode, Operand, Type, TypeKind, Value,
+};
 use crate::source::{Edit, Span};
 
 pub(super) fn check(fx: &FunctionContext, instruction: &Instruction) -> Check {
@@ -71,6 +73,9 @@ pub(super) fn check(fx: &FunctionContext, instruction: &Instruction) -> Check {
             instruction.opcode_span,
             "fast-math flags need a floating-point result, but this `{opcode}` gives `{ty}`"
         );
+        if matches!(ty.kind(), TypeKind::Struct { .. }) {
+            fx.cx.require_form(Form::FastMathStruct, instruction.opcode_span)?;
+        }
     }
     Ok(())
 }
@@ -235,7 +240,8 @@ fn alloca(fx: &FunctionContext, instruction: &Instruction, allocated: Type) -> C
     }
     ensure!(
         instruction.ty.address_space().is_none_or(|space| space == 5)
-            || !matches!(fx.cx.triple().split('-').next(), Some("amdgcn" | "r600")),
+            || !matches!(fx.cx.triple().split('-').next(), Some("amdgcn" | "r600"))
+            || !fx.cx.since(21),
         InvalidInstruction,
         instruction.opcode_span,
         "on AMDGPU the stack is `addrspace(5)`, and `alloca` must say so"

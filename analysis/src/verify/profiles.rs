@@ -84,6 +84,9 @@ pub(super) fn allocations<'m>(cx: &Context<'m>, node: Tuple<'m>) -> Reading {
         let context = node.child(cx, index, rule)?;
         call_stack(context.child(cx, 0, rule)?)?;
         context.require(context.string(1).is_some(), rule)?;
+        if !cx.since(22) {
+            continue;
+        }
         for index in 2..context.len() {
             let sizes = context.child(cx, index, rule)?;
             sizes.require(sizes.len() == 2 && are_integers(sizes, 0), rule)?;

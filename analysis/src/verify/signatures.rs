@@ -35,8 +35,8 @@ pub(super) fn checks<'m>(cx: &Context<'m>, function: &'m Function) -> Vec<Check>
 
     // LLVM replaces the attributes of an intrinsic that it knows with those of its table.
     let is_replaced = function.global.value_type.as_function().is_some_and(|ty| {
-        Intrinsic::find(name).is_some_and(|intrinsic| intrinsic.accepts(ty))
-            || Intrinsic::is_upgraded(name, ty)
+        cx.intrinsic(function.global.name, ty).is_some_and(|intrinsic| intrinsic.accepts(ty))
+            || Intrinsic::is_upgraded(name, ty, cx.version())
     });
     if !is_replaced {
         checks.push(attributes::on_value(cx, &function.result_attributes, function.result));

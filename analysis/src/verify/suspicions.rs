@@ -204,7 +204,8 @@ fn bounds(fx: &FunctionContext, slots: &Slots, access: &Instruction) -> Check {
         return Ok(());
     };
     let Some((base, offset)) = constant_offset(fx, address.value) else { return Ok(()) };
-    let (Some(size), Some(width)) = (object_size(fx, base), fx.cx.layout().store_size(ty)) else {
+    let (Some(size), Some(width)) = (object_size(fx, base), fx.cx.module.layout().store_size(ty))
+    else {
         return Ok(());
     };
     if width == 0 || (offset >= 0 && offset + i128::from(width) <= i128::from(size)) {
@@ -237,7 +238,7 @@ fn bounds(fx: &FunctionContext, slots: &Slots, access: &Instruction) -> Check {
 /// The object that an address lies in, and the bytes from its start.
 fn constant_offset(fx: &FunctionContext, mut address: Value) -> Option<(Value, i128)> {
     const LONGEST_CHAIN: usize = 16;
-    let (layout, mut offset) = (fx.cx.layout(), 0i128);
+    let (layout, mut offset) = (fx.cx.module.layout(), 0i128);
     for _ in 0..LONGEST_CHAIN {
         let Some((step, Detail::GetElementPtr { element })) =
             fx.body.definition(address).map(|step| (step, &step.detail))
@@ -265,7 +266,7 @@ fn constant_offset(fx: &FunctionContext, mut address: Value) -> Option<(Value, i
 }
 
 fn object_size(fx: &FunctionContext, base: Value) -> Option<u64> {
-    let layout = fx.cx.layout();
+    let layout = fx.cx.module.layout();
     if let Some(slot) = fx.body.definition(base) {
         let Detail::Alloca { allocated, .. } = slot.detail else { return None };
         let number = slot.operands.first().map_or(Some(1), |number| fx.integer(number))?;

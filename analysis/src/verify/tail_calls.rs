@@ -82,7 +82,9 @@ pub(super) fn check(fx: &FunctionContext, site: &WrittenCall) -> Check {
 fn returned_at_once(fx: &FunctionContext, site: &WrittenCall) -> Check {
     let (mut result, mut next) = (Value::from(site.id), fx.next(site.id));
     if let Some(cast) = next.filter(|next| {
-        fx.body[*next].opcode == Opcode::BitCast && fx.body[*next].operand(0) == result
+        fx.body[*next].opcode == Opcode::BitCast
+            && fx.body[*next].operand(0) == result
+            && !fx.cx.since(23)
     }) {
         (result, next) = (cast.into(), fx.next(cast));
     }

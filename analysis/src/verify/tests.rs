@@ -60,9 +60,9 @@ fn run_case(text: &str, llvm: Option<&Llvm>) {
         }
     }
     if let Some(verdict) = llvm.map(|llvm| llvm.llvm_as(text)) {
-        let is_rejected = found
-            .iter()
-            .any(|(_, finding)| finding.is_error() || finding.code == Code::RemovedSyntax);
+        let is_rejected = found.iter().any(|(_, finding)| {
+            finding.is_error() || matches!(finding.code, Code::RemovedSyntax | Code::NewerSyntax)
+        });
         assert_eq!(verdict.is_err(), is_rejected, "LLVM says {verdict:?} of\n{text}");
     }
 }

@@ -11,6 +11,11 @@ use analysis::Snapshot;
 use crate::{diagnostics, hover};
 
 fn check(text: &str) {
+    check_as(22, text);
+}
+
+/// The file must be valid in that release.
+fn check_as(release: u32, text: &str) {
     let snapshot = Snapshot::new(text);
     let file = snapshot.text();
     let mut failures = Vec::new();
@@ -61,7 +66,7 @@ fn check(text: &str) {
     }
     failures.extend(expected.iter().map(|(line, wanted)| format!("line {line}: no {wanted}")));
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
-    if let Some(llvm) = testkit::Llvm::find() {
+    if let Some(llvm) = testkit::Release::find(release) {
         llvm.llvm_as(text).unwrap();
     }
 }
@@ -103,4 +108,9 @@ fn loops() {
 #[test]
 fn loop_traps() {
     check(ALL[5]);
+}
+
+#[test]
+fn llvm_23() {
+    check_as(23, include_str!("cases/llvm_23.ll"));
 }

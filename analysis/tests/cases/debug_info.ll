@@ -7,7 +7,7 @@
 !0 = !DIBasicTyp(name: "int")  ; invalid-metadata [fix]: `!DIBasicTyp` is not a kind of node; did you mean `!DIBasicType`?
 
 ; ---
-!0 = !DIBasicType(encoding: DW_ATE_singed)  ; invalid-metadata [fix]: this must be a name like `DW_ATE_address`, or a number from 0 to 255;
+!0 = !DIBasicType(encoding: DW_ATE_singed)  ; invalid-metadata [fix]: this must be a name like `DW_ATE_address`, or a number up to 255;
 
 ; ---
 !0 = !DILocation(line: 1)  ; invalid-metadata: `!DILocation` needs the field `scope`

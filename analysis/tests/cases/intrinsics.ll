@@ -86,7 +86,7 @@ define void @f() {
 
 ; ---
 define void @f(ptr %p) {
-  %y = call i1 @llvm.coro.end(ptr %p, i1 false, token none)  ; removed-syntax: this is an old form of `llvm.coro.end`; in LLVM 22 it returns `void`,
+  %y = call i1 @llvm.coro.end(ptr %p, i1 false, token none)  ; removed-syntax: LLVM 22 removed this form of `llvm.coro.end`; now it returns `void`,
   ret void
 }
 
@@ -103,3 +103,23 @@ define void @f(ptr %p, i32 %x, <4 x i32> %v) {
 ; ---
 declare i32 @llvm.ctpop.i32(i64)
 declare token @llvm.mine(metadata)
+; ---
+declare amdgpu_cs_chain void @callee()
+
+define amdgpu_cs_chain void @f() {
+  call void (ptr, i64, i32, i32, i32, ...) @llvm.amdgcn.cs.chain.p0.i64.i32.i32(ptr @callee, i64 -1, i32 inreg 1, i32 2, i32 0)
+  call void @llvm.dbg.value(metadata i32 0, metadata !{}, metadata !DIExpression())
+  unreachable
+}
+; ---
+define void @f() {
+  call void @llvm.lifetime.start.p0(i64 4, ptr %b)  ; not-dominated: `%b`
+  %a = alloca i32
+  %b = bitcast ptr %a to ptr
+  ret void
+}
+; ---
+define void @f() {
+  %a = call i32 @llvm.pdep.i32(i32 1, i32 2)  ; newer-syntax: `@llvm.pdep.i32` needs LLVM 23
+  ret void
+}

@@ -13,6 +13,8 @@ define i1 @_Z1fv(ptr %p, ptr addrspace(1) %far, i64 %i, double %d) #0 {
   %n = call i64 @llvm.ctpop.i64(i64 %i)
   ret i1 %b
 }
+@floats = global { float, half, float } { float f0x3DCCCCCD, half 0xH3E00, float 0.25 }
+@raw = global b64 0
 attributes #0 = { cold "a"="b" }
 !1 = !DIFile(filename: "a.c", directory: "/src")
 !2 = distinct !DISubprogram(name: "inner", file: !1)
@@ -56,6 +58,10 @@ fn a_word_is_explained_in_its_context() {
     shows("@llvm.ctpop.i64", "set bits");
     shows("i8 -2", "0xfe: -2 signed, 254 unsigned");
     shows("0x3FF8", "1.5");
+    shows("f0x3DCC", "0.1");
+    shows("0xH3E", "1.5");
+    shows("float 0.2", "0x3E800000");
+    shows("global b6", "provenance");
 }
 
 #[test]

@@ -115,6 +115,7 @@ fn some_functions_are_left_alone() {
     for (attributes, reason) in [
         ("\"nooutline\"", "nooutline"),
         ("naked", "naked"),
+        ("flatten", "flatten"),
         ("presplitcoroutine", "coroutine"),
         ("gc \"shadow-stack\"", "garbage"),
         ("\"aarch64_pstate_sm_enabled\"", "SME"),

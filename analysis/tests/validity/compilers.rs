@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use testkit::{Clang, Language, Level, Llvm, Tool};
 
 use crate::check;
+use crate::releases::first_error;
 
 const TARGETS: [&str; 8] = [
     "x86_64-linux-gnu",
@@ -35,8 +36,11 @@ fn check_clang(version: u32) {
     let (Some(clang), Some(llvm)) = (Clang::find_version(version), Llvm::find()) else { return };
     let mut builds = Vec::new();
     for (index, target) in TARGETS.into_iter().enumerate() {
-        let optimised: &[&str] = [&["-O1", "-g"][..], &["-O2", "-g"], &["-O3"]][index % 3];
-        for level in [&["-O0", "-g"], optimised] {
+        let optimised = ["-O1", "-O2", "-O3"];
+        // The newest release meets every level. The others take turns.
+        let optimised = if version == 23 { &optimised[..] } else { &optimised[index % 3..][..1] };
+        for level in ["-O0"].iter().chain(optimised) {
+            let level: &[&str] = &[level, "-g"];
             builds.push((
                 Language::C,
                 include_str!("programs/features.c"),
@@ -74,7 +78,12 @@ fn check_clang(version: u32) {
     }
     let complain = |(language, source, flags): &(Language, &str, Vec<&str>)| {
         let text = clang.compile(*language, source, Level::O1, flags);
-        complaint(&llvm, &format!("{language:?} {}", flags.join(" ")), &text, version < 22)
+        complaint(&llvm, &format!("{language:?} {}", flags.join(" ")), &text, version < 22).or_else(
+            || {
+                let error = first_error(&text, Some(version))?;
+                Some(format!("{language:?} {flags:?} as LLVM {version}: {error}"))
+            },
+        )
     };
     let complaints: Vec<String> = builds.par_iter().filter_map(complain).collect();
     println!("clang {version}: {} modules", builds.len());
@@ -94,6 +103,11 @@ fn clang_19() {
 #[test]
 fn clang_22() {
     check_clang(22);
+}
+
+#[test]
+fn clang_23() {
+    check_clang(23);
 }
 
 #[test]

@@ -1,8 +1,9 @@
-//! Our verdict on whole files against LLVM 22's. Run with `--nocapture` to see the figures.
+//! Our verdict on whole files against LLVM's. Run with `--nocapture` to see the figures.
 
 mod compilers;
 mod corpus;
 mod mutations;
+mod releases;
 
 use analysis::{Cancel, Code, Diagnostic, Severity, Snapshot};
 

@@ -9,9 +9,10 @@ syntax match llvmModifier /\<\h\w\+\>/
 syntax match llvmOpcode /\%(^\s*\|= \)\@20<=\%(\%(must\|no\)\=tail \)\=\l\+\%(_arg\)\=\>/
 syntax keyword llvmOpcode define declare attributes type global constant alias ifunc target source_filename
 syntax keyword llvmType ptr void half bfloat float double fp128 x86_fp80 ppc_fp128 x86_amx label token metadata
-syntax match llvmType /\<i\d\+\>/
+syntax match llvmType /\<[ib]\d\+\>/
 syntax keyword llvmConstant true false null none undef poison zeroinitializer
-syntax match llvmNumber /\<\%([us]\=0x[KLMHR]\=\x\+\|-\=\d\+\%(\.\d*\%([eE][-+]\=\d\+\)\=\)\=\)\>/
+syntax match llvmNumber /\<\%([-+]\=0x\x\+\.\x*[pP][-+]\=\d\+\|[usf]\=0x[KLMHR]\=\x\+\|-\=\d\+\%(\.\d*\%([eE][-+]\=\d\+\)\=\)\=\)\>/
+syntax match llvmNumber /[-+]\%(inf\|[qs]\=nan\)\>/
 syntax match llvmString /[c!]\="[^"]*"/
 syntax match llvmLocal /%\%(\k\+\|"[^"]*"\)/
 syntax match llvmGlobal /[@$]\%(\k\+\|"[^"]*"\)/

@@ -7,7 +7,8 @@ use super::offers::Offers;
 use crate::ide::docs::Topic;
 use crate::ide::statement::Statement;
 use crate::ir::{
-    CallingConvention, ComdatSelection, DebugKind, FieldKind, Linkage, Positions, Qualifier,
+    CallingConvention, ComdatSelection, DebugKind, FieldKind, Form, Linkage, MemoryLocation,
+    Positions, Qualifier,
 };
 use crate::source::{ItemKind, TokenKind};
 
@@ -61,6 +62,9 @@ fn function_header(statement: &Statement, offers: &mut Offers) {
         }
     } else if statement.tokens.iter().any(|token| token.kind == TokenKind::Global) {
         offers.attributes(Positions::FUNCTION);
+        if offers.reads(Form::PrefAlign.releases()) {
+            offers.words(Topic::Keyword, ["prefalign"]);
+        }
         offers.words(
             Topic::Keyword,
             ["unnamed_addr", "local_unnamed_addr", "section", "comdat", "gc", "personality"],
@@ -98,8 +102,16 @@ pub(super) fn inside_parentheses(statement: &Statement, offers: &mut Offers) -> 
     match head {
         "memory" => {
             offers.words(Topic::Flag, ["none", "read", "write", "readwrite"]);
-            let locations = ["argmem:", "inaccessiblemem:", "errnomem:"];
-            offers.words(Topic::Flag, locations.into_iter().filter(|_| part.is_empty()));
+            if part.is_empty() {
+                let named = MemoryLocation::iter()
+                    .filter(|it| *it != MemoryLocation::Other && offers.reads(it.releases()));
+                let locations: Vec<String> = named.map(|location| format!("{location}:")).collect();
+                offers.words(Topic::Flag, locations);
+            }
+        }
+        "denormal_fpenv" => {
+            offers
+                .words(Topic::Flag, ["ieee", "preservesign", "positivezero", "dynamic", "float:"]);
         }
         "captures" => {
             let words =
@@ -131,7 +143,7 @@ fn field_value(kind: FieldKind, offers: &mut Offers) {
     match kind {
         FieldKind::Bool => offers.words(Topic::Keyword, ["true", "false"]),
         FieldKind::Constant(family) | FieldKind::Flags(family) => {
-            family.constants().iter().for_each(|(name, _)| _ = offers.add(Kind::Constant, name));
+            family.constants().iter().for_each(|row| _ = offers.add(Kind::Constant, row.name));
         }
         _ => {}
     }

@@ -10,8 +10,10 @@ use crate::ide::outline::is_subsequence;
 use crate::ide::signature::full_name;
 use crate::ide::snapshot::Unit;
 use crate::ide::target::{block_at, body_of};
-use crate::ir::{Attr, BlockId, Body, Intrinsic, ItemId, Module, Opcode, Positions, Type, Value};
-use crate::source::{ItemKind, Name, Symbol};
+use crate::ir::{
+    Attr, BlockId, Body, Form, Intrinsic, ItemId, Module, Opcode, Positions, Type, Value,
+};
+use crate::source::{ItemKind, Name, Releases, Symbol};
 
 const MOST_ITEMS: usize = 300;
 
@@ -44,6 +46,11 @@ impl<'a> Offers<'a> {
 
     pub fn module(&self) -> &'a Module {
         self.unit.module()
+    }
+
+    /// Whether the release in force reads a form of these releases.
+    pub fn reads(&self, releases: Releases) -> bool {
+        releases.allow(self.module().chosen_version())
     }
 
     pub fn body(&self) -> Option<&'a Body> {
@@ -86,10 +93,9 @@ impl<'a> Offers<'a> {
     }
 
     pub fn attributes(&mut self, position: Positions) {
-        self.words(
-            Topic::Attribute,
-            Attr::iter().filter(|word| word.positions().contains(position)),
-        );
+        let words = Attr::iter().filter(|word| word.positions().contains(position));
+        let chosen = self.module().chosen_version();
+        self.words(Topic::Attribute, words.filter(|word| word.releases().allow(chosen)));
         if position == Positions::FUNCTION {
             self.symbols(Kind::Attribute, ItemKind::AttributeGroup);
         }
@@ -97,6 +103,9 @@ impl<'a> Offers<'a> {
 
     pub fn types(&mut self) {
         self.words(Topic::Type, ["i1", "i8", "i16", "i32", "i64", "i128"]);
+        if self.reads(Form::ByteType.releases()) {
+            self.words(Topic::Type, ["b8", "b16", "b32", "b64"]);
+        }
         self.topic(Topic::Type);
         self.symbols(Kind::Type, ItemKind::Type);
     }
@@ -135,7 +144,8 @@ impl<'a> Offers<'a> {
             return;
         }
         let explained = Topic::Intrinsic.words().filter_map(Intrinsic::find);
-        let others = Intrinsic::all().filter(|it| Topic::Intrinsic.find(&full_name(*it)).is_none());
+        let others = Intrinsic::all_in(self.module().output_version())
+            .filter(|it| Topic::Intrinsic.find(&full_name(*it)).is_none());
         for intrinsic in explained.chain(others) {
             let name = full_name(intrinsic);
             let is_declared = self.module().find(Symbol::Global(Name::new(&name))).is_some();

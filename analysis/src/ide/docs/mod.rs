@@ -82,8 +82,13 @@ pub(super) fn integer_width(word: &str) -> Option<u32> {
     word.strip_prefix('i')?.parse().ok().filter(|bits| (1..=1 << 23).contains(bits))
 }
 
+/// The width of `b64` and the like.
+pub(super) fn byte_width(word: &str) -> Option<u32> {
+    word.strip_prefix('b')?.parse().ok().filter(|bits| (1..=1 << 23).contains(bits))
+}
+
 pub(super) fn is_primitive_type(word: &str) -> bool {
-    integer_width(word).is_some() || Topic::Type.find(word).is_some()
+    integer_width(word).or(byte_width(word)).is_some() || Topic::Type.find(word).is_some()
 }
 
 #[cfg(test)]

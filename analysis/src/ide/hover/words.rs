@@ -3,10 +3,13 @@
 use dashu_int::IBig;
 
 use super::types;
-use crate::ide::docs::{Doc, Topic, integer_width};
+use crate::ide::docs::{Doc, Topic, byte_width, integer_width};
 use crate::ide::target::{Cursor, Target};
 use crate::ide::{Markup, Text};
-use crate::ir::{CallingConvention, DebugKind, FloatKind, Opcode, Type, signed};
+use crate::ir::{
+    CallingConvention, DebugKind, FloatKind, FloatLiteral, Opcode, Type, TypeKind, signed,
+};
+use crate::source::Tokens;
 
 pub(super) fn describe(cursor: &Cursor) -> Option<Markup> {
     let word = cursor.text();
@@ -17,9 +20,7 @@ pub(super) fn describe(cursor: &Cursor) -> Option<Markup> {
     let mut markup = Markup::default();
     let ty = match &*word {
         "ptr" => types::written(cursor),
-        _ => integer_width(&word)
-            .map(Type::integer)
-            .or(word.parse::<FloatKind>().ok().map(Type::float)),
+        _ => primitive_type(&word),
     };
     markup.paragraph(match ty {
         Some(ty) => types::heading(cursor.module(), ty),
@@ -27,6 +28,13 @@ pub(super) fn describe(cursor: &Cursor) -> Option<Markup> {
     });
     markup.parts.extend(doc.markup().parts);
     Some(markup)
+}
+
+fn primitive_type(word: &str) -> Option<Type> {
+    if let Some(bits) = byte_width(word) {
+        return Some(Type::new(TypeKind::Byte(bits)));
+    }
+    integer_width(word).map(Type::integer).or(word.parse().ok().map(Type::float))
 }
 
 fn find(cursor: &Cursor, word: &str) -> Option<Doc> {
@@ -44,7 +52,9 @@ fn find(cursor: &Cursor, word: &str) -> Option<Doc> {
         let kind = word.strip_prefix('!').and_then(|kind| kind.parse::<DebugKind>().ok());
         let (text, anchor) = match kind {
             Some(kind) => (kind.summary(), "specialized-metadata"),
-            None if integer_width(word).is_some() => (
+            None if byte_width(word).is_some() => (
+"Raw bits of memory. Each may be poison by itself, or part of a pointer with its provenance.", "t-byte"),
+None if integer_width(word).is_some() => (
                 "An integer. It has no sign of its own: each instruction says how it is read.",
                 "t-integer",
             ),
@@ -57,15 +67,41 @@ fn find(cursor: &Cursor, word: &str) -> Option<Doc> {
     })
 }
 
-/// An integer in its other readings, or the value of a floating-point number in hexadecimal.
 fn describe_literal(cursor: &Cursor, word: &str) -> Option<Markup> {
-    let mut markup = Markup::default();
-    if let Some(bits) = word.strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok()) {
-        markup.paragraph(
-            Text::new().code(word).plain(" is ").code(format!("{:?}", f64::from_bits(bits))),
-        );
-        return Some(markup);
+    describe_integer(cursor, word).or_else(|| describe_float(cursor, word))
+}
+
+/// The value of a number that is written in bits, or the bits of one that is not.
+fn describe_float(cursor: &Cursor, word: &str) -> Option<Markup> {
+    let text = cursor.module().source().text();
+    let is_number = word.starts_with(|first: char| first.is_ascii_digit() || "+-".contains(first))
+        || word.starts_with("f0x");
+    if !is_number || word.parse::<IBig>().is_ok() {
+        return None;
     }
+    // A literal has the last floating-point type that its line names before it.
+    let start = text.byte_to_char(cursor.range().start);
+    let line = text.line_to_char(text.char_to_line(start));
+    let before = text.slice(line..start).to_string();
+    let kind: FloatKind =
+        Tokens::new(&before).code().filter_map(|it| it.text.parse().ok()).last()?;
+    let bits = FloatLiteral::parse(word, kind).ok()?.bits;
+    let digits = kind.bits() as usize / 4;
+    let mut markup = Markup::default();
+    markup.paragraph(
+        Text::new()
+            .code(format!("{} {word}", Type::float(kind)))
+            .plain(" is ")
+            .code(FloatLiteral::in_decimal(bits, kind))
+            .plain(", with the bits ")
+            .code(format!("0x{bits:0digits$X}")),
+    );
+    Some(markup)
+}
+
+/// An integer in its other readings.
+fn describe_integer(cursor: &Cursor, word: &str) -> Option<Markup> {
+    let mut markup = Markup::default();
     let body = cursor.body()?;
     let operand = body[cursor.instruction?].operands.iter().find(|it| it.span == cursor.span)?;
     let bits = operand.ty.integer_bits().filter(|bits| (2..=128).contains(bits))?;

@@ -5,7 +5,12 @@
 
 mod schemas;
 
+use std::sync::LazyLock;
+
+use itertools::Itertools;
 use strum::{EnumIter, EnumString, IntoStaticStr};
+
+use crate::source::Releases;
 
 /// The word after `!` in a specialised node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumIter, EnumString, IntoStaticStr)]
@@ -49,6 +54,14 @@ pub enum DebugKind {
 impl DebugKind {
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    pub fn releases(self) -> Releases {
+        match self {
+            Self::DIAssignID => Releases::since(16),
+            Self::DIFixedPointType | Self::DISubrangeType => Releases::since(21),
+            _ => Releases::ALL,
+        }
     }
 
     /// One sentence on what the node describes.
@@ -96,6 +109,7 @@ pub struct FieldSchema {
     pub name: &'static str,
     pub kind: FieldKind,
     pub presence: Presence,
+    pub releases: Releases,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -210,6 +224,7 @@ pub enum ConstantFamily {
     Encoding,
     Language,
     LanguageName,
+    Dialect,
     Virtuality,
     CallingConvention,
     EnumKind,
@@ -222,31 +237,52 @@ pub enum ConstantFamily {
     FixedPoint,
 }
 
-type Constants = Vec<(&'static str, u64)>;
+#[derive(Clone, Copy, Debug)]
+pub struct NamedConstant {
+    pub name: &'static str,
+    pub value: u64,
+    pub releases: Releases,
+}
+
+const fn named(name: &'static str, value: u64) -> NamedConstant {
+    NamedConstant { name, value, releases: Releases::ALL }
+}
+
+const CHECKSUMS: &[NamedConstant] =
+    &[named("CSK_MD5", 1), named("CSK_SHA1", 2), named("CSK_SHA256", 3)];
+const EMISSIONS: &[NamedConstant] = &[
+    named("DebugDirectivesOnly", 3),
+    named("FullDebug", 1),
+    named("LineTablesOnly", 2),
+    named("NoDebug", 0),
+];
+const NAME_TABLES: &[NamedConstant] = &[
+    NamedConstant { releases: Releases::since(17), ..named("Apple", 3) },
+    named("Default", 0),
+    named("GNU", 1),
+    named("None", 2),
+];
+const FIXED_POINTS: &[NamedConstant] =
+    &[named("Binary", 0), named("Decimal", 1), named("Rational", 2)];
 
 /// Written by `scripts/generate-debug-constants`, sorted by name.
-static CONSTANTS: std::sync::LazyLock<Constants> = std::sync::LazyLock::new(|| {
+static CONSTANTS: LazyLock<Vec<NamedConstant>> = LazyLock::new(|| {
     let row = |line: &'static str| {
-        line.split_once(' ').and_then(|(name, value)| Some((name, value.parse().ok()?)))
+        let (name, value, releases) = line.split(' ').collect_tuple()?;
+        Some(NamedConstant { name, value: value.parse().ok()?, releases: releases.parse().ok()? })
     };
     include_str!("constants.txt").lines().filter_map(row).collect()
 });
 
 impl ConstantFamily {
-    /// Every name with its value, sorted by name.
-    pub fn constants(self) -> &'static [(&'static str, u64)] {
+    /// Sorted by name.
+    pub fn constants(self) -> &'static [NamedConstant] {
         let prefix = match self {
-            Self::Checksum => return &[("CSK_MD5", 1), ("CSK_SHA1", 2), ("CSK_SHA256", 3)],
-            Self::Emission => {
-                return &[
-                    ("DebugDirectivesOnly", 3),
-                    ("FullDebug", 1),
-                    ("LineTablesOnly", 2),
-                    ("NoDebug", 0),
-                ];
-            }
-            Self::NameTable => return &[("Apple", 3), ("Default", 0), ("GNU", 1), ("None", 2)],
-            Self::FixedPoint => return &[("Binary", 0), ("Decimal", 1), ("Rational", 2)],
+            Self::Checksum => return CHECKSUMS,
+            Self::Emission => return EMISSIONS,
+            Self::NameTable => return NAME_TABLES,
+            Self::FixedPoint => return FIXED_POINTS,
+            Self::Dialect => "DW_LLVM_LANG_DIALECT_",
             Self::Tag => "DW_TAG_",
             Self::Operation => "DW_OP_",
             Self::Encoding => "DW_ATE_",
@@ -259,24 +295,24 @@ impl ConstantFamily {
             Self::Flag => "DIFlag",
             Self::SubprogramFlag => "DISPFlag",
         };
-        let rest = &CONSTANTS[CONSTANTS.partition_point(|(name, _)| *name < prefix)..];
-        &rest[..rest.partition_point(|(name, _)| name.starts_with(prefix))]
+        let rest = &CONSTANTS[CONSTANTS.partition_point(|row| row.name < prefix)..];
+        &rest[..rest.partition_point(|row| row.name.starts_with(prefix))]
     }
 
-    pub fn value(self, name: &str) -> Option<u64> {
+    pub fn find(self, name: &str) -> Option<&'static NamedConstant> {
         let constants = self.constants();
-        constants.binary_search_by_key(&name, |row| row.0).ok().map(|index| constants[index].1)
+        constants.binary_search_by_key(&name, |row| row.name).ok().map(|index| &constants[index])
     }
 
     pub fn name_of(self, value: u64) -> Option<&'static str> {
-        self.constants().iter().find(|row| row.1 == value).map(|row| row.0)
+        self.constants().iter().find(|row| row.value == value).map(|row| row.name)
     }
 
     /// The largest number that may stand in place of a name, if a number may.
     pub fn largest_number(self) -> Option<u64> {
         match self {
             Self::Checksum => None,
-            Self::Virtuality | Self::FixedPoint => Some(2),
+            Self::Virtuality | Self::FixedPoint | Self::Dialect => Some(2),
             Self::Emission | Self::NameTable => Some(3),
             Self::EnumKind => Some(1),
             Self::Encoding | Self::CallingConvention | Self::MacroKind => Some(0xff),

@@ -5,17 +5,22 @@ use super::DebugKind::{self, *};
 use super::FieldKind::{self, *};
 use super::NodeClass::{self, Any, Dynamic, DynamicOrMember, Exactly, LocalScope, Scope, Type};
 use super::{FieldSchema, Presence};
+use crate::source::Releases;
 
 const fn optional(name: &'static str, kind: FieldKind) -> FieldSchema {
-    FieldSchema { name, kind, presence: Presence::Optional }
+    FieldSchema { name, kind, presence: Presence::Optional, releases: Releases::ALL }
 }
 
 const fn required(name: &'static str, kind: FieldKind) -> FieldSchema {
-    FieldSchema { name, kind, presence: Presence::Required }
+    FieldSchema { name, kind, presence: Presence::Required, releases: Releases::ALL }
 }
 
 const fn non_null(name: &'static str, kind: FieldKind) -> FieldSchema {
-    FieldSchema { name, kind, presence: Presence::NonNull }
+    FieldSchema { name, kind, presence: Presence::NonNull, releases: Releases::ALL }
+}
+
+const fn since(first: u8, field: FieldSchema) -> FieldSchema {
+    FieldSchema { releases: Releases::since(first), ..field }
 }
 
 const TAG: FieldSchema = optional("tag", Constant(Family::Tag));
@@ -35,7 +40,7 @@ const FLAGS: FieldSchema = optional("flags", Flags(Family::Flag));
 const ENCODING: FieldSchema = optional("encoding", Constant(Family::Encoding));
 const ANNOTATIONS: FieldSchema = optional("annotations", Node(Any));
 const TEMPLATE_PARAMS: FieldSchema = optional("templateParams", List(NodeClass::TemplateParameter));
-const EXTRA_INHABITANTS: FieldSchema = optional("num_extra_inhabitants", Unsigned(32));
+const EXTRA_INHABITANTS: FieldSchema = since(20, optional("num_extra_inhabitants", Unsigned(32)));
 
 pub(super) fn schema(kind: DebugKind) -> (&'static str, &'static [FieldSchema]) {
     match kind {
@@ -103,9 +108,12 @@ pub(super) fn schema(kind: DebugKind) -> (&'static str, &'static [FieldSchema]) 
 const BASIC_TYPE: &[FieldSchema] = &[
     TAG,
     NAME,
+    since(23, SCOPE),
+    since(23, FILE),
+    since(23, LINE),
     SIZE,
     ALIGN,
-    optional("dataSize", Unsigned(32)),
+    since(22, optional("dataSize", Unsigned(32))),
     ENCODING,
     EXTRA_INHABITANTS,
     FLAGS,
@@ -121,8 +129,8 @@ const COMMON_BLOCK: &[FieldSchema] = &[
 
 const COMPILE_UNIT: &[FieldSchema] = &[
     optional("language", Constant(Family::Language)),
-    optional("sourceLanguageName", Constant(Family::LanguageName)),
-    optional("sourceLanguageVersion", Unsigned(32)),
+    since(22, optional("sourceLanguageName", Constant(Family::LanguageName))),
+    since(22, optional("sourceLanguageVersion", Unsigned(32))),
     non_null("file", Node(Exactly(DIFile))),
     optional("producer", String),
     optional("isOptimized", Bool),
@@ -142,6 +150,7 @@ const COMPILE_UNIT: &[FieldSchema] = &[
     optional("rangesBaseAddress", Bool),
     optional("sysroot", String),
     optional("sdk", String),
+    since(23, optional("dialect", Constant(Family::Dialect))),
 ];
 
 const COMPOSITE_TYPE: &[FieldSchema] = &[
@@ -167,9 +176,9 @@ const COMPOSITE_TYPE: &[FieldSchema] = &[
     optional("allocated", Node(Any)),
     optional("rank", SignedOrNode(Any)),
     ANNOTATIONS,
-    optional("specification", Node(Any)),
-    optional("enumKind", Constant(Family::EnumKind)),
-    optional("bitStride", Node(Any)),
+    since(20, optional("specification", Node(Any))),
+    since(21, optional("enumKind", Constant(Family::EnumKind))),
+    since(21, optional("bitStride", Node(Any))),
 ];
 
 const DERIVED_TYPE: &[FieldSchema] = &[
@@ -186,11 +195,11 @@ const DERIVED_TYPE: &[FieldSchema] = &[
     optional("extraData", Node(Any)),
     optional("dwarfAddressSpace", Unsigned(32)),
     ANNOTATIONS,
-    optional("ptrAuthKey", Unsigned(3)),
-    optional("ptrAuthIsAddressDiscriminated", Bool),
-    optional("ptrAuthExtraDiscriminator", Unsigned(16)),
-    optional("ptrAuthIsaPointer", Bool),
-    optional("ptrAuthAuthenticatesNullValues", Bool),
+    since(19, optional("ptrAuthKey", Unsigned(3))),
+    since(19, optional("ptrAuthIsAddressDiscriminated", Bool)),
+    since(19, optional("ptrAuthExtraDiscriminator", Unsigned(16))),
+    since(19, optional("ptrAuthIsaPointer", Bool)),
+    since(19, optional("ptrAuthAuthenticatesNullValues", Bool)),
 ];
 
 const ENUMERATOR: &[FieldSchema] =
@@ -207,6 +216,9 @@ const SOURCE_FILE: &[FieldSchema] = &[
 const FIXED_POINT_TYPE: &[FieldSchema] = &[
     TAG,
     NAME,
+    since(23, SCOPE),
+    since(23, FILE),
+    since(23, LINE),
     SIZE,
     ALIGN,
     ENCODING,
@@ -252,9 +264,9 @@ const LABEL: &[FieldSchema] = &[
     required("name", String),
     required("file", Node(Exactly(DIFile))),
     required("line", Unsigned(32)),
-    COLUMN,
-    optional("isArtificial", Bool),
-    optional("coroSuspendIdx", Unsigned(64)),
+    since(21, COLUMN),
+    since(21, optional("isArtificial", Bool)),
+    since(21, optional("coroSuspendIdx", Unsigned(64))),
 ];
 
 const LEXICAL_BLOCK: &[FieldSchema] = &[LOCAL_SCOPE, optional("file", Node(Any)), LINE, COLUMN];
@@ -280,8 +292,8 @@ const LOCATION: &[FieldSchema] = &[
     LOCAL_SCOPE,
     optional("inlinedAt", Node(Exactly(DILocation))),
     optional("isImplicitCode", Bool),
-    optional("atomGroup", Unsigned(64)),
-    optional("atomRank", Unsigned(8)),
+    since(21, optional("atomGroup", Unsigned(64))),
+    since(21, optional("atomRank", Unsigned(8))),
 ];
 
 const MACRO: &[FieldSchema] = &[
@@ -356,8 +368,8 @@ const SUBPROGRAM: &[FieldSchema] = &[
     optional("retainedNodes", List(NodeClass::RetainedLocal)),
     optional("thrownTypes", List(Type)),
     ANNOTATIONS,
-    optional("targetFuncName", String),
-    optional("keyInstructions", Bool),
+    since(15, optional("targetFuncName", String)),
+    since(21, optional("keyInstructions", Bool)),
 ];
 
 const SUBRANGE: &[FieldSchema] = &[

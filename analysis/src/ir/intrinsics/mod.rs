@@ -1,4 +1,4 @@
-//! LLVM 22's intrinsics, target ones included: their names, signatures and attributes.
+//! The intrinsics of every release, target ones included: their names, signatures and attributes.
 //!
 //! `scripts/generate-intrinsics` writes the three tables. Names are found by binary search in the
 //! text itself, and a row of signatures or attributes is parsed the first time that it is asked for.
@@ -9,10 +9,13 @@ mod upgrades;
 
 use std::sync::{LazyLock, OnceLock};
 
+use itertools::Itertools;
+
 use self::attributes::IntrinsicAttributes;
 use self::signature::Signature;
 pub use self::signature::SignatureMismatch;
 use super::{Attr, Attribute, FunctionType, Type};
+use crate::source::{Releases, Version};
 
 const PREFIX: &str = "llvm.";
 const NAMES: &str = include_str!("names.txt");
@@ -28,11 +31,44 @@ fn rows<T>(table: &'static str) -> Rows<T> {
     table.lines().map(|line| (line, OnceLock::new())).collect()
 }
 
+/// One form of an intrinsic: what it is like in a stretch of releases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Intrinsic {
     name: &'static str,
+    releases: Releases,
     signature: u16,
     attributes: u16,
+}
+
+/// The line of `names.txt` that starts with this name.
+fn row_named(name: &str) -> Option<&'static str> {
+    let mut candidates = NAMES;
+    while !candidates.is_empty() {
+        let (before, after) = candidates.as_bytes().split_at(candidates.len() / 2);
+        let start = before.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        let end = before.len() + after.iter().position(|byte| *byte == b'\n')?;
+        let row = &candidates[start..end];
+        candidates = match name.bytes().cmp(row.bytes().take_while(|byte| *byte != b' ')) {
+            std::cmp::Ordering::Equal => return Some(row),
+            std::cmp::Ordering::Less => &candidates[..start],
+            std::cmp::Ordering::Greater => &candidates[end + 1..],
+        };
+    }
+    None
+}
+
+/// The forms in a line of `names.txt`, oldest first.
+fn forms(row: &'static str) -> impl Iterator<Item = Intrinsic> {
+    let (name, cells) = row.split_once(' ').unwrap_or_default();
+    cells.split(' ').filter_map(move |cell| {
+        let (releases, signature, attributes) = cell.split(':').collect_tuple()?;
+        Some(Intrinsic {
+            name,
+            releases: releases.parse().ok()?,
+            signature: signature.parse().ok()?,
+            attributes: attributes.parse().ok()?,
+        })
+    })
 }
 
 impl Intrinsic {
@@ -41,45 +77,41 @@ impl Intrinsic {
         name.starts_with(PREFIX)
     }
 
-    /// The intrinsic that a name such as `llvm.memcpy.p0.p0.i64` stands for. Like LLVM, this
-    /// ignores the type suffixes.
+    /// The intrinsic that a name such as `llvm.memcpy.p0.p0.i64` stands for in LLVM 22, or else in
+    /// 23. Like LLVM, this ignores the type suffixes.
     ///
     /// A file may use an old form with other parameters, such as `llvm.lifetime.start` with a size.
     /// What is said here of a parameter holds only where `accepts` does.
     pub fn find(name: &str) -> Option<Intrinsic> {
+        Intrinsic::find_in(name, Version::DEFAULT)
+            .or_else(|| Intrinsic::find_in(name, Version::NEWEST))
+    }
+
+    pub fn find_in(name: &str, version: Version) -> Option<Intrinsic> {
         let name = name.strip_prefix(PREFIX)?;
         let stems = name.rmatch_indices('.').map(|(dot, _)| &name[..dot]);
-        let found = std::iter::once(name).chain(stems).find_map(Intrinsic::named)?;
+        let named = |stem| forms(row_named(stem)?).find(|form| form.releases.contains(version));
+        let found = std::iter::once(name).chain(stems).find_map(named)?;
         (found.name == name || found.is_overloaded()).then_some(found)
     }
 
-    /// Every intrinsic, sorted by name.
-    pub fn all() -> impl Iterator<Item = Intrinsic> {
-        NAMES.lines().filter_map(Intrinsic::from_row)
+    /// The form that has this name and type in LLVM 22, or else in 23.
+    pub fn of_type(name: &str, ty: &FunctionType) -> Option<Intrinsic> {
+        Intrinsic::of_type_in(name, ty, Version::DEFAULT)
+            .or_else(|| Intrinsic::of_type_in(name, ty, Version::NEWEST))
     }
 
-    fn named(name: &str) -> Option<Intrinsic> {
-        let mut candidates = NAMES;
-        while !candidates.is_empty() {
-            let (before, after) = candidates.as_bytes().split_at(candidates.len() / 2);
-            let start = before.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-            let end = before.len() + after.iter().position(|byte| *byte == b'\n')?;
-            let row = &candidates[start..end];
-            candidates = match name.bytes().cmp(row.bytes().take_while(|byte| *byte != b' ')) {
-                std::cmp::Ordering::Equal => return Intrinsic::from_row(row),
-                std::cmp::Ordering::Less => &candidates[..start],
-                std::cmp::Ordering::Greater => &candidates[end + 1..],
-            };
-        }
-        None
+    pub fn of_type_in(name: &str, ty: &FunctionType, version: Version) -> Option<Intrinsic> {
+        Intrinsic::find_in(name, version).filter(|form| form.accepts(ty))
     }
 
-    fn from_row(row: &'static str) -> Option<Intrinsic> {
-        let mut cells = row.split_ascii_whitespace();
-        let name = cells.next()?;
-        let signature = cells.next()?.parse().ok()?;
-        let attributes = cells.next()?.parse().ok()?;
-        Some(Intrinsic { name, signature, attributes })
+    /// Every intrinsic of a release, sorted by name.
+    pub fn all_in(version: Version) -> impl Iterator<Item = Intrinsic> {
+        NAMES.lines().flat_map(forms).filter(move |form| form.releases.contains(version))
+    }
+
+    pub fn releases(self) -> Releases {
+        self.releases
     }
 
     /// The name without `llvm.` and without type suffixes, such as `memcpy` or `sadd.with.overflow`.
@@ -126,7 +158,7 @@ impl Intrinsic {
         self.signature().describe(self.name, |index| self.is_immarg(index))
     }
 
-    /// Whether `ty` is one of its types in LLVM 22.
+    /// Whether `ty` is one of its types.
     pub fn accepts(self, ty: &FunctionType) -> bool {
         self.match_type(ty).is_ok()
     }
@@ -145,9 +177,16 @@ impl Intrinsic {
 
     /// Whether a function of this name and type, which is not a current intrinsic, may be an old
     /// one that LLVM rewrites as it reads the file.
-    pub fn is_upgraded(name: &str, ty: &FunctionType) -> bool {
-        let is_in_table = Intrinsic::find(name).is_some();
-        name.strip_prefix(PREFIX).is_some_and(|name| upgrades::covers(name, ty, is_in_table))
+    pub fn is_upgraded(name: &str, ty: &FunctionType, version: Version) -> bool {
+        let Some(stem) = name.strip_prefix(PREFIX) else { return false };
+        let is_in_table = Intrinsic::find_in(name, version).is_some();
+        let had_type = |old: Version| Intrinsic::of_type_in(name, ty, old).is_some();
+        // No release can upgrade from a form that came after it.
+        let (older, newer): (Vec<_>, Vec<_>) = Version::all().partition(|other| *other < version);
+        if newer.into_iter().any(had_type) && !older.into_iter().any(had_type) {
+            return false;
+        }
+        upgrades::covers(stem, ty, is_in_table, version)
     }
 }
 
@@ -162,9 +201,12 @@ mod tests {
 
     #[test]
     fn every_row_is_found_and_parses() {
-        assert_eq!(Intrinsic::all().count(), NAMES.lines().count());
-        for intrinsic in Intrinsic::all() {
-            assert_eq!(Intrinsic::find(&format!("llvm.{}", intrinsic.name)), Some(intrinsic));
+        let cells = NAMES.split_whitespace().count() - NAMES.lines().count();
+        assert_eq!(NAMES.lines().flat_map(forms).count(), cells);
+        for intrinsic in NAMES.lines().flat_map(forms) {
+            let name = format!("llvm.{}", intrinsic.name);
+            let version = Version::all().find(|it| intrinsic.releases.contains(*it)).unwrap();
+            assert_eq!(Intrinsic::find_in(&name, version), Some(intrinsic));
             intrinsic.function_attributes();
             assert!(intrinsic.describe().contains(intrinsic.name));
         }
@@ -179,7 +221,7 @@ mod tests {
                 && !found.name.starts_with("dbg.")
                 && !found.describe().contains("exnref")
         };
-        let declarations = Intrinsic::all()
+        let declarations = Intrinsic::all_in(Version::DEFAULT)
             .filter(is_plain)
             .map(|found| format!("declare {}\n", found.describe()));
         let printed = llvm.opt(&declarations.collect::<String>(), &[]).unwrap();

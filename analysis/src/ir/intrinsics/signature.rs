@@ -34,6 +34,59 @@ enum Class {
     Float,
     Vector,
     Pointer,
+    ScalarInteger,
+    ScalarFloat,
+    IntegerVector,
+    FloatVector,
+    PointerVector,
+}
+
+impl Class {
+    fn from_code(code: &str) -> Option<Class> {
+        Some(match code {
+            "any" => Class::All,
+            "anyint" => Class::Integer,
+            "anyfloat" => Class::Float,
+            "anyvector" => Class::Vector,
+            "anyptr" => Class::Pointer,
+            "scalarint" => Class::ScalarInteger,
+            "scalarfloat" => Class::ScalarFloat,
+            "intvector" => Class::IntegerVector,
+            "floatvector" => Class::FloatVector,
+            "ptrvector" => Class::PointerVector,
+            _ => return None,
+        })
+    }
+
+    fn holds(self, ty: Type) -> bool {
+        match self {
+            Class::All => true,
+            Class::Integer => ty.scalar().is_integer(),
+            Class::Float => ty.scalar().is_float(),
+            Class::Vector => ty.is_vector(),
+            Class::Pointer => ty.is_pointer(),
+            Class::ScalarInteger => ty.is_integer(),
+            Class::ScalarFloat => ty.is_float(),
+            Class::IntegerVector => ty.is_vector() && ty.scalar().is_integer(),
+            Class::FloatVector => ty.is_vector() && ty.scalar().is_float(),
+            Class::PointerVector => ty.is_vector() && ty.scalar().is_pointer(),
+        }
+    }
+
+    fn description(self) -> &'static str {
+        match self {
+            Class::All => "any type",
+            Class::Integer => "an integer or a vector of integers",
+            Class::Float => "a floating-point type or a vector of one",
+            Class::Vector => "a vector",
+            Class::Pointer => "a pointer",
+            Class::ScalarInteger => "an integer",
+            Class::ScalarFloat => "a floating-point type",
+            Class::IntegerVector => "a vector of integers",
+            Class::FloatVector => "a vector of a floating-point type",
+            Class::PointerVector => "a vector of pointers",
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -157,15 +210,13 @@ impl Signature {
 
 impl Pattern {
     fn parse(code: &str) -> Option<Pattern> {
+        if let Some(class) = Class::from_code(code) {
+            return Some(Pattern::Any(class));
+        }
         let parts: Vec<&str> = code.splitn(3, ':').collect();
         let derived =
             |slot: &str, derivation| Some(Pattern::Derived(slot.parse().ok()?, derivation));
         match parts[..] {
-            ["any"] => Some(Pattern::Any(Class::All)),
-            ["anyint"] => Some(Pattern::Any(Class::Integer)),
-            ["anyfloat"] => Some(Pattern::Any(Class::Float)),
-            ["anyvector"] => Some(Pattern::Any(Class::Vector)),
-            ["anyptr"] => Some(Pattern::Any(Class::Pointer)),
             ["exnref"] => Some(Pattern::Unchecked),
             ["same", slot] => derived(slot, Derivation::Same),
             ["wider", slot] => derived(slot, Derivation::Wider),
@@ -202,11 +253,8 @@ impl Pattern {
     fn admits(&self, ty: Type, overloads: &[Type]) -> bool {
         match self {
             _ if !ty.is_known() => true,
-            Pattern::Unchecked | Pattern::Any(Class::All) => true,
-            Pattern::Any(Class::Integer) => ty.scalar().is_integer(),
-            Pattern::Any(Class::Float) => ty.scalar().is_float(),
-            Pattern::Any(Class::Vector) => ty.is_vector(),
-            Pattern::Any(Class::Pointer) => ty.is_pointer(),
+            Pattern::Unchecked => true,
+            Pattern::Any(class) => class.holds(ty),
             Pattern::Exact(expected) => ty == *expected,
             _ if !overloads.iter().all(|overload| overload.is_known()) => true,
             Pattern::Pointers(slot) => {
@@ -225,11 +273,7 @@ impl Pattern {
         match self {
             Pattern::Exact(ty) => ty.to_string(),
             Pattern::Unchecked => "exnref".to_owned(),
-            Pattern::Any(Class::All) => "any type".to_owned(),
-            Pattern::Any(Class::Integer) => "an integer or a vector of integers".to_owned(),
-            Pattern::Any(Class::Float) => "a floating-point type or a vector of one".to_owned(),
-            Pattern::Any(Class::Vector) => "a vector".to_owned(),
-            Pattern::Any(Class::Pointer) => "a pointer".to_owned(),
+            Pattern::Any(class) => class.description().to_owned(),
             Pattern::Pointers(slot) => format!("a vector of one pointer per lane of T{slot}"),
             Pattern::Lanes(slot, inner) => format!("{} per lane of T{slot}", inner.spell()),
             Pattern::Derived(slot, derivation) => match derivation {
@@ -250,6 +294,7 @@ fn exact_type(parts: &[&str]) -> Option<Type> {
         ["metadata"] => Type::METADATA,
         ["token"] => Type::TOKEN,
         ["x86_amx"] => Type::new(TypeKind::X86Amx),
+        ["x86_mmx"] => Type::new(TypeKind::X86Mmx),
         ["svcount"] => {
             let name = Atom::new("aarch64.svcount");
             Type::new(TypeKind::Target { name, types: Box::default(), integers: Box::default() })

@@ -1,9 +1,10 @@
-//! The intrinsics of older releases that LLVM 22 rewrites as it reads a file.
+//! The intrinsics of older releases that LLVM rewrites as it reads a file.
 //!
 //! Target families are listed by prefix, so a few names that never existed pass too. That errs
 //! towards silence.
 
 use crate::ir::FunctionType;
+use crate::source::Version;
 
 /// Forms that differ from today's in the number of parameters.
 const OLD_COUNTS: &[(&str, &[usize])] = &[
@@ -55,12 +56,24 @@ const RETIRED: &str = "
     x86.addcarry x86.avx. x86.avx2. x86.avx512. x86.fma. x86.fma4. x86.seh.recoverfp x86.sse. x86.sse2. x86.sse41.
     x86.sse42.crc32.64.8 x86.sse4a. x86.ssse3.pabs. x86.subborrow. x86.vcvtph2ps. x86.xop.";
 
+/// Prefixes of the names that LLVM 23 was the first to rewrite.
+const UPGRADED_BY_23: &str = "
+    convert.from.fp16 convert.to.fp16
+    aarch64.neon.vcvtfp2hf aarch64.neon.vcvthf2fp aarch64.sve.bfmmla
+    amdgcn.wmma.bf16 amdgcn.wmma.f16.16x16x32. amdgcn.wmma.f32.16x16x32. amdgcn.wmma.f32.16x16x4.
+    nvvm.atomic. riscv.clmul x86.bmi.pdep. x86.bmi.pext.";
+
 /// `name` has no `llvm.` before it.
-pub(super) fn covers(name: &str, ty: &FunctionType, is_in_table: bool) -> bool {
+pub(super) fn covers(name: &str, ty: &FunctionType, is_in_table: bool, version: Version) -> bool {
     let is_under =
         |prefixes: &str| prefixes.split_whitespace().any(|prefix| name.starts_with(prefix));
     let has_old_count = |(prefix, counts): &(&str, &[usize])| {
-        name.starts_with(prefix) && counts.contains(&ty.parameters.len())
+        name.starts_with(prefix)
+            && name != "coro.end.async"
+            && counts.contains(&ty.parameters.len())
     };
-    OLD_COUNTS.iter().any(has_old_count) || is_under(RETYPED) || (!is_in_table && is_under(RETIRED))
+    OLD_COUNTS.iter().any(has_old_count)
+        || is_under(RETYPED)
+        || (!is_in_table && is_under(RETIRED))
+        || (version.number() >= 23 && is_under(UPGRADED_BY_23))
 }

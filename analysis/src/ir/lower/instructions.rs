@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 use super::{List, Lowerer};
 use crate::diagnostic::Code;
 use crate::ir::{
-    Access, Attributes, BlockId, Bundle, Call, Detail, Flags, Instruction, Intrinsic, Label,
+    Access, Attributes, BlockId, Bundle, Call, Detail, Flags, Form, Instruction, Intrinsic, Label,
     Located, Opcode, Operand, Type, Value, gep_type, shuffle_type,
 };
 use crate::source::Span;
@@ -387,8 +387,7 @@ impl Lowerer<'_> {
         }
         let callee = self.scope().body.constant(draft.operands[0].value);
         let intrinsic = callee
-            .and_then(|callee| Intrinsic::find(callee.as_global()?.as_str()))
-            .filter(|intrinsic| ty.as_function().is_some_and(|ty| intrinsic.accepts(ty)));
+            .and_then(|callee| Intrinsic::of_type(callee.as_global()?.as_str(), ty.as_function()?));
         draft.instruction.detail = Detail::Call(Arc::new(Call {
             ty,
             intrinsic,
@@ -421,6 +420,10 @@ impl Lowerer<'_> {
                 this.plain_arguments(draft);
                 tag
             });
+            if let Some(operand) = draft.operands[first..].iter().find(|it| it.ty == Type::METADATA)
+            {
+                self.require_form(Form::MetadataInBundle, operand.span);
+            }
             bundles.push(Bundle { tag, operands: first..draft.operands.len(), span });
         }
         bundles.into()

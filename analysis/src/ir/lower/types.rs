@@ -154,7 +154,11 @@ impl Lowerer<'_> {
         let length = self.integer(Code::InvalidType, "array length");
         self.bump();
         let fits = |ty: Type| is_member_type(ty) && *ty.kind() != TypeKind::X86Amx;
+        let span = self.peek().span;
         let element = self.element_type("an array", fits);
+        if element.is_scalable() {
+            self.require_form(Form::ScalableArray, span);
+        }
         length.map_or(Type::UNKNOWN, |length| Type::array(length, element))
     }
 
@@ -210,7 +214,10 @@ impl Lowerer<'_> {
 
     pub(super) fn parameter_type(&mut self) -> Located<Type> {
         let span = self.peek().span;
-        let fits = |ty: Type| ty != Type::LABEL && ty != Type::VOID && ty.as_function().is_none();
+        let takes_labels = !Releases::since(21).enforce(self.environment.chosen);
+        let fits = |ty: Type| {
+            (ty != Type::LABEL || takes_labels) && ty != Type::VOID && ty.as_function().is_none()
+        };
         Located { value: self.element_type("a parameter", fits), span }
     }
 

@@ -7,7 +7,8 @@ use strum::IntoEnumIterator;
 use super::is_definition;
 use crate::diagnostic::Code;
 use crate::ir::{ConstantFamily, DebugKind, Field, FieldKind, Metadata, Node, Presence};
-use crate::source::Span;
+use crate::source::{Releases, Span};
+use crate::verify::Context;
 use crate::verify::rule::{Check, ensure, fail, fault};
 
 const RETIRED_FLAGS: [(&str, &str); 5] = [
@@ -24,7 +25,7 @@ pub(super) fn kind_span(node: &Node) -> Span {
 }
 
 /// Checks one node, but not those that are written inside it.
-pub(super) fn check(node: &Node) -> Check<Option<DebugKind>> {
+pub(super) fn check(cx: &Context, node: &Node) -> Check<Option<DebugKind>> {
     if node.kind.is_none() {
         return node.fields.iter().try_for_each(operand).map(|()| None);
     }
@@ -38,8 +39,11 @@ pub(super) fn check(node: &Node) -> Check<Option<DebugKind>> {
         finding.suggest(&spelling, DebugKind::iter().map(|kind| format!("!{}", kind.name())));
         return Err(finding);
     };
+    cx.require(kind.releases(), kind_span(node), format_args!("`!{}`", kind.name()))?;
     match kind {
-        DebugKind::DIExpression => node.fields.iter().try_for_each(expression_element)?,
+        DebugKind::DIExpression => {
+            node.fields.iter().try_for_each(|field| expression_element(cx, field))?
+        }
         DebugKind::DIArgList => node.fields.iter().try_for_each(|field| {
             let is_value = matches!(field.value, Metadata::Constant(_) | Metadata::Local(_))
                 && field.name.is_none();
@@ -51,7 +55,7 @@ pub(super) fn check(node: &Node) -> Check<Option<DebugKind>> {
             );
             Ok(())
         })?,
-        _ => named_fields(node, kind).and_then(|()| combinations(node, kind))?,
+        _ => named_fields(cx, node, kind).and_then(|()| combinations(cx, node, kind))?,
     }
     Ok(Some(kind))
 }
@@ -84,7 +88,7 @@ fn operand(field: &Field) -> Check {
     }
 }
 
-fn expression_element(field: &Field) -> Check {
+fn expression_element(cx: &Context, field: &Field) -> Check {
     let is_encoding =
         matches!(&field.value, Metadata::Word(word) if word.as_str().starts_with("DW_ATE_"));
     ensure!(
@@ -93,10 +97,14 @@ fn expression_element(field: &Field) -> Check {
         field.name_span(),
         "the operands of `!DIExpression` have no names"
     );
-    constant(field, if is_encoding { ConstantFamily::Encoding } else { ConstantFamily::Operation })
+    constant(
+        cx,
+        field,
+        if is_encoding { ConstantFamily::Encoding } else { ConstantFamily::Operation },
+    )
 }
 
-fn named_fields(node: &Node, kind: DebugKind) -> Check {
+fn named_fields(cx: &Context, node: &Node, kind: DebugKind) -> Check {
     let (schemas, mut seen) = (kind.fields(), 0u32);
     for field in &node.fields {
         let Some(name) = field.name.map(|name| name.as_str()) else {
@@ -116,6 +124,7 @@ fn named_fields(node: &Node, kind: DebugKind) -> Check {
             finding.suggest(name, schemas.iter().map(|schema| schema.name));
             return Err(finding);
         };
+        cx.require(schemas[index].releases, field.name_span(), format_args!("the field `{name}`"))?;
         ensure!(
             seen & 1 << index == 0,
             InvalidMetadata,
@@ -132,7 +141,7 @@ fn named_fields(node: &Node, kind: DebugKind) -> Check {
             "the `{name}` of a `!{}` cannot be `null`",
             kind.name()
         );
-        value(field, name, schemas[index].kind)?;
+        value(cx, field, name, schemas[index].kind)?;
     }
     let is_missing =
         |index: &usize| schemas[*index].presence != Presence::Optional && seen & 1 << index == 0;
@@ -148,7 +157,7 @@ fn named_fields(node: &Node, kind: DebugKind) -> Check {
     }
 }
 
-fn value(field: &Field, name: &str, kind: FieldKind) -> Check {
+fn value(cx: &Context, field: &Field, name: &str, kind: FieldKind) -> Check {
     let is_number =
         matches!(field.value, Metadata::Unsigned(_) | Metadata::Signed(_) | Metadata::Huge);
     let (fits, expected) = match (kind, &field.value) {
@@ -167,14 +176,18 @@ fn value(field: &Field, name: &str, kind: FieldKind) -> Check {
         (FieldKind::UnsignedOrNode(_), _) if is_number => {
             return within(field, name, 0, u64::MAX.into());
         }
+        (FieldKind::UnsignedOrNode(_), _) => {
+            cx.require(Releases::since(21), field.span, format_args!("a node as `{name}`"))?;
+            return operand(field);
+        }
         (FieldKind::SignedOrNode(_), _) if is_number => {
             return within(field, name, i64::MIN.into(), i64::MAX.into());
         }
         (FieldKind::Flags(family), Metadata::Flags(flags)) => {
-            return flags.iter().try_for_each(|flag| constant(flag, family));
+            return flags.iter().try_for_each(|flag| constant(cx, flag, family));
         }
         (FieldKind::Constant(family) | FieldKind::Flags(family), _) => {
-            return constant(field, family);
+            return constant(cx, field, family);
         }
         (FieldKind::Operands, Metadata::List(operands)) => {
             return operands.iter().try_for_each(operand);
@@ -197,10 +210,10 @@ fn within(field: &Field, name: &str, least: i128, most: i128) -> Check {
     Ok(())
 }
 
-fn constant(field: &Field, family: ConstantFamily) -> Check {
-    let names = || family.constants().iter().map(|(name, _)| *name);
+fn constant(cx: &Context, field: &Field, family: ConstantFamily) -> Check {
+    let names = || family.constants().iter().map(|row| row.name);
     let word = match &field.value {
-        Metadata::Word(word) if family.value(word.as_str()).is_some() => return Ok(()),
+        Metadata::Unsigned(0) if family == ConstantFamily::Dialect => "",
         Metadata::Unsigned(number)
             if family.largest_number().is_some_and(|largest| *number <= largest) =>
         {
@@ -209,12 +222,15 @@ fn constant(field: &Field, family: ConstantFamily) -> Check {
         Metadata::Word(word) => word.as_str(),
         _ => "",
     };
+    if let Some(known) = family.find(word) {
+        return cx.require(known.releases, field.span, format_args!("`{word}`"));
+    }
     if let Some((_, advice)) = RETIRED_FLAGS.iter().find(|(old, _)| *old == word) {
         fail!(RemovedSyntax, field.span, "LLVM no longer has `{word}`; {advice}");
     }
     let numbers = family
         .largest_number()
-        .map(|largest| format!(", or a number from 0 to {largest}"))
+        .map(|largest| format!(", or a number up to {largest}"))
         .unwrap_or_default();
     let example = family.name_of(1).unwrap_or_default();
     let mut finding = fault(
@@ -227,7 +243,7 @@ fn constant(field: &Field, family: ConstantFamily) -> Check {
 }
 
 /// The fields that need or exclude each other.
-fn combinations(node: &Node, kind: DebugKind) -> Check {
+fn combinations(cx: &Context, node: &Node, kind: DebugKind) -> Check {
     use DebugKind::*;
     let has = |name| node.field(name).is_some();
     let rule = match kind {
@@ -235,6 +251,8 @@ fn combinations(node: &Node, kind: DebugKind) -> Check {
         DISubprogram if !node.distinct && is_definition(node) => {
             "must be `distinct` when it is a definition"
         }
+        DISubprogram if cx.since(23) && node.get("type").is_none() => "needs a `type`",
+        DIGlobalVariable if cx.until(14) && !has("name") => "needs a `name`",
         DICompileUnit if has("language") == has("sourceLanguageName") => {
             "needs either `language` or `sourceLanguageName`"
         }

@@ -29,7 +29,7 @@ pub(super) fn node<'m>(
         let meaning =
             |kind: Option<DebugKind>| kind.map_or(Ok(()), |kind| nodes::check(cx, node, kind));
         findings.extend(
-            fields::check(node)
+            fields::check(cx, node)
                 .and_then(meaning)
                 .err()
                 .and_then(|finding| weigh(cx, *finding, reach)),
@@ -119,7 +119,7 @@ fn is_true(node: &Node, field: &str) -> bool {
 fn is_set(flags: &Metadata, family: ConstantFamily, flag: &str) -> bool {
     match flags {
         Metadata::Word(word) => word.as_str() == flag,
-        Metadata::Unsigned(bits) => family.value(flag).is_some_and(|bit| bits & bit != 0),
+        Metadata::Unsigned(bits) => family.find(flag).is_some_and(|bit| bits & bit.value != 0),
         Metadata::Flags(parts) => parts.iter().any(|part| is_set(&part.value, family, flag)),
         _ => false,
     }

@@ -75,14 +75,15 @@ fn references<'m>(cx: &Context<'m>, kind: DebugKind, field: &'m Field) -> Check 
                 if *entry == Metadata::Null {
                     // In a function type, `null` stands for `void` or `...`.
                     ensure!(
-                        name == "types",
+                        name == "types" || !cx.since(20),
                         InvalidDebugInfo,
                         field.span,
                         "entry {index} of `{name}` is `null`"
                     );
                 } else {
                     ensure!(
-                        is_of(cx, entry, class),
+                        is_of(cx, entry, class)
+                            || (class == NodeClass::RetainedLocal && is_retained_in_23(cx, entry)),
                         InvalidDebugInfo,
                         field.span,
                         "entry {index} of `{name}` must be {}",
@@ -477,4 +478,10 @@ impl<'m> Subject<'_, 'm> {
             }
         }
     }
+}
+
+/// Since LLVM 23 a subprogram retains its local types and static variables too.
+fn is_retained_in_23<'m>(cx: &Context<'m>, entry: &'m Metadata) -> bool {
+    let variable = NodeClass::Exactly(DebugKind::DIGlobalVariableExpression);
+    !cx.until(22) && (is_of(cx, entry, NodeClass::Type) || is_of(cx, entry, variable))
 }

@@ -16,7 +16,7 @@ pub(super) fn check(call: &IntrinsicCall) -> Check {
     let (fx, layout) = (call.fx, call.fx.cx.layout());
     match call.name {
         "assume" => assume(call),
-        "lifetime.start" | "lifetime.end" => {
+        "lifetime.start" | "lifetime.end" if fx.cx.since(22) => {
             let is_poison =
                 call.constant(0).is_some_and(|constant| constant.kind == ConstantKind::Poison);
             let slot = fx.body.definition(call.arguments[0].value);
@@ -40,7 +40,7 @@ pub(super) fn check(call: &IntrinsicCall) -> Check {
         }
         "prefetch" => call.at_most(1, 1).and(call.at_most(2, 3)).and(call.at_most(3, 1)),
         "stackprotector" => call.argument(1, call.alloca(1).is_some(), "an `alloca`"),
-        "va_start" => {
+        "va_start" if fx.cx.since(19) => {
             call.require(fx.function.variadic, "needs a function whose parameters end in `...`")
         }
         "get.dynamic.area.offset" | "ptrmask" | "thread.pointer"
@@ -48,7 +48,7 @@ pub(super) fn check(call: &IntrinsicCall) -> Check {
         {
             Ok(())
         }
-        "get.dynamic.area.offset" => {
+        "get.dynamic.area.offset" if fx.cx.since(21) => {
             let bits = layout.pointer(layout.alloca_address_space).bits;
             call.require(
                 call.result == Type::integer(bits),
@@ -139,7 +139,8 @@ pub(super) fn check(call: &IntrinsicCall) -> Check {
         }
         name if name.starts_with("objc.")
             && !name.starts_with("objc.clang.")
-            && !name.starts_with("objc.arc.") =>
+            && !name.starts_with("objc.arc.")
+            && fx.cx.since(17) =>
         {
             let has_token = call.site.bundle("funclet").is_some();
             call.require(

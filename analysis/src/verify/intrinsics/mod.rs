@@ -1,11 +1,13 @@
 //! Calls of intrinsics: the signature and `immarg` operands from the table, then the rules that a
 //! signature cannot express.
 //!
-//! LLVM declares an intrinsic by itself and repairs its type suffixes, so neither is an error.
+//! LLVM repairs an intrinsic's type suffixes, and since release 18 declares it by itself, so neither
+//! is an error.
 
 mod frames;
-mod garbage;
+mod gc;
 mod numbers;
+mod releases;
 mod targets;
 mod vectors;
 
@@ -18,35 +20,13 @@ use crate::ir::{
     Attr, AttributeSet, Constant, ConstantKind, FunctionType, Intrinsic, Metadata, Opcode, Operand,
     RangeAttribute, SignatureMismatch, Type, TypeKind, signed,
 };
-use crate::source::{Edit, Name, Span, Symbol};
+use crate::source::{Edit, Name, Span, Symbol, Version};
 
 /// The intrinsics that may unwind, by prefix. The last three are Tapir's.
 const INVOKABLE: &str =
     "coro.await.suspend. coro.destroy coro.resume donothing experimental.gc.statepoint
     experimental.patchpoint fake.use seh.scope. seh.try. wasm.rethrow wasm.throw
     detached.rethrow sync.unwind taskframe.resume";
-
-type IsOld = fn(&FunctionType) -> bool;
-
-/// The intrinsics whose old type LLVM does not upgrade: what it was, and what changed.
-const RETYPED: [(&str, IsOld, &str); 4] = [
-    (
-        "coro.end",
-        |ty| ty.result == Type::I1,
-        "it returns `void`, and `llvm.coro.is_in_ramp` gives the opposite of the old result",
-    ),
-    ("coro.end.async", |ty| ty.result == Type::I1, "it returns `void`"),
-    (
-        "amdgcn.make.buffer.rsrc",
-        |ty| ty.parameters.get(2) == Some(&Type::I32),
-        "the number of records is an `i64`",
-    ),
-    (
-        "instrprof.mcdc.tvbitmap.update",
-        |ty| ty.parameters.len() == 5,
-        "it has lost its third argument, the bitmap's size",
-    ),
-];
 
 /// A call that has its intrinsic's signature.
 struct IntrinsicCall<'a, 'c, 'm> {
@@ -106,6 +86,9 @@ impl<'m> IntrinsicCall<'_, '_, 'm> {
 
     /// A pointer argument whose pointee type the call must state.
     fn typed_pointer(&self, index: usize) -> Check {
+        if !self.fx.cx.since(15) {
+            return Ok(());
+        }
         let is_stated = self.site.attribute(index, Attr::ElementType).is_some();
         let span = self.arguments[index].type_span;
         ensure!(
@@ -134,17 +117,17 @@ impl<'m> IntrinsicCall<'_, '_, 'm> {
 }
 
 /// Whether LLVM replaces the call as it reads the file.
-pub(super) fn is_rewritten(site: &WrittenCall) -> bool {
+pub(super) fn is_rewritten(fx: &FunctionContext, site: &WrittenCall) -> bool {
     let name = site.name.map_or("", Name::as_str);
     let is_current = site.intrinsic.is_some_and(|intrinsic| intrinsic.accepts(site.ty));
     (name.starts_with("llvm.dbg.") && site.intrinsic.is_some())
-        || (!is_current && Intrinsic::is_upgraded(name, site.ty))
+        || (!is_current && Intrinsic::is_upgraded(name, site.ty, fx.cx.version()))
 }
 
 /// What LLVM needs in order to rewrite an old call.
 pub(super) fn check_rewritten(fx: &FunctionContext, site: &WrittenCall) -> Check {
     if site.name.is_some_and(|name| name.as_str().contains("vector.splice")) {
-        return vectors::old_splice(fx, site);
+        return fx.cx.dropped_in_23(vectors::old_splice(fx, site));
     }
     let Some(intrinsic) = site.intrinsic else { return Ok(()) };
     let index = match intrinsic.base_name() {
@@ -210,12 +193,13 @@ pub(super) fn check<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) ->
         "`@{name}` can only be the callee of `call`, not of `{}`",
         site.instruction.opcode
     );
+    let is_declared = fx.cx.global(name).is_some();
+    releases::check(fx, site, name, is_declared)?;
     let Some(intrinsic) = site.intrinsic else {
-        return if fx.cx.global(name).is_some() {
-            immediates(fx, site, None)
-        } else {
-            Err(unknown(name, span))
-        };
+        if is_declared {
+            return immediates(fx, site, None);
+        }
+        return Err(unknown(name, span, fx.cx.version()));
     };
     intrinsic.match_type(site.ty).map_err(|mismatch| wrong_signature(site, intrinsic, mismatch))?;
     immediates(fx, site, Some(intrinsic))?;
@@ -225,20 +209,23 @@ pub(super) fn check<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>) ->
         return Ok(());
     }
     let call = IntrinsicCall { fx, site, name: intrinsic.base_name(), arguments, result, span };
-    [frames::check, garbage::check, numbers::check, targets::check, vectors::check]
+    [frames::check, gc::check, numbers::check, targets::check, vectors::check]
         .iter()
         .try_for_each(|family| family(&call))
 }
 
-fn unknown(name: Name, span: Span) -> Box<crate::diagnostic::Finding> {
+fn unknown(name: Name, span: Span, version: Version) -> Box<crate::diagnostic::Finding> {
     let mut finding =
-        fault(Code::UndefinedName, span, format!("LLVM 22 has no intrinsic `@{name}`"));
+        fault(Code::UndefinedName, span, format!("LLVM {version} has no intrinsic `@{name}`"));
     let stem = name.as_str().trim_start_matches("llvm.");
     // The slip may be before any number of type suffixes.
     let mut ends =
         std::iter::once(stem.len()).chain(stem.rmatch_indices('.').map(|(dot, _)| dot)).take(5);
     let repair = |end: usize| {
-        Some((nearest(&stem[..end], Intrinsic::all().map(Intrinsic::base_name))?, &stem[end..]))
+        Some((
+            nearest(&stem[..end], Intrinsic::all_in(version).map(Intrinsic::base_name))?,
+            &stem[end..],
+        ))
     };
     if let Some((base, suffixes)) = ends.find_map(repair) {
         let repaired = format!("@{}", Name::new(&format!("llvm.{base}{suffixes}")));
@@ -253,16 +240,6 @@ fn wrong_signature(
     intrinsic: Intrinsic,
     mismatch: SignatureMismatch,
 ) -> Box<crate::diagnostic::Finding> {
-    let name = intrinsic.base_name();
-    if let Some((.., change)) =
-        RETYPED.iter().find(|(known, is_old, _)| *known == name && is_old(site.ty))
-    {
-        return fault(
-            Code::RemovedSyntax,
-            site.callee_span(),
-            format!("this is an old form of `llvm.{name}`; in LLVM 22 {change}"),
-        );
-    }
     let (span, problem) = match mismatch {
         SignatureMismatch::Count { expected } => (
             site.call.arguments_span,

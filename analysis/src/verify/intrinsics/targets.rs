@@ -56,7 +56,7 @@ fn amdgpu(call: &IntrinsicCall, name: &str) -> Check {
                 "must be followed by `unreachable`",
             )
         }
-        "init.exec.from.input" => call.argument(
+        "init.exec.from.input" if call.fx.cx.since(21) => call.argument(
             0,
             parameter_is_inreg(0) == Some(true),
             "an `inreg` parameter of the caller",

@@ -22,8 +22,13 @@ pub(super) fn check(call: &IntrinsicCall) -> Check {
         ),
         "vector.insert" => part(call, result, call.ty(1), 2),
         "vector.extract" => part(call, call.ty(0), result, 1),
-        "vector.splice.left" => call.at_most(2, fewest_lanes(call.fx, result).saturating_sub(1)),
-        "vector.splice.right" => call.at_most(2, fewest_lanes(call.fx, result)),
+        "vector.splice.left" => call
+            .fx
+            .cx
+            .dropped_in_23(call.at_most(2, fewest_lanes(call.fx, result).saturating_sub(1))),
+        "vector.splice.right" => {
+            call.fx.cx.dropped_in_23(call.at_most(2, fewest_lanes(call.fx, result)))
+        }
         "experimental.vp.splice" => {
             let (lanes, offset) = (
                 fewest_lanes(call.fx, result) as i64,
