@@ -9,6 +9,7 @@ mod ir;
 mod loops;
 mod parallel;
 mod rewrite;
+mod semantics;
 mod similarity;
 mod source;
 mod syntax;

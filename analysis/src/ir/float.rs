@@ -205,7 +205,11 @@ fn rounded(text: &str, kind: FloatKind) -> Result<u128, FloatLiteralError> {
         FloatKind::Double => read::<Double>(text),
         FloatKind::X86Fp80 => read::<X87DoubleExtended>(text),
         FloatKind::Fp128 => read::<Quad>(text),
-        FloatKind::PpcFp128 => read::<DoubleDouble>(text),
+        FloatKind::PpcFp128 => {
+            // `DoubleDouble` panics on a signalling NaN, and if its larger double overflows.
+            let larger = read::<Double>(text)?;
+            if Double::from_bits(larger).is_nan() { Ok(larger) } else { read::<DoubleDouble>(text) }
+        }
     }
 }
 
