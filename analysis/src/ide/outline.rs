@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use super::Snapshot;
 use super::demangle::demangle;
-use super::structure::labels;
 use crate::ir::{ItemId, Module};
-use crate::source::{ItemKind, Symbol};
+use crate::source::{ItemKind, Symbol, TokenKind, Tokens};
 
 /// In a larger file, the outline leaves out the blocks: there would be hundreds of thousands.
 const LARGEST_WITH_BLOCKS: usize = 4 << 20;
@@ -139,4 +138,23 @@ pub(super) fn section(module: &Module) -> Option<OutlineEntry> {
         name_range,
         children: Vec::new(),
     })
+}
+
+/// Each label of an item without its colon, and the code from there to the next.
+pub(super) fn labels(module: &Module, item: ItemId) -> Vec<(Range<usize>, Range<usize>)> {
+    if !matches!(module.item(item).kind, ItemKind::Function | ItemKind::LooseBlocks) {
+        return Vec::new();
+    }
+    let (base, text) = (module.range_of(item).start, module.text(item));
+    let mut blocks: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+    for token in Tokens::new(&text).code() {
+        let range = token.span.in_file(base);
+        let ends_function = token.is(b'}') && token.span.end == module.item(item).code_length;
+        if token.kind == TokenKind::Label && token.starts_line {
+            blocks.push((range.start..range.end - 1, range));
+        } else if let Some((_, block)) = blocks.last_mut().filter(|_| !ends_function) {
+            block.end = range.end;
+        }
+    }
+    blocks
 }

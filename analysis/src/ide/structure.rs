@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::Snapshot;
-use super::outline::{code_range, section};
+use super::outline::{code_range, labels, section};
 use super::target::{body_of, instruction_at, window};
 use crate::ir::{ItemId, Module};
 use crate::source::{ItemKind, Span, Token, TokenKind, Tokens};
@@ -81,25 +81,6 @@ fn enclosing_brackets(text: &str, offset: u32) -> impl Iterator<Item = Span> {
         let pair = (token.nesting() < 0).then(|| open.pop())??.cover(token.span);
         pair.touches(offset).then_some(pair)
     })
-}
-
-/// Each label of an item without its colon, and the code from there to the next.
-pub(super) fn labels(module: &Module, item: ItemId) -> Vec<(Range<usize>, Range<usize>)> {
-    if !matches!(module.item(item).kind, ItemKind::Function | ItemKind::LooseBlocks) {
-        return Vec::new();
-    }
-    let (base, text) = (module.range_of(item).start, module.text(item));
-    let mut blocks: Vec<(Range<usize>, Range<usize>)> = Vec::new();
-    for token in Tokens::new(&text).code() {
-        let range = token.span.in_file(base);
-        let ends_function = token.is(b'}') && token.span.end == module.item(item).code_length;
-        if token.kind == TokenKind::Label && token.starts_line {
-            blocks.push((range.start..range.end - 1, range));
-        } else if let Some((_, block)) = blocks.last_mut().filter(|_| !ends_function) {
-            block.end = range.end;
-        }
-    }
-    blocks
 }
 
 fn comment_runs(module: &Module, item: ItemId) -> Vec<Fold> {

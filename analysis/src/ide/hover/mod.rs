@@ -1,23 +1,21 @@
 //! Hover: what the thing under the cursor is, and then what the analyses know about it.
 
 mod data_layout;
+mod excerpt;
 mod symbols;
 mod types;
 mod words;
 
 use std::ops::Range;
 
+use self::excerpt::{quote, shorten};
 use super::explain::explain;
 use super::similar;
 use super::target::{Cursor, Target};
 use super::{Markup, Snapshot, Text, debug_info};
 use crate::cancel::{Cancel, Cancelled};
-use crate::ir::{Entity, ItemId, Module, Value};
-use crate::source::{Span, TokenKind, Tokens};
-
-/// The most characters of one line, and the most lines, that a hover quotes.
-const WIDEST: usize = 240;
-const TALLEST: usize = 8;
+use crate::ir::{Entity, Value};
+use crate::source::{TokenKind, Tokens};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -105,24 +103,4 @@ fn describe_value(cursor: &Cursor, value: Value) -> Option<Markup> {
     }
     markup.parts.extend(debug_info::describe_value(module, body, value).parts);
     Some(markup)
-}
-
-/// The start of some code, short enough for a hover.
-fn quote(module: &Module, item: ItemId, span: Span) -> String {
-    let code = module.source().text().byte_slice(span.in_file(module.range_of(item).start));
-    let line = |line: ropey::RopeSlice| {
-        shorten(line.chars().take(WIDEST + 1).collect::<String>().trim_end())
-    };
-    let mut lines: Vec<String> = code.lines().take(TALLEST).map(line).collect();
-    if code.len_lines() > TALLEST {
-        lines.push("  …".to_owned());
-    }
-    lines.join("\n")
-}
-
-fn shorten(text: &str) -> String {
-    match text.char_indices().nth(WIDEST) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

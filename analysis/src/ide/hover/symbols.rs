@@ -3,7 +3,8 @@
 
 use itertools::Itertools;
 
-use super::{quote, shorten, types};
+use super::excerpt::{quote, shorten};
+use super::types;
 use crate::ide::demangle::demangle;
 use crate::ide::docs::Topic;
 use crate::ide::signature::full_name;

@@ -1,6 +1,6 @@
 //! A type's size and field offsets, and the member that a `getelementptr` selects.
 
-use super::shorten;
+use super::excerpt::shorten;
 use crate::ide::target::Cursor;
 use crate::ide::{Markup, Text};
 use crate::ir::{Body, Detail, Entity, Instruction, Module, Type, TypeKind};
