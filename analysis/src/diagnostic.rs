@@ -2,7 +2,7 @@
 
 use strum::{EnumIter, EnumMessage, EnumString, IntoStaticStr};
 
-use crate::source::{Edit, Span, Symbol};
+use crate::source::{Edit, Name, Span, Symbol};
 
 /// How sure a finding is to be a mistake. The gravest is the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr)]
@@ -178,9 +178,51 @@ pub enum Place {
 
 /// A quick fix that edits the finding's own item.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fix {
-    pub title: String,
-    pub edits: Vec<Edit>,
+pub enum Fix {
+    /// A slip in the text, such as a misspelt word or type.
+    Text {
+        title: String,
+        edits: Vec<Edit>,
+    },
+    Repair(Repair),
+}
+
+/// A change to a function's IR, which `rewrite` builds. An instruction is named by its span.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Repair {
+    /// A branch to the target, or else `unreachable`.
+    AddTerminator {
+        after: Span,
+        target: Option<Name>,
+    },
+    Phis {
+        phis: Vec<Span>,
+        change: PhiRepair,
+    },
+    /// Declares the function that a call names, with that call's type.
+    DeclareCallee {
+        call: Span,
+        name: Name,
+    },
+    /// Gives a call its callee's function type.
+    CallAsDeclared {
+        call: Span,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PhiRepair {
+    /// Adds the entry for this block, and any other that is missing.
+    AddEntry {
+        from: Name,
+    },
+    DropEntry {
+        from: Name,
+    },
+    Relabel {
+        from: Name,
+        to: Name,
+    },
 }
 
 impl Finding {
@@ -205,7 +247,12 @@ impl Finding {
     }
 
     pub fn fix(&mut self, title: impl Into<String>, edits: Vec<Edit>) -> &mut Finding {
-        self.fixes.push(Fix { title: title.into(), edits });
+        self.fixes.push(Fix::Text { title: title.into(), edits });
+        self
+    }
+
+    pub fn repair(&mut self, repair: Repair) -> &mut Finding {
+        self.fixes.push(Fix::Repair(repair));
         self
     }
 

@@ -6,6 +6,7 @@ mod diagnostic;
 mod flow;
 mod ide;
 mod ir;
+mod lit;
 mod loops;
 mod parallel;
 mod rewrite;

@@ -1,20 +1,21 @@
-//! The one list of a file's actions and quick fixes. No edit leaves here before the text that it
-//! would give has been parsed and verified.
+//! The one list of a file's actions and quick fixes. Every edit passes the `gate` before it leaves
+//! here, except the repair of an error.
 
 use std::ops::Range;
 
-use super::diagnostics::Depth;
-use super::snapshot::Unit;
-use super::{Diagnostic, Snapshot, diagnostics};
-use crate::cancel::{Cancel, Cancelled};
-use crate::flow::DominatorTree;
-use crate::ir::ItemId;
-use crate::rewrite::{self, Action, Edits, Refusal, Request, Scope, TextEdit};
-use crate::source::{Name, Span, Symbol};
 use strum::IntoEnumIterator;
 
-/// Up to this many edits are checked by editing the snapshot. For more, reading it anew is quicker.
-const MOST_INCREMENTAL_EDITS: usize = 200;
+use super::Diagnostic;
+use super::diagnostics::{self, Depth};
+use super::gate::Accepted;
+use super::paste::Damage;
+use super::snapshot::{Snapshot, Unit};
+use crate::cancel::{Cancel, Cancelled};
+use crate::diagnostic::{Finding, Fix, PhiRepair, Repair};
+use crate::flow::DominatorTree;
+use crate::ir::ItemId;
+use crate::rewrite::{self, Action, Edits, Refusal, Request, Scope, TextEdit, compose, moved};
+use crate::source::{Name, Span, Symbol};
 
 /// Where to apply an action, in bytes of the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -58,7 +59,7 @@ pub struct CodeAction {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Change {
-    /// A repair of one error. Others may remain, so its result is not verified.
+    /// A quick fix. That of an error may uncover others, so only that of a warning is verified.
     Edits(Vec<TextEdit>),
     /// `Snapshot::apply` gives the edits.
     Command(Command),
@@ -81,46 +82,45 @@ impl Snapshot {
         if is_broken_at(range.start) || is_broken_at(range.end) || self.has_stray_characters() {
             let damage = self.damage(cancel)?;
             if !damage.is_empty() {
-                return Ok(damage.into_iter().filter_map(|it| it.quick_fix(&range)).collect());
+                return Ok(damage.into_iter().filter_map(|it| paste_fix(it, &range)).collect());
             }
         }
         let module = unit.module();
-        let is_here = |found: Span| found.start <= span.end && span.start <= found.end;
         let depth = match (unit.is_warm(), unit.verified.is_broken(item)) {
             (false, _) => Depth::Verifier,
             (true, true) => Depth::Analyses,
             (true, false) => Depth::Everything,
         };
         let findings = diagnostics::findings(unit, depth, &|id| id == item, cancel)?.into_iter();
-        let findings: Vec<_> =
-            findings.map(|(_, finding)| finding).filter(|finding| is_here(finding.span)).collect();
+        let findings: Vec<_> = findings
+            .map(|(_, finding)| finding)
+            .filter(|finding| finding.span.meets(span))
+            .collect();
 
         let mut actions = Vec::new();
         for finding in &findings {
             for (index, fix) in finding.fixes.iter().enumerate() {
-                let mut edits = Edits::default();
-                fix.edits.iter().for_each(|edit| {
-                    edits.replace(edit.span.in_file(module.range_of(item).start), &edit.text)
-                });
-                let fixes = Some(diagnostics::place(module, item, finding.clone()));
                 actions.push(CodeAction {
-                    title: fix.title.clone(),
-                    fixes,
+                    title: title(fix),
+                    fixes: Some(diagnostics::place(module, item, finding.clone())),
                     is_preferred: index == 0,
-                    change: Change::Edits(edits.finish(self.text())),
+                    change: self.change_for(
+                        finding,
+                        rewrite::fix_edits(module, item, fix),
+                        cancel,
+                    )?,
                 });
             }
         }
-        if !unit.is_warm() {
-            return Ok(actions);
-        }
         let scope =
             if range.is_empty() { Scope::At(item, span) } else { Scope::Selection(item, span) };
-        let request =
-            Request { attributor: Some(unit.attributor(cancel)?), ..request(unit, scope, cancel) };
-        for (action, offer) in Action::iter().flat_map(|action| {
-            action.offers(&request).into_iter().map(move |offer| (action, offer))
-        }) {
+        let attributor = unit.is_warm().then(|| unit.attributor(cancel)).transpose()?;
+        let request = Request { attributor, ..request(unit, scope, cancel) };
+        // Until the analyses have run, only the repairs are offered.
+        let available = Action::iter().filter(|action| attributor.is_some() || action.repairs());
+        let offers =
+            |action: Action| action.offers(&request).into_iter().map(move |it| (action, it));
+        for (action, offer) in available.flat_map(offers) {
             let in_file = |item, span: Span| span.in_file(module.range_of(item).start);
             let extent = match offer.scope {
                 Scope::Module => Extent::File,
@@ -138,6 +138,23 @@ impl Snapshot {
             });
         }
         Ok(actions)
+    }
+
+    fn change_for(
+        &self,
+        finding: &Finding,
+        edits: Edits,
+        cancel: &Cancel,
+    ) -> Result<Change, Cancelled> {
+        let edits = edits.finish(self.text());
+        if finding.is_error() {
+            return Ok(Change::Edits(edits));
+        }
+        match self.gate(edits, cancel) {
+            Ok(accepted) => Ok(Change::Edits(accepted.edits)),
+            Err(Refusal::Because(reason)) => Ok(Change::Refused(reason)),
+            Err(Refusal::Cancelled) => Err(Cancelled),
+        }
     }
 
     /// The edits of a command, which are none if it applies nowhere in the file.
@@ -159,11 +176,11 @@ impl Snapshot {
                 return Err(Refusal::Because(format!("`{names}` has nothing to do there")));
             }
             if !edits.is_empty() {
-                let (result, edits) = snapshot.verified_result(edits, cancel)?;
+                let Accepted { result, edits } = snapshot.gate(edits, cancel)?;
                 snapshot = result;
                 debug_assert!(derived.iter().all(|(name, tree)| snapshot.has_tree(*name, tree)));
                 extent = extent.moved_by(&edits);
-                all = compose(&all, &edits, &snapshot);
+                all = compose(&all, &edits, snapshot.text());
             }
         }
         Ok(all)
@@ -188,7 +205,7 @@ impl Snapshot {
                 let Some((unit, item, span)) = self.locate_range(range) else {
                     return Ok(Edits::default());
                 };
-                if unit.verified.is_broken(item) && actions != [Action::Renumber] {
+                if unit.verified.is_broken(item) && !actions.iter().all(|action| action.repairs()) {
                     return Err(Refusal::Because(
                         "the code there has an error; repair that first".into(),
                     ));
@@ -224,72 +241,6 @@ impl Snapshot {
             flow.is_some_and(|(_, flow)| flow.dominators == *derived)
         })
     }
-
-    /// A snapshot to try some edits on.
-    fn after(&self, edits: &[TextEdit]) -> Snapshot {
-        if edits.len() > MOST_INCREMENTAL_EDITS {
-            return Snapshot::with_options(&self.text_after(edits), self.options());
-        }
-        let apply =
-            |snapshot: Snapshot, edit: &TextEdit| snapshot.edit(edit.range.clone(), &edit.text);
-        edits.iter().rev().fold(self.detached(), apply)
-    }
-
-    /// The edits that close the gaps in the numbers of the functions that `edits` led to, where the
-    /// file is for a release that allows none.
-    fn closed_gaps(&self, edits: &[TextEdit]) -> Result<Vec<TextEdit>, Refusal> {
-        let mut shift = 0;
-        let mut changed: Vec<Range<usize>> = Vec::new();
-        for edit in edits {
-            let start = edit.range.start.saturating_add_signed(shift);
-            changed.push(start..start + edit.text.len());
-            shift += growth(edit);
-        }
-        let mut renumbering = Edits::default();
-        for module in self.units.iter().map(Unit::module) {
-            let is_changed = |item: &ItemId| {
-                let range = module.range_of(*item);
-                let next = changed.partition_point(|edit| edit.end <= range.start);
-                changed.get(next).is_some_and(|edit| edit.start < range.end)
-            };
-            renumbering.append(rewrite::close_gaps(module, module.items().filter(is_changed))?);
-        }
-        Ok(renumbering.finish(self.text()))
-    }
-
-    /// The snapshot after some edits, unless they bring a new error, and all edits that lead there.
-    fn verified_result(
-        &self,
-        mut edits: Vec<TextEdit>,
-        cancel: &Cancel,
-    ) -> Result<(Snapshot, Vec<TextEdit>), Refusal> {
-        let mut result = self.after(&edits);
-        let renumbering = result.closed_gaps(&edits)?;
-        if !renumbering.is_empty() {
-            result = result.after(&renumbering);
-            edits = compose(&edits, &renumbering, &result);
-        }
-        let (before, after) = (self.all_errors(cancel)?, result.all_errors(cancel)?);
-        if after.len() <= before.len() {
-            return Ok((result, edits));
-        }
-        let is_new = |error: &&Diagnostic| before.iter().all(|old| old.message != error.message);
-        let cause = after.iter().find(is_new).unwrap_or(&after[0]);
-        Err(Refusal::Because(format!("the result would not be valid: {}", cause.message)))
-    }
-
-    /// The whole text with some edits applied.
-    pub fn text_after(&self, edits: &[TextEdit]) -> String {
-        let mut text = String::with_capacity(self.text().len_bytes());
-        let mut done = 0;
-        for edit in edits {
-            text.extend(self.text().byte_slice(done..edit.range.start).chunks());
-            text += &edit.text;
-            done = edit.range.end;
-        }
-        text.extend(self.text().byte_slice(done..).chunks());
-        text
-    }
 }
 
 fn request<'a>(unit: &'a Unit, scope: Scope, cancel: &'a Cancel) -> Request<'a> {
@@ -297,53 +248,45 @@ fn request<'a>(unit: &'a Unit, scope: Scope, cancel: &'a Cancel) -> Request<'a> 
     Request { verified, attributor: None, similarity, scope, ignores_cost: false, cancel }
 }
 
-/// How much an edit adds to the length of the text.
-fn growth(edit: &TextEdit) -> isize {
-    edit.text.len() as isize - edit.range.len() as isize
+fn paste_fix(damage: Damage, range: &Range<usize>) -> Option<CodeAction> {
+    let fixes = Some(damage.diagnostic());
+    let repair = damage.repair_at(range)?;
+    let change = Change::Edits(repair.edits);
+    Some(CodeAction { title: repair.title.into(), fixes, is_preferred: true, change })
+}
+
+fn title(fix: &Fix) -> String {
+    let repair = match fix {
+        Fix::Text { title, .. } => return title.clone(),
+        Fix::Repair(repair) => repair,
+    };
+    match repair {
+        Repair::AddTerminator { target: Some(target), .. } => format!("Add `br label %{target}`"),
+        Repair::AddTerminator { target: None, .. } => "Add `unreachable`".to_owned(),
+        Repair::Phis { change: PhiRepair::AddEntry { from }, .. } => {
+            format!("Add an entry for `%{from}`")
+        }
+        Repair::Phis { change: PhiRepair::DropEntry { from }, .. } => {
+            format!("Drop the entry for `%{from}`")
+        }
+        Repair::Phis { change: PhiRepair::Relabel { to, .. }, .. } => format!("Change to `%{to}`"),
+        Repair::DeclareCallee { name, .. } => {
+            format!("Declare `@{name}` with the type of this call")
+        }
+        Repair::CallAsDeclared { .. } => "Call it with its declared type".to_owned(),
+    }
 }
 
 impl Extent {
     fn moved_by(self, edits: &[TextEdit]) -> Extent {
-        let moved = |range: Range<usize>| {
-            let shift =
-                edits.iter().take_while(|edit| edit.range.end <= range.start).map(growth).sum();
-            range.start.saturating_add_signed(shift)..range.end.saturating_add_signed(shift)
+        let shifted = |range: Range<usize>| {
+            let start = moved(&(range.start..range.start), edits).start;
+            start..start + range.len()
         };
         match self {
             Extent::File => Extent::File,
-            Extent::At(range) => Extent::At(moved(range)),
-            Extent::Selection(range) => Extent::Selection(moved(range)),
+            Extent::At(range) => Extent::At(shifted(range)),
+            Extent::Selection(range) => Extent::Selection(shifted(range)),
         }
     }
-}
-
-/// The edits that lead from the original text to `result`, where `second` followed `first`.
-fn compose(first: &[TextEdit], second: &[TextEdit], result: &Snapshot) -> Vec<TextEdit> {
-    // Each edit as a range of the text between the two, with how it changes the two outer lengths.
-    let mut shift = 0;
-    let mut touched: Vec<(Range<usize>, isize, isize)> = Vec::new();
-    for edit in first {
-        let start = edit.range.start.saturating_add_signed(shift);
-        touched.push((start..start + edit.text.len(), growth(edit), 0));
-        shift += growth(edit);
-    }
-    touched.extend(second.iter().map(|edit| (edit.range.clone(), 0, growth(edit))));
-    touched.sort_by_key(|(range, ..)| range.start);
-
-    let mut composed = Vec::new();
-    let (mut earlier, mut later) = (0, 0);
-    let mut touched = touched.into_iter().peekable();
-    while let Some((mut range, mut first_growth, mut second_growth)) = touched.next() {
-        while let Some(next) = touched.next_if(|next| next.0.start <= range.end) {
-            (range.end, first_growth, second_growth) =
-                (range.end.max(next.0.end), first_growth + next.1, second_growth + next.2);
-        }
-        let old = range.start.saturating_add_signed(-earlier)
-            ..range.end.saturating_add_signed(-earlier - first_growth);
-        let new = range.start.saturating_add_signed(later)
-            ..range.end.saturating_add_signed(later + second_growth);
-        composed.push(TextEdit { range: old, text: result.source.slice(new).into_owned() });
-        (earlier, later) = (earlier + first_growth, later + second_growth);
-    }
-    composed
 }

@@ -4,31 +4,15 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::diagnostic::{Diagnostic, Related};
 use super::paste::Damage;
 use super::snapshot::Unit;
 use super::{Snapshot, quiet, similar};
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::{Code, Finding, Place, Severity};
 use crate::ir::{ItemId, Module};
+use crate::lit;
 use crate::source::{ItemKind, Marks};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Diagnostic {
-    pub code: Code,
-    pub severity: Severity,
-    pub range: Range<usize>,
-    pub message: String,
-    pub related: Vec<Related>,
-}
-
-/// Another place that bears on a diagnostic.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Related {
-    pub range: Range<usize>,
-    pub message: String,
-}
 
 /// How far to look for findings.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,13 +57,6 @@ impl Snapshot {
             return Ok(diagnostics);
         }
         Ok(damage.iter().map(Damage::diagnostic).collect())
-    }
-
-    /// Every error, even those that one message about the whole file stands for.
-    pub(super) fn all_errors(&self, cancel: &Cancel) -> Result<Vec<Diagnostic>, Cancelled> {
-        let mut errors = self.placed_findings(Depth::Verifier, cancel)?;
-        errors.retain(|found| found.severity == Severity::Error);
-        Ok(errors)
     }
 
     /// What is reported in place of the file's findings, if anything is.
@@ -152,7 +129,7 @@ pub(super) fn findings(
     if depth == Depth::Verifier {
         return Ok(findings);
     }
-    let is_lit_test = unit.module().source().marks().contains(Marks::RUN_LINE);
+    let is_lit_test = lit::is_test(unit.module().source());
     let of_functions = unit.attributor(cancel)?.findings().flat_map(|(item, found)| {
         let optional = if is_lit_test { &[][..] } else { &found.outside_tests };
         found.always.iter().chain(optional).map(move |finding| (item, finding))

@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use super::Snapshot;
-use super::check_lines::{self, Mention};
 use super::navigation::{Named, local_names, occurrences};
 use super::target::{body_of, find_local};
 use crate::ir::{Body, Intrinsic, ItemId, Module, Value};
+use crate::lit::{self, Mention};
 use crate::rewrite::TextEdit;
 use crate::source::{Name, Symbol, escape, is_name_byte};
 
@@ -98,7 +98,7 @@ fn rename_local(module: &Module, item: ItemId, value: Value, typed: &str) -> Res
             edits.push((span.in_file(base), format!("{sigil}{name}")));
         }
     }
-    for Mention { function, sigil, name, range } in check_lines::mentions(module) {
+    for Mention { function, sigil, name, range } in lit::mentions(module) {
         let is_block = || matches!(find_local(body, name), Some(Value::Block(_)));
         if let Some(new) = renamed(name).filter(|_| function == Some(item))
             && (sigil == Some('%') || sigil.is_none() && is_block())
@@ -219,7 +219,7 @@ fn rename_symbol(module: &Module, old: Symbol, typed: &str) -> Result<Edits, Str
         (Symbol::NamedMetadata(old), Symbol::NamedMetadata(new)) => (&[Some('!')], old, new),
         _ => return Ok(edits),
     };
-    for mention in check_lines::mentions(module) {
+    for mention in lit::mentions(module) {
         let body = || body_of(module, mention.function?);
         let is_local = || body().is_some_and(|body| find_local(body, old).is_some());
         let is_ours = mention.name == old && sigils.contains(&mention.sigil);

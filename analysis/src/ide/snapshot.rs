@@ -11,6 +11,7 @@ use crate::attributor::Attributor;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
 use crate::parallel::LoopFindings;
+use crate::rewrite::TextEdit;
 use crate::similarity::Similarity;
 use crate::source::{Source, Version};
 use crate::verify::Verified;
@@ -130,6 +131,19 @@ impl Snapshot {
 
     pub fn text(&self) -> &Rope {
         self.source.text()
+    }
+
+    /// The whole text with some edits applied.
+    pub fn text_after(&self, edits: &[TextEdit]) -> String {
+        let mut text = String::with_capacity(self.text().len_bytes());
+        let mut done = 0;
+        for edit in edits {
+            text.extend(self.text().byte_slice(done..edit.range.start).chunks());
+            text += &edit.text;
+            done = edit.range.end;
+        }
+        text.extend(self.text().byte_slice(done..).chunks());
+        text
     }
 
     /// The item at an offset, and the offset within it.

@@ -9,38 +9,30 @@
 //! Nothing is written on a body that the linker may replace.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
-use super::edits::ItemEdits;
-use super::manifest::Manifest;
-use super::{Offer, Refusal, Request, Scope};
+use super::editor::Editor;
+use super::request::{Offer, Refusal, Request, Scope};
+use super::sizes::Doubtful;
 use crate::attributor::{Context, Deduction, Exploration, Slot};
-use crate::ir::{Attr, Attribute, AttributeKind, AttributeValue, Entity, Module, print};
-use crate::source::{ItemKind, Span, Symbol, Version};
+use crate::ir::{Attr, Attribute, AttributeKind, AttributeValue, print};
+use crate::source::Version;
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
-    let version = request.module().output_version();
-    let is_on_header = |context: &Context<'_>| {
-        request
-            .place()
-            .is_some_and(|(_, span)| span.start <= context.function.header.header_span.end)
-    };
-    let Some(context) = request
-        .functions()
-        .find(|context| is_on_header(context) && !missing(context, version).is_empty())
-    else {
+    let Some((context, span)) = request.cursor() else { return Vec::new() };
+    let module = request.module();
+    if span.start > context.function.header.header_span.end
+        || missing(&context, module.output_version(), &Doubtful::new(module)).is_empty()
+    {
         return Vec::new();
-    };
+    }
     vec![
         Offer::new(format!("Add the proven attributes to @{}", context.name()), request.scope),
         Offer::new("Add the proven attributes to every function", Scope::Module),
     ]
 }
 
-pub fn manifest(request: &Request<'_>, manifest: &mut Manifest) -> Result<(), Refusal> {
-    let module = request.module();
-    let version = module.output_version();
-    let mut groups = NewGroups::new(module);
+pub fn manifest(request: &Request<'_>, editor: &mut Editor<'_>) -> Result<(), Refusal> {
+    let doubtful = Doubtful::new(request.module());
     for context in request.functions() {
         request.cancel.check()?;
         if request.place().is_some() && !context.is_exact() {
@@ -49,21 +41,18 @@ pub fn manifest(request: &Request<'_>, manifest: &mut Manifest) -> Result<(), Re
                 context.name()
             )));
         }
-        let mut edits = manifest.edits.of(module, context.function.item);
-        for (slot, deductions) in
-            &missing(&context, version).into_iter().chunk_by(|deduction| deduction.slot)
+        let item = context.function.item;
+        for of_slot in
+            missing(&context, editor.dialect().version, &doubtful).chunk_by(|a, b| a.slot == b.slot)
         {
-            write(&context, slot, &deductions.collect_vec(), version, &mut edits, &mut groups);
+            let slot = of_slot[0].slot;
+            // A group's `memory` would override the header's, so it has to go as well.
+            let is_superseded = |old: &Attribute| of_slot.iter().any(|new| supersedes(new, old));
+            editor.remove_attributes(item, written(&context, slot), &is_superseded);
+            let added =
+                of_slot.iter().map(|new| AttributeKind::Keyword(new.attribute, new.value.clone()));
+            editor.add_attributes(item, slot, &added.collect_vec());
         }
-    }
-    if let Some(last) =
-        module.items_of(ItemKind::AttributeGroup).last().filter(|_| !groups.numbers.is_empty())
-    {
-        let definitions = groups.numbers.iter().sorted_by_key(|(_, number)| **number);
-        let text: String = definitions
-            .map(|(words, number)| format!("\nattributes #{number} = {{ {words} }}"))
-            .collect();
-        manifest.edits.of(module, last).insert(module.item(last).code_length, text);
     }
     Ok(())
 }
@@ -78,7 +67,7 @@ fn written<'a>(context: &Context<'a>, slot: Slot) -> &'a [Attribute] {
 }
 
 /// The deductions that may be written, and say more than the file does, sorted by slot.
-fn missing(context: &Context<'_>, version: Version) -> Vec<Deduction> {
+fn missing(context: &Context<'_>, version: Version, doubtful: &Doubtful) -> Vec<Deduction> {
     if !context.is_exact() || context.get::<Exploration>().is_dead {
         return Vec::new();
     }
@@ -89,7 +78,10 @@ fn missing(context: &Context<'_>, version: Version) -> Vec<Deduction> {
     let mut deductions = context.deductions().into_iter().filter_map(readable).collect_vec();
     deductions.retain(|Deduction { slot, attribute, value }| {
         let set = context.function.module.attributes(written(context, *slot));
+        let item = &context.function.item;
         match (attribute, value) {
+            (Attr::Align | Attr::Dereferenceable, _) if doubtful.offsets.contains(item) => false,
+            (Attr::Dereferenceable, _) if doubtful.sizes.contains(item) => false,
             (_, AttributeValue::Memory(effects)) => {
                 set.memory() != *effects
                     && set.memory() | *effects == set.memory()
@@ -115,90 +107,4 @@ fn supersedes(new: &Deduction, old: &Attribute) -> bool {
             Attr::Captures => old.keyword() == Some(Attr::NoCapture),
             _ => false,
         }
-}
-
-fn write(
-    context: &Context<'_>,
-    slot: Slot,
-    deductions: &[Deduction],
-    version: Version,
-    edits: &mut ItemEdits<'_>,
-    groups: &mut NewGroups<'_>,
-) {
-    let header = context.function.header;
-    let is_superseded = |old: &Attribute| deductions.iter().any(|new| supersedes(new, old));
-    let list = written(context, slot);
-    for old in list {
-        let replacement = match old.kind {
-            AttributeKind::Group(number) => groups.without(number, is_superseded),
-            _ => is_superseded(old).then(String::new),
-        };
-        if let Some(replacement) = replacement {
-            let space = u32::from(
-                replacement.is_empty() && edits.text[..old.span.start as usize].ends_with(' '),
-            );
-            edits.replace(Span { start: old.span.start - space, end: old.span.end }, replacement);
-        }
-    }
-    let kinds =
-        deductions.iter().map(|new| AttributeKind::Keyword(new.attribute, new.value.clone()));
-    let words = kinds.map(|kind| print::attribute(&kind, version)).join(" ");
-    match slot {
-        Slot::Result => edits.insert(header.global.type_span.start, format!("{words} ")),
-        Slot::Argument(index) => edits.insert(
-            list.last().map_or(header.parameters[index].type_span, |last| last.span).end,
-            format!(" {words}"),
-        ),
-        Slot::Function => {
-            let before_groups = list.iter().find(|old| matches!(old.kind, AttributeKind::Group(_)));
-            let at = before_groups.map_or(header.attributes_end, |group| {
-                edits.text[..group.span.start as usize].trim_end_matches(' ').len() as u32
-            });
-            edits.insert(at, format!(" {words}"));
-        }
-    }
-}
-
-/// Copies of attribute groups. A group's `memory` would override the header's, so a function with
-/// a better one moves to a copy that lacks it.
-struct NewGroups<'a> {
-    module: &'a Module,
-    numbers: FxHashMap<String, u32>,
-    first_free: u32,
-}
-
-impl<'a> NewGroups<'a> {
-    fn new(module: &'a Module) -> Self {
-        let number =
-            |symbol| if let Symbol::AttributeGroup(number) = symbol { Some(number) } else { None };
-        let defined = module
-            .items_of(ItemKind::AttributeGroup)
-            .filter_map(|id| number(module.item(id).symbol()?));
-        let used = module
-            .items()
-            .flat_map(|id| &module.lowered(id).references)
-            .filter_map(|reference| number(reference.symbol));
-        let first_free = defined.chain(used).max().map_or(0, |last| last.saturating_add(1));
-        NewGroups { module, numbers: FxHashMap::default(), first_free }
-    }
-
-    /// What to write instead of a group that holds superseded attributes, if it does.
-    fn without(
-        &mut self,
-        number: u32,
-        is_superseded: impl Fn(&Attribute) -> bool,
-    ) -> Option<String> {
-        let item = self.module.find(Symbol::AttributeGroup(number))?.item;
-        let Entity::AttributeGroup { attributes, .. } = self.module.entity(item) else {
-            return None;
-        };
-        attributes.iter().any(&is_superseded).then_some(())?;
-        let kept = attributes.iter().filter(|old| !is_superseded(old));
-        let words = kept.map(|old| self.module.snippet(item, old.span)).join(" ");
-        if words.is_empty() {
-            return Some(words);
-        }
-        let next = self.first_free.saturating_add(self.numbers.len() as u32);
-        Some(format!("#{}", self.numbers.entry(words).or_insert(next)))
-    }
 }

@@ -5,25 +5,26 @@
 //!   br i1 %more, label %loop, …      ->    br i1 %more, label %loop, …, !llvm.loop !2
 //! ```
 
-use super::canonicalize_loop::loop_at;
-use super::loop_metadata::{LoopMetadata, shares_a_latch};
-use super::{Edits, Offer, Refusal, Request};
+use super::editor::Editor;
+use super::edits::Edits;
+use super::loop_metadata::{mark_parallel, shares_a_latch};
+use super::request::{Offer, Refusal, Request, loop_at};
 use crate::attributor::Context;
 use crate::diagnostic::Code;
 use crate::flow::LoopId;
 use crate::parallel::{Parallelism, judge_loop, shared_variable};
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
-    let Some(((_, span), context)) = request.place().zip(request.functions().next()) else {
+    let Some((context, span)) = request.cursor() else { return Vec::new() };
+    if loop_at(&context, span).is_none_or(|id| check(&context, id).is_err()) {
         return Vec::new();
-    };
-    let found = loop_at(&context, span).filter(|&id| check(&context, id).is_ok());
+    }
     let offer = Offer::new("Mark this loop parallel", request.scope);
-    found.map(|_| Offer { fixes: Some(Code::ParallelLoop), ..offer }).into_iter().collect()
+    vec![Offer { fixes: Some(Code::ParallelLoop), ..offer }]
 }
 
 pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
-    let (mut edits, mut metadata) = (Edits::default(), LoopMetadata::new(request.module()));
+    let mut editor = Editor::new(request.module());
     for context in request.functions() {
         request.cancel.check()?;
         let loops: Vec<LoopId> = match request.place() {
@@ -32,19 +33,21 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
                 check(&context, id).map_err(Refusal::Because)?;
                 vec![id]
             }
-            None => context
-                .function
-                .flow
-                .loops()
-                .iter()
-                .filter(|&id| check(&context, id).is_ok())
-                .collect(),
+            None => {
+                let all = context.function.flow.loops().iter();
+                all.filter(|&id| check(&context, id).is_ok()).collect()
+            }
         };
-        let mut edits = edits.of(request.module(), context.function.item);
-        metadata.mark(&context, &loops).into_iter().for_each(|(_, edit)| edits.push(edit));
+        if !loops.is_empty()
+            && let Some(mut function) = editor.open(context.function.item)
+        {
+            for mark in mark_parallel(&mut editor, &context, &loops) {
+                mark.apply(&mut function);
+            }
+            editor.commit(function);
+        }
     }
-    metadata.finish(&mut edits);
-    Ok(edits)
+    Ok(editor.finish())
 }
 
 fn check(context: &Context<'_>, id: LoopId) -> Result<(), String> {

@@ -11,30 +11,31 @@
 //! An edge that the text cannot do without, such as a `switch`'s default, stays. If its target is
 //! dead, that block becomes a lone `unreachable`.
 
-use cranelift_entity::EntitySet;
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edits::ItemEdits;
-use super::manifest::Manifest;
-use super::{Edits, Offer, Refusal, Request, Scope};
+use super::editor::{Editor, FunctionEditor, New};
+use super::request::{Offer, Refusal, Request, Scope};
 use crate::attributor::{Context, Exploration, Findings};
 use crate::diagnostic::Code;
 use crate::flow::Edge;
-use crate::ir::{BlockId, Body, Entity, Flags, InstId, Instruction, ItemId, Module, Opcode, Value};
-use crate::source::{Name, Span};
+use crate::ir::{BlockId, Body, Entity, Flags, Form, InstId, Instruction, ItemId, Opcode};
+use crate::source::Name;
+
+/// The functions that a manifest has changed, and that are not committed yet.
+pub type Drafts<'a> = BTreeMap<ItemId, FunctionEditor<'a>>;
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
-    let Some(((_, span), context)) = request.place().zip(request.functions().next()) else {
-        return Vec::new();
-    };
+    let Some((context, span)) = request.cursor() else { return Vec::new() };
     let findings = context.get::<Findings>();
     let mut dead = findings
         .always
         .iter()
         .chain(&findings.outside_tests)
         .filter(|finding| finding.code == Code::DeadCode);
-    if !dead.any(|finding| finding.span.start <= span.end && span.start <= finding.span.end) {
+    if !dead.any(|finding| finding.span.meets(span)) {
         return Vec::new();
     }
     let offer =
@@ -51,40 +52,51 @@ pub fn offers(request: &Request<'_>) -> Vec<Offer> {
     ]
 }
 
-pub fn clean_up(request: &Request<'_>, manifest: &mut Manifest) -> Result<(), Refusal> {
+pub fn clean_up<'a>(
+    request: &Request<'_>,
+    editor: &mut Editor<'a>,
+    drafts: &mut Drafts<'a>,
+) -> Result<(), Refusal> {
     let module = request.module();
-    manifest.drop_unregistered_blocks();
-    let orders_uses = |id| {
-        matches!(module.entity(id), Entity::UseListOrder(_))
-            || module.entity(id).body().is_some_and(|body| !body.use_list_orders.is_empty())
-    };
-    let module_obstacle = module
-        .items()
-        .any(orders_uses)
-        .then_some("the file's `uselistorder` lines count every use");
+    let orders_uses = module.items().map(|item| module.entity(item)).any(|entity| {
+        matches!(entity, Entity::UseListOrder(_))
+            || entity.body().is_some_and(|body| !body.use_list_orders.is_empty())
+    });
+    let module_obstacle = orders_uses.then_some("the file's `uselistorder` lines count every use");
+    let can_skip_globals = Form::SkippedGlobalNumber.releases().contains(editor.dialect().version);
     let mut cleaned = FxHashSet::default();
     let mut dead = FxHashMap::default();
     for context in request.functions() {
         request.cancel.check()?;
-        let item = context.function.item;
-        match module_obstacle.or_else(|| obstacle(&context)) {
-            Some(why) if request.place().is_some() => return Err(Refusal::Because(why.to_owned())),
-            Some(_) => {}
-            None if context.get::<Exploration>().is_dead => _ = dead.insert(context.name(), item),
-            None => {
-                let plan = Plan::new(&context, |block| manifest.is_registered(item, block));
-                plan.write(&mut manifest.edits.of(module, item));
-                cleaned.insert(item);
+        let (item, name) = (context.function.item, context.name());
+        if let Some(why) = module_obstacle.or_else(|| obstacle(&context)) {
+            if request.place().is_some() {
+                return Err(Refusal::because(why));
             }
+        } else if context.get::<Exploration>().is_dead {
+            if !drafts.contains_key(&item) && (can_skip_globals || matches!(name, Name::Text(_))) {
+                dead.insert(name, item);
+            }
+        } else if let Some(draft) = drafts.get_mut(&item) {
+            Plan::new(&context, &|block| draft.is_registered(block)).write(draft);
+        } else {
+            let plan = Plan::new(&context, &|_| false);
+            if plan.has_work()
+                && let Some(mut function) = editor.open(item)
+            {
+                plan.write(&mut function);
+                editor.commit(function);
+            }
+            cleaned.insert(item);
         }
     }
     let doomed = unreferenced(request, dead.clone(), &cleaned);
     if request.place().is_some() && doomed.len() < dead.len() {
-        return Err(Refusal::Because(
-            "dead code elsewhere still calls it; remove all dead code in the file".into(),
+        return Err(Refusal::because(
+            "dead code elsewhere still calls it; remove all dead code in the file",
         ));
     }
-    doomed.into_values().for_each(|item| delete_function(module, item, &mut manifest.edits));
+    doomed.into_values().for_each(|item| editor.delete_item(item));
     Ok(())
 }
 
@@ -114,7 +126,9 @@ fn unreferenced(
     let module = request.module();
     let going: FxHashSet<ItemId> = dead.values().chain(cleaned).copied().collect();
     let mut staying: Vec<ItemId> = module.items().filter(|item| !going.contains(item)).collect();
-    while let Some(item) = staying.pop().filter(|_| !dead.is_empty()) {
+    while !dead.is_empty()
+        && let Some(item) = staying.pop()
+    {
         let named = module
             .lowered(item)
             .references
@@ -125,229 +139,126 @@ fn unreferenced(
     dead
 }
 
-/// Deletes a function with the line about its attributes above it, and the empty line below.
-fn delete_function(module: &Module, item: ItemId, edits: &mut Edits) {
-    let (file, range) = (module.source().text(), module.range_of(item));
-    let line = file.byte_to_line(range.start);
-    if let Some(above) = line
-        .checked_sub(1)
-        .filter(|&above| file.line(above).to_string().starts_with("; Function Attrs:"))
-    {
-        edits.replace(file.line_to_byte(above)..file.line_to_byte(line), "");
-    }
-    let end = module.item(item).code_length;
-    edits.of(module, item).delete_lines(Span { start: 0, end });
-    let below = file.byte_to_line(range.start + end as usize) + 1;
-    if below + 1 < file.len_lines() && file.line(below).chars().all(char::is_whitespace) {
-        edits.replace(file.line_to_byte(below)..file.line_to_byte(below + 1), "");
-    }
-}
-
 /// What becomes of one function that stays.
 struct Plan<'a> {
     body: &'a Body,
     exploration: &'a Exploration,
-    /// For each block that stays whole, which of its terminator's labels stay.
+    /// For each block that keeps its terminator, which of its labels stay.
     kept_labels: FxHashMap<BlockId, Vec<bool>>,
-    /// How many edges stay from one block to another.
-    kept_edges: FxHashMap<Edge, usize>,
     /// The dead blocks that a remaining edge leads to.
-    stubs: EntitySet<BlockId>,
-    deleted: EntitySet<InstId>,
+    stubs: FxHashSet<BlockId>,
+    never_run: Vec<InstId>,
     unused: Vec<InstId>,
 }
 
 impl<'a> Plan<'a> {
-    fn new(context: &Context<'a>, is_registered: impl Fn(Name) -> bool) -> Plan<'a> {
+    fn new(context: &Context<'a>, is_registered: &dyn Fn(BlockId) -> bool) -> Plan<'a> {
         let (body, exploration) = (context.function.written, context.get::<Exploration>());
-        let is_kept_whole = |block: BlockId| is_registered(body[block].name);
-        let goes_on = |&block: &BlockId| {
-            exploration.is_block_live(block) && exploration.stop_in(block).is_none()
-        };
         let mut plan = Plan {
             body,
             exploration,
             kept_labels: FxHashMap::default(),
-            kept_edges: FxHashMap::default(),
-            stubs: EntitySet::new(),
-            deleted: EntitySet::new(),
+            stubs: FxHashSet::default(),
+            never_run: Vec::new(),
             unused: Vec::new(),
         };
-        for (block, terminator) in body
-            .blocks
-            .keys()
-            .filter(goes_on)
-            .filter_map(|block| Some((block, body.terminator(block)?)))
-        {
-            let is_live = terminator.successors().map(|to| {
-                is_kept_whole(block) || exploration.is_edge_live(Edge { from: block, to })
-            });
-            let kept = kept_labels(terminator, is_live.collect());
-            for (to, _) in terminator.successors().zip(&kept).filter(|(_, is_kept)| **is_kept) {
-                *plan.kept_edges.entry(Edge { from: block, to }).or_default() += 1;
-                plan.stubs.extend((!exploration.is_block_live(to)).then_some(to));
-            }
+        for block in body.blocks.keys() {
+            let Some(terminator) = body.terminator(block) else { continue };
+            let kept = if is_registered(block) {
+                vec![true; terminator.labels.len()]
+            } else if exploration.is_block_live(block) && exploration.stop_in(block).is_none() {
+                let edges = terminator.successors().map(|to| Edge { from: block, to });
+                kept_labels(terminator, edges.map(|edge| exploration.is_edge_live(edge)).collect())
+            } else {
+                continue;
+            };
+            let targets = terminator.successors().zip(&kept).filter(|(_, is_kept)| **is_kept);
+            plan.stubs
+                .extend(targets.map(|(to, _)| to).filter(|&to| !exploration.is_block_live(to)));
             plan.kept_labels.insert(block, kept);
         }
         let is_folded = |id: InstId| {
             matches!(body[id].opcode, Opcode::Br | Opcode::Switch)
                 && plan.folds_to(body[id].block).is_some()
         };
-        plan.unused = context.unused_instructions(is_folded, |id| is_kept_whole(body[id].block));
-        let never_run =
-            body.instructions.keys().filter(|&id| !exploration.can_run(context.function, id));
-        plan.deleted.extend(never_run.chain(plan.unused.iter().copied()));
+        plan.unused = context.unused_instructions(is_folded, |id| is_registered(body[id].block));
+        plan.never_run = body
+            .instructions
+            .keys()
+            .filter(|&id| !exploration.can_run(context.function, id))
+            .collect();
         plan
+    }
+
+    fn has_work(&self) -> bool {
+        !self.never_run.is_empty()
+            || !self.unused.is_empty()
+            || self.kept_labels.values().any(|kept| kept.contains(&false))
     }
 
     /// The one target that is left of a terminator that had more.
     fn folds_to(&self, block: BlockId) -> Option<BlockId> {
         let kept = self.kept_labels.get(&block).filter(|kept| kept.contains(&false))?;
-        self.body
-            .successors(block)
-            .zip(kept)
-            .filter(|(_, is_kept)| **is_kept)
-            .map(|(to, _)| to)
-            .exactly_one()
-            .ok()
+        let targets = self.body.successors(block).zip(kept).filter(|(_, is_kept)| **is_kept);
+        targets.map(|(to, _)| to).exactly_one().ok()
     }
 
-    fn write(&self, edits: &mut ItemEdits<'_>) {
-        let body = self.body;
-        if self.deleted.is_empty() && self.kept_labels.values().all(|kept| !kept.contains(&false)) {
-            return;
-        }
-        let by_name: FxHashMap<Name, BlockId> =
-            body.blocks.iter().map(|(id, block)| (block.name, id)).collect();
-        for (id, block) in body.blocks.iter() {
-            if self.exploration.is_block_live(id) {
-                self.write_live_block(id, edits);
-            } else if self.stubs.contains(id) {
-                self.end_in_unreachable(id, 0, edits);
+    fn write(&self, function: &mut FunctionEditor<'_>) {
+        for block in function.blocks() {
+            if function.is_registered(block) {
+                continue;
+            }
+            if self.stubs.contains(&block) {
+                end_in_unreachable(&self.body[block].instructions, function);
+            } else if !self.exploration.is_block_live(block) {
+                function.delete_block(block);
+            } else if let Some(stop) = self.exploration.stop_in(block) {
+                let instructions = &self.body[block].instructions;
+                end_in_unreachable(
+                    &instructions[instructions.partition_point(|&id| id <= stop)..],
+                    function,
+                );
             } else {
-                edits.delete_gap_before(block.span.start);
-                edits.delete_lines(block.span);
-            }
-            let still_leads_here = |name: &Name| {
-                by_name
-                    .get(name)
-                    .is_none_or(|&from| self.kept_edges.contains_key(&Edge { from, to: id }))
-            };
-            if self.exploration.is_block_live(id) || self.stubs.contains(id) {
-                edits.update_preds(body, id, |name| Some(name).filter(still_leads_here));
+                self.drop_edges(block, function);
             }
         }
-        self.unused.iter().for_each(|&id| edits.delete_lines(body[id].span));
-        for operand in body.metadata_uses().filter(|operand| self.is_deleted(operand.value)) {
-            edits.replace(operand.span, "poison");
-        }
-        edits.pin_numbers(body, |value| match value {
-            Value::Block(block) => {
-                self.exploration.is_block_live(block) || self.stubs.contains(block)
+        self.unused.iter().for_each(|&id| function.delete(id));
+        // What still names a deleted value is a phi's entry for an edge that is never taken.
+        for &id in self.never_run.iter().chain(&self.unused) {
+            if function.is_deleted(id) && function.is_used(id.into()) {
+                let poison = function.poison(function.type_of(id.into()));
+                function.replace_uses(id.into(), poison);
             }
-            _ => !self.is_deleted(value),
-        });
+        }
     }
 
-    fn is_deleted(&self, value: Value) -> bool {
-        value.as_instruction().is_some_and(|id| self.deleted.contains(id))
-    }
-
-    /// Replaces a block's instructions from `index` on, unless that is a lone `unreachable` already.
-    fn end_in_unreachable(&self, block: BlockId, index: usize, edits: &mut ItemEdits<'_>) {
-        let rest = &self.body[block].instructions[index..];
-        let (Some(&first), Some(&last)) = (rest.first(), rest.last()) else { return };
-        if self.body[first].opcode == Opcode::Unreachable {
-            return;
-        }
-        rest[..rest.len() - 1].iter().for_each(|&id| edits.delete_lines(self.body[id].span));
-        let records =
-            &self.body.records[self.body.records.partition_point(|record| record.before < first)..];
-        records
-            .iter()
-            .take_while(|record| record.before <= last)
-            .for_each(|record| edits.delete_lines(record.span));
-        edits.replace(self.body[last].span, "unreachable");
-    }
-
-    fn write_live_block(&self, block: BlockId, edits: &mut ItemEdits<'_>) {
-        for (_, phi) in self.body.phis(block).filter(|(id, _)| !self.deleted.contains(*id)) {
-            self.write_phi(phi, edits);
-        }
-        if let Some(stop) = self.exploration.stop_in(block) {
-            let index = self.body[block].instructions.partition_point(|&id| id <= stop);
-            return self.end_in_unreachable(block, index, edits);
-        }
-        let Some((terminator, kept)) = self
-            .body
-            .terminator(block)
-            .zip(self.kept_labels.get(&block))
-            .filter(|(_, kept)| kept.contains(&false))
-        else {
+    fn drop_edges(&self, block: BlockId, function: &mut FunctionEditor<'_>) {
+        let (Some(id), Some(kept)) = (self.body.last(block), self.kept_labels.get(&block)) else {
             return;
         };
-        if let Some(weights) = terminator.attachment("prof") {
-            edits.delete_with_comma(weights.span);
+        if !kept.contains(&false) {
+            return;
         }
-        let code_end = terminator.attachments.first().map_or(terminator.span.end, |first| {
-            edits.text[..first.span.start as usize].trim_end().trim_end_matches(',').len() as u32
-        });
-        let jump = self.folds_to(block).map(|to| format!("br label %{}", self.body[to].name));
-        match (terminator.opcode, jump) {
-            (Opcode::Invoke, Some(jump)) => {
-                let call_end = edits.text[..terminator.labels[0].span.start as usize]
-                    .trim_end()
-                    .trim_end_matches("label")
-                    .trim_end()
-                    .trim_end_matches("to")
-                    .trim_end()
-                    .len();
-                let indent = edits.indent_at(terminator.span.start).unwrap_or_default().to_owned();
-                edits.replace(terminator.opcode_span, "call");
-                edits.replace(Span::new(call_end, code_end as usize), "");
-                edits.insert(terminator.span.end, format!("\n{indent}{jump}"));
+        function.detach(id, |attachment| attachment.kind.as_str() == "prof");
+        match self.folds_to(block) {
+            None => function.retain_entries(id, |case| kept[case]),
+            Some(to) if self.body[id].opcode == Opcode::Invoke => {
+                function
+                    .update(id, |call| (call.opcode, call.labels) = (Opcode::Call, Box::default()));
+                function.emit(function.after(id), New::Jump(to));
             }
-            (_, Some(jump)) => {
-                edits.replace(Span { start: terminator.span.start, end: code_end }, jump)
-            }
-            (_, None) => {
-                let cases = terminator.operands.iter().zip(&terminator.labels).zip(kept).skip(1);
-                cases.filter(|(_, is_kept)| !**is_kept).for_each(|((value, label), _)| {
-                    edits.delete_lines(value.type_span.cover(label.span))
-                });
-            }
+            Some(to) => function.replace(id, New::Jump(to)),
         }
     }
+}
 
-    fn write_phi(&self, phi: &Instruction, edits: &mut ItemEdits<'_>) {
-        let mut seen: FxHashMap<BlockId, usize> = FxHashMap::default();
-        let mut entries = Vec::new();
-        for (operand, label) in phi.operands.iter().zip(&phi.labels) {
-            let count = seen.entry(label.block).or_default();
-            *count += 1;
-            if self
-                .kept_edges
-                .get(&Edge { from: label.block, to: phi.block })
-                .is_some_and(|kept| *count <= *kept)
-            {
-                let value = if self.is_deleted(operand.value) {
-                    "poison"
-                } else {
-                    &edits.text[operand.span.range()]
-                };
-                entries.push(format!("[ {value}, {} ]", &edits.text[label.span.range()]));
-            }
-        }
-        let is_same = entries.len() == phi.operands.len()
-            && !phi.operands.iter().any(|operand| self.is_deleted(operand.value));
-        if let Some(last) = phi.labels.last().filter(|_| !is_same) {
-            let end = last.span.end as usize
-                + edits.text[last.span.end as usize..].find(']').map_or(0, |bracket| bracket + 1);
-            edits.replace(
-                Span::new(phi.type_span.end as usize, end),
-                format!(" {}", entries.join(", ")),
-            );
-        }
+/// Replaces the last instructions of a block, unless they are a lone `unreachable` already.
+fn end_in_unreachable(rest: &[InstId], function: &mut FunctionEditor<'_>) {
+    let (Some(&first), Some(&last)) = (rest.first(), rest.last()) else { return };
+    if function[first].opcode != Opcode::Unreachable {
+        let at = function.after(last);
+        function.cut(first, last);
+        function.emit(at, New::Unreachable);
     }
 }
 

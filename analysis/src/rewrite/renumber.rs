@@ -12,10 +12,12 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Edits, Offer, Refusal, Request};
+use super::editor::preds_list;
+use super::edits::Edits;
+use super::request::{Offer, Refusal, Request};
 use crate::diagnostic::Code;
 use crate::ir::{Body, Form, ItemId, Module};
-use crate::source::{Name, Span, Token, TokenKind, Tokens};
+use crate::source::{Edit, Name, Span, Token, TokenKind, Tokens};
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
     let Some((item, _)) = request.place() else { return Vec::new() };
@@ -62,13 +64,16 @@ fn renumber_all(module: &Module, items: impl Iterator<Item = ItemId>) -> Result<
     }
     for item in module.items().filter(|&item| !module.lowered(item).block_owners.is_empty()) {
         let text = module.text(item);
-        let mut edits = edits.of(module, item);
         for (function, block) in block_addresses(&text) {
             let definitions = renumbered.get(&function).and_then(|all| all.get(&block.name()));
             if let Some([definition, ..]) = definitions.map(Vec::as_slice)
                 && Name::Number(definition.number) != block.name()
             {
-                edits.replace(block.span, format!("%{}", definition.number));
+                edits.push(
+                    module,
+                    item,
+                    Edit::replace(block.span, format!("%{}", definition.number)),
+                );
             }
         }
     }
@@ -133,7 +138,6 @@ fn renumber(
             same.iter().filter(is_written).rfind(|definition| definition.visible_from <= offset);
         Some(own.or(nearest).or(same.iter().find(is_written)).or(same.first())?.number)
     };
-    let mut edits = edits.of(module, item);
     let unintended = unintended_numbers(definitions);
     for token in Tokens::new(&text).filter(|token| !not_local.contains(&token.span)) {
         let digits = match token.kind {
@@ -144,7 +148,7 @@ fn renumber(
         let name = token.name();
         match number_at(name, token.span.start) {
             Some(number) if Name::Number(number) != name => {
-                edits.replace(digits, number.to_string())
+                edits.push(module, item, Edit::replace(digits, number.to_string()));
             }
             None if unintended.contains(&name) => {
                 return Err(Refusal::Because(format!(
@@ -155,10 +159,16 @@ fn renumber(
             _ => {}
         }
     }
-    for (id, block) in body.blocks.iter() {
-        edits.update_preds(body, id, |name| {
-            Some(number_at(name, block.span.start).map_or(name, Name::Number))
-        });
+    for block in body.blocks.values() {
+        let Some(list) = preds_list(&text, block) else { continue };
+        for token in Tokens::starting_at(&text[..list.end as usize], list.start as usize) {
+            if token.kind == TokenKind::Local
+                && let Some(number) = number_at(token.name(), block.span.start)
+                && Name::Number(number) != token.name()
+            {
+                edits.push(module, item, Edit::replace(token.span, format!("%{number}")));
+            }
+        }
     }
     Ok(())
 }

@@ -9,81 +9,108 @@
 //!                                                %main = icmp eq i32 %id, -1
 //! ```
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use strum::{EnumIter, IntoEnumIterator};
 
-use super::copy::FreshNames;
-use super::manifest::Manifest;
-use super::{Offer, Refusal, Request};
+use super::editor::{Editor, FunctionEditor, New, Place};
+use super::request::{Offer, Refusal, Request};
 use crate::attributor::{Context, Kernel, KernelInfo, Mode};
-use crate::ir::{BlockId, ItemId, Module, Opcode, Type};
+use crate::ir::print::Dialect;
+use crate::ir::{
+    Attr, Attribute, AttributeValue, BlockId, Constant, ConstantKind, Detail, IntPredicate, ItemId,
+    Module, Opcode, Type, Value,
+};
 use crate::source::{Edit, Name, Span, Symbol, Tokens};
 
-/// The runtime functions that a machine calls: result, name, and what follows it.
-const RUNTIME: [(&str, &str, &str); 5] = [
-    ("i32", "__kmpc_get_hardware_num_threads_in_block", "() nounwind"),
-    ("i32", "__kmpc_get_warp_size", "() nounwind"),
-    ("void", "__kmpc_barrier_simple_generic", "(ptr, i32) convergent nounwind"),
-    ("i1", "__kmpc_kernel_parallel", "(ptr) nounwind"),
-    ("void", "__kmpc_kernel_end_parallel", "() nounwind"),
-];
-
-pub fn offers(request: &Request<'_>) -> Vec<Offer> {
-    let Some(((_, span), context)) = request.place().zip(request.functions().next()) else {
-        return Vec::new();
-    };
-    let applies = context.kernel().is_some_and(|kernel| {
-        let places = [context.function.header.header_span, context.function.body[kernel.init].span];
-        obstacle(&context, &kernel).is_none()
-            && places.iter().any(|place| place.start <= span.end && span.start <= place.end)
-    });
-    applies
-        .then(|| Offer::new("Build the worker state machine", request.scope))
-        .into_iter()
-        .collect()
+/// The runtime functions that a machine calls.
+#[derive(Clone, Copy, EnumIter)]
+enum Runtime {
+    BlockSize,
+    WarpSize,
+    Barrier,
+    StartParallel,
+    EndParallel,
 }
 
+impl Runtime {
+    fn name(self) -> &'static str {
+        match self {
+            Runtime::BlockSize => "__kmpc_get_hardware_num_threads_in_block",
+            Runtime::WarpSize => "__kmpc_get_warp_size",
+            Runtime::Barrier => "__kmpc_barrier_simple_generic",
+            Runtime::StartParallel => "__kmpc_kernel_parallel",
+            Runtime::EndParallel => "__kmpc_kernel_end_parallel",
+        }
+    }
+
+    fn result(self) -> Type {
+        match self {
+            Runtime::BlockSize | Runtime::WarpSize => Type::I32,
+            Runtime::StartParallel => Type::I1,
+            Runtime::Barrier | Runtime::EndParallel => Type::VOID,
+        }
+    }
+
+    fn attributes(self) -> &'static [Attr] {
+        match self {
+            Runtime::Barrier => &[Attr::Convergent, Attr::NoUnwind],
+            _ => &[Attr::NoUnwind],
+        }
+    }
+}
+
+pub fn offers(request: &Request<'_>) -> Vec<Offer> {
+    let Some((context, span)) = request.cursor() else { return Vec::new() };
+    let Some(kernel) = context.kernel() else { return Vec::new() };
+    let places = [context.function.header.header_span, context.function.body[kernel.init].span];
+    if !places.iter().any(|place| place.meets(span)) || obstacle(&context, &kernel).is_some() {
+        return Vec::new();
+    }
+    vec![Offer::new("Build the worker state machine", request.scope)]
+}
+
+/// Returns the draft of each kernel that got a machine.
+///
 /// `is_alone` says that no other action shares the run. One that does sees the kernel without its
 /// machine, and must learn nothing from the runtime's bodies that the machine makes false.
-pub fn manifest(
+pub fn manifest<'a>(
     request: &Request<'_>,
     is_alone: bool,
-    manifest: &mut Manifest,
-) -> Result<(), Refusal> {
+    editor: &mut Editor<'a>,
+) -> Result<Vec<(ItemId, FunctionEditor<'a>)>, Refusal> {
     let module = request.module();
-    let (mut last_kernel, mut environments) = (None, FxHashSet::default());
+    let (mut drafts, mut environments) = (Vec::new(), FxHashSet::default());
     for context in request.functions() {
         request.cancel.check()?;
         let Some(kernel) = context.kernel() else { continue };
         match obstacle(&context, &kernel) {
-            Some(why) if request.place().is_some() => return Err(Refusal::Because(why.to_owned())),
+            Some(why) if request.place().is_some() => return Err(Refusal::because(why)),
             Some(_) => continue,
-            None => add_machine(&context, &kernel, manifest),
+            None => {}
         }
-        if let Some((item, flag)) =
-            machine_flag(module, &kernel).filter(|_| environments.insert(kernel.environment))
+        let Some(mut function) = editor.open(context.function.item) else { continue };
+        add_machine(&context, &kernel, editor.dialect(), &mut function);
+        drafts.push((context.function.item, function));
+        if environments.insert(kernel.environment)
+            && let Some((item, flag)) = machine_flag(module, &kernel)
         {
-            manifest.edits.of(module, item).replace(flag, "0");
+            editor.edit_text(item, Edit::replace(flag, "0"));
         }
-        last_kernel = Some(context.function.item);
     }
-    let mut runtime = RUNTIME.iter().map(|(_, name, _)| *name).chain(["__kmpc_target_init"]);
+    let mut runtime = Runtime::iter().map(Runtime::name).chain(["__kmpc_target_init"]);
     let is_linked_in = |name| {
         let function = module.function(Name::new(name));
         function.is_some_and(|found| found.body.is_some() && !found.global.linkage.is_replaceable())
     };
-    if last_kernel.is_some() && !is_alone && runtime.any(is_linked_in) {
-        let why = "the OpenMP runtime is linked in; apply `state-machine` by itself first";
-        return Err(Refusal::Because(why.to_owned()));
+    if !drafts.is_empty() && !is_alone && runtime.any(is_linked_in) {
+        return Err(Refusal::because(
+            "the OpenMP runtime is linked in; apply `state-machine` by itself first",
+        ));
     }
-    let missing = RUNTIME.iter().filter(|(_, name, _)| module.global(Name::new(name)).is_none());
-    let declarations =
-        missing.map(|(result, name, rest)| format!("\n\ndeclare {result} @{name}{rest}")).join("");
-    if let Some(item) = last_kernel {
-        let mut edits = manifest.edits.of(module, item);
-        edits.insert(edits.end_of_line(module.item(item).code_length), declarations);
-    }
-    Ok(())
+    Ok(drafts)
 }
 
 fn obstacle(context: &Context<'_>, kernel: &Kernel<'_>) -> Option<&'static str> {
@@ -122,163 +149,153 @@ fn machine_flag(module: &Module, kernel: &Kernel<'_>) -> Option<(ItemId, Span)> 
     Some((item, flag.span))
 }
 
-fn add_machine(context: &Context<'_>, kernel: &Kernel<'_>, manifest: &mut Manifest) {
-    let (function, body) = (context.function, context.function.written);
-    let init = &body[kernel.init];
-    let mut edits = manifest.edits.of(function.module, function.item);
-    let location =
-        init.attachment("dbg").map(|found| format!(", {}", &edits.text[found.span.range()]));
-    let mut machine = Machine {
-        names: FreshNames::beside(body),
-        thread: body.spell(kernel.init.into()),
-        location: location.unwrap_or_default(),
-        blocks: Vec::new(),
-    };
-    let [slot, is_worker, check, user_code] =
-        ["worker.work_fn.addr", "thread.is_worker", "is_worker_check", "thread.user_code.check"]
-            .map(|stem| machine.names.fresh(stem));
-    let space = function.module.layout().alloca_address_space;
-    if let Some((_, first)) = body.instructions_of(BlockId::ENTRY).next() {
-        let suffix = if space == 0 { String::new() } else { format!(", addrspace({space})") };
-        edits.insert_line_before(first.span, &format!("%{slot} = alloca ptr{suffix}"));
-    }
-    let split = edits.end_of_line(init.span.end);
-    let test = format!("%{is_worker} = icmp ne i32 {}, -1", machine.thread);
-    edits.insert(
-        split,
-        format!("\n  {test}\n  br i1 %{is_worker}, label %{check}, label %{user_code}"),
-    );
-    for successor in body.successors(init.block).unique() {
-        let labels = body.phis(successor).flat_map(|(_, phi)| &phi.labels);
-        for label in labels.filter(|label| label.block == init.block) {
-            edits.replace(label.span, format!("%{user_code}"));
-        }
-        let renamed = |name| Some(if name == body[init.block].name { user_code } else { name });
-        edits.update_preds(body, successor, renamed);
-    }
+fn add_machine(
+    context: &Context<'_>,
+    kernel: &Kernel<'_>,
+    dialect: Dialect,
+    function: &mut FunctionEditor<'_>,
+) {
+    let init = &context.function.written[kernel.init];
+    let address_space = context.function.module.layout().alloca_address_space;
+    let alloca = New::Alloca { allocated: Type::PTR, address_space };
+    let slot = function.insert(function.start_of(BlockId::ENTRY), "worker.work_fn.addr", alloca);
+    let label = function.names.fresh("thread.user_code.check");
+    let user_code = function.split_block(function.after(kernel.init), label);
+    let label = function.names.fresh("is_worker_check");
+    let check = function.add_block_before(user_code, label);
 
-    machine.build(check, (slot, Type::pointer(space)), kernel, context.get::<KernelInfo>());
-    machine.blocks.push((user_code, Vec::new()));
-    manifest.register(function.item, body[init.block].name);
-    for (name, lines) in machine.blocks {
-        let text =
-            format!("\n\n{name}:{}", lines.iter().map(|line| format!("\n  {line}")).join(""));
-        manifest.add_block(function.item, name, Edit::insert(split, text));
-    }
+    function.set_location(init.attachment("dbg"));
+    let (thread, ident) = (kernel.init.into(), function.constant(kernel.ident.clone()));
+    let at = function.end_of(init.block);
+    let mut machine = Machine { function, dialect, at, thread, ident };
+    let main_thread = machine.function.integer(Type::I32, -1);
+    let is_worker =
+        machine.insert("thread.is_worker", New::Compare(IntPredicate::Ne, thread, main_thread));
+    machine.branch(is_worker, check, user_code);
+    machine.build(check, user_code, slot, context.get::<KernelInfo>());
+    function.set_location(None);
 }
 
-struct Machine {
-    names: FreshNames,
-    /// The thread's number, as an operand.
-    thread: String,
-    /// The `!dbg` attachment for calls, with its comma.
-    location: String,
-    blocks: Vec<(Name, Vec<String>)>,
+struct Machine<'e, 'a> {
+    function: &'e mut FunctionEditor<'a>,
+    dialect: Dialect,
+    at: Place,
+    /// The thread's number.
+    thread: Value,
+    ident: Value,
 }
 
-impl Machine {
-    fn label(&mut self, stem: &str) -> Name {
-        self.names.fresh(&format!("worker_state_machine.{stem}"))
+impl Machine<'_, '_> {
+    fn add_block(&mut self, stem: &str, before: BlockId) -> BlockId {
+        let label = self.function.names.fresh(&format!("worker_state_machine.{stem}"));
+        self.function.add_block_before(before, label)
     }
 
-    fn start(&mut self, block: Name) {
-        self.blocks.push((block, Vec::new()));
+    fn start(&mut self, block: BlockId) {
+        self.at = self.function.end_of(block);
     }
 
-    fn line(&mut self, line: String) {
-        if let Some((_, lines)) = self.blocks.last_mut() {
-            lines.push(line + &self.location);
-        }
+    fn insert(&mut self, stem: &str, operation: New) -> Value {
+        self.function.insert(self.at, stem, operation)
     }
 
-    fn value(&mut self, stem: &str, operation: &str) -> Name {
-        let name = self.names.fresh(stem);
-        self.line(format!("%{name} = {operation}"));
-        name
+    fn call(&mut self, stem: &str, callee: Runtime, arguments: Vec<Value>) -> Value {
+        let parameters = arguments.iter().map(|&it| self.function.type_of(it).ty).collect_vec();
+        let ty = Type::function(callee.result(), parameters, false);
+        let result = self.dialect.written(callee.result());
+        let callee = self.function.declare(Name::new(callee.name()), ty, callee.attributes());
+        self.insert(stem, New::Call { callee, result, arguments })
     }
 
-    fn branch(&mut self, condition: Name, yes: Name, no: Name) {
-        self.line(format!("br i1 %{condition}, label %{yes}, label %{no}"));
+    fn barrier(&mut self) {
+        self.call("", Runtime::Barrier, vec![self.ident, self.thread]);
     }
 
-    fn build(
-        &mut self,
-        check: Name,
-        (slot, slot_type): (Name, Type),
-        kernel: &Kernel<'_>,
-        info: &KernelInfo,
-    ) {
+    fn branch(&mut self, condition: Value, yes: BlockId, no: BlockId) {
+        self.function.emit(self.at, New::Branch { condition, yes, no });
+    }
+
+    fn jump(&mut self, to: BlockId) {
+        self.function.emit(self.at, New::Jump(to));
+    }
+
+    /// The machine starts in `check`, and its blocks stand before `user_code`.
+    fn build(&mut self, check: BlockId, user_code: BlockId, mut slot: Value, info: &KernelInfo) {
+        let stems = ["begin", "finished", "is_active.check", "parallel_region.end", "done.barrier"];
         let [begin, finished, active, end, done] =
-            ["begin", "finished", "is_active.check", "parallel_region.end", "done.barrier"]
-                .map(|stem| self.label(stem));
-        let thread = self.thread.clone();
-        let barrier =
-            format!("call void @__kmpc_barrier_simple_generic(ptr {}, i32 {thread})", kernel.ident);
+            stems.map(|stem| self.add_block(stem, user_code));
 
         self.start(check);
-        let threads =
-            self.value("block.hw_size", "call i32 @__kmpc_get_hardware_num_threads_in_block()");
-        let warp = self.value("warp.size", "call i32 @__kmpc_get_warp_size()");
-        let workers = self.value("block.size", &format!("sub i32 %{threads}, %{warp}"));
-        let works =
-            self.value("thread.is_main_or_worker", &format!("icmp slt i32 {thread}, %{workers}"));
+        let threads = self.call("block.hw_size", Runtime::BlockSize, Vec::new());
+        let warp = self.call("warp.size", Runtime::WarpSize, Vec::new());
+        let workers = self.insert("block.size", New::Binary(Opcode::Sub, threads, warp));
+        let is_below = New::Compare(IntPredicate::Slt, self.thread, workers);
+        let works = self.insert("thread.is_main_or_worker", is_below);
         self.branch(works, begin, finished);
 
         self.start(begin);
-        self.line(barrier.clone());
-        let slot = match slot_type {
-            Type::PTR => slot,
-            _ => self.value(
-                "worker.work_fn.addr.generic",
-                &format!("addrspacecast {slot_type} %{slot} to ptr"),
-            ),
-        };
-        let is_active = self
-            .value("worker.is_active", &format!("call i1 @__kmpc_kernel_parallel(ptr %{slot})"));
-        let work = self.value("worker.work_fn", &format!("load ptr, ptr %{slot}"));
-        let is_done = self.value("worker.is_done", &format!("icmp eq ptr %{work}, null"));
+        self.barrier();
+        if self.function.type_of(slot).ty != Type::PTR {
+            let generic = New::Cast(Opcode::AddrSpaceCast, slot, Type::PTR);
+            slot = self.insert("worker.work_fn.addr.generic", generic);
+        }
+        let is_active = self.call("worker.is_active", Runtime::StartParallel, vec![slot]);
+        let work = self.insert("worker.work_fn", New::Load(Type::PTR, slot));
+        let null = self.function.constant(Constant::new(Type::PTR, ConstantKind::Null));
+        let is_done = self.insert("worker.is_done", New::Compare(IntPredicate::Eq, work, null));
         self.branch(is_done, finished, active);
 
         self.start(finished);
-        self.line("ret void".to_owned());
+        self.function.emit(self.at, New::Return(None));
 
         self.start(active);
-        let first = self.label("parallel_region.check");
+        let first = self.add_block("parallel_region.check", end);
         self.branch(is_active, first, done);
-        self.cascade(first, work, info, end);
+        self.start(first);
+        self.cascade(work, info, end);
 
         self.start(end);
-        self.line("call void @__kmpc_kernel_end_parallel()".to_owned());
-        self.line(format!("br label %{done}"));
+        self.call("", Runtime::EndParallel, Vec::new());
+        self.jump(done);
 
         self.start(done);
-        self.line(barrier);
-        self.line(format!("br label %{begin}"));
+        self.barrier();
+        self.jump(begin);
     }
 
     /// Calls the wrapper that `work` points to. The last candidate needs no test.
-    fn cascade(&mut self, first: Name, work: Name, info: &KernelInfo, end: Name) {
-        let known = info.wrappers.iter().map(|wrapper| format!("@{wrapper}"));
-        let mut callees = known.chain(info.unknown_at.map(|_| format!("%{work}"))).collect_vec();
-        let last = callees.pop();
-        self.start(first);
+    fn cascade(&mut self, work: Value, info: &KernelInfo, end: BlockId) {
+        let mut callees =
+            info.wrappers.iter().map(|&name| self.function.global(name, 0)).collect_vec();
+        if info.unknown_at.is_some() {
+            callees.push(work);
+        }
+        let Some(last) = callees.pop() else { return self.jump(end) };
         for callee in callees {
-            let (execute, next) =
-                (self.label("parallel_region.execute"), self.label("parallel_region.check"));
-            let is_it = self
-                .value("worker.check_parallel_region", &format!("icmp eq ptr %{work}, {callee}"));
+            let execute = self.add_block("parallel_region.execute", end);
+            let next = self.add_block("parallel_region.check", end);
+            let is_it = self.insert(
+                "worker.check_parallel_region",
+                New::Compare(IntPredicate::Eq, work, callee),
+            );
             self.branch(is_it, execute, next);
             self.start(execute);
-            self.run(Some(callee), end);
+            self.run(callee, end);
             self.start(next);
         }
         self.run(last, end);
     }
 
-    fn run(&mut self, callee: Option<String>, end: Name) {
-        if let Some(callee) = callee {
-            self.line(format!("call void {callee}(i16 zeroext 0, i32 {})", self.thread));
-        }
-        self.line(format!("br label %{end}"));
+    fn run(&mut self, callee: Value, end: BlockId) {
+        let arguments = vec![self.function.integer(Type::integer(16), 0), self.thread];
+        let result = self.dialect.written(Type::VOID);
+        let id = self.function.emit(self.at, New::Call { callee, result, arguments });
+        self.function.update(id, |instruction| {
+            if let Detail::Call(call) = &mut instruction.detail {
+                Arc::make_mut(call).argument_attributes[0] =
+                    [Attribute::implied(Attr::ZeroExt, AttributeValue::None)].into();
+            }
+        });
+        self.jump(end);
     }
 }

@@ -410,6 +410,11 @@ impl IntrinsicId {
     pub fn of(body: &Body, instruction: &Instruction) -> Option<IntrinsicId> {
         IntrinsicCall::of(body, instruction).map(|call| call.id)
     }
+
+    /// The intrinsic that a declaration is for, by its name alone.
+    pub fn named(name: &str) -> Option<IntrinsicId> {
+        rows_outside_the_table(name)?.first().map(|row| row.1)
+    }
 }
 
 /// The object whose lifetime an instruction starts or ends.

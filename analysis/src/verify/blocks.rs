@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::function::FunctionContext;
 use super::rule::{Check, count, ensure, fault};
-use crate::diagnostic::{Code, Finding, Place};
+use crate::diagnostic::{Code, Finding, Fix, PhiRepair, Place, Repair};
 use crate::ir::{BlockId, Instruction, Opcode, Value};
-use crate::source::{Edit, Span};
 
 pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
     for (id, _) in fx.body.blocks.iter().filter(|(_, block)| block.is_defined) {
@@ -46,12 +45,7 @@ fn ends_in_terminator(fx: &FunctionContext, id: BlockId) -> Check {
         false => format!("`%{name}` ends here with `{}`: {advice}", last.opcode),
     };
     let mut finding = fault(Code::MissingTerminator, last.opcode_span, message);
-    let terminator =
-        next.map_or("unreachable".to_owned(), |next| format!("br label %{}", next.name));
-    finding.fix(
-        format!("Add `{terminator}`"),
-        vec![Edit::insert(fx.cx.line_end(last.span.end), format!("\n  {terminator}"))],
-    );
+    finding.repair(Repair::AddTerminator { after: last.span, target: next.map(|next| next.name) });
     Err(finding)
 }
 
@@ -101,12 +95,12 @@ fn entries(fx: &FunctionContext, findings: &mut Vec<Finding>) {
                 continue;
             };
             first.relate(Place::Here(finding.span), finding.message);
-            let pairs = first
-                .fixes
-                .iter_mut()
-                .zip(finding.fixes)
-                .filter(|(fix, more)| fix.title == more.title);
-            pairs.for_each(|(fix, more)| fix.edits.extend(more.edits));
+            if let [Fix::Repair(Repair::Phis { phis, change })] = &mut *first.fixes
+                && let [Fix::Repair(Repair::Phis { change: same, .. })] = &*finding.fixes
+                && change == same
+            {
+                phis.push(phi.span);
+            }
         }
     }
 }
@@ -161,16 +155,10 @@ fn entries_match(
     if let Some(branch) = fx.body.terminator(from) {
         finding.relate(Place::Here(branch.opcode_span), "the branch");
     }
-    let entry = |from: &BlockId| {
-        let value = seen.get(from).map_or("poison".to_owned(), |(_, value)| fx.body.spell(*value));
-        format!("[ {value}, %{} ]", name(*from))
-    };
-    let (offset, lead) = match phi.labels.len().checked_sub(1) {
-        Some(last) => (entry_span(fx, phi, last).end, ", "),
-        None => (phi.type_span.end, " "),
-    };
-    let text = format!("{lead}{}", missing.iter().map(entry).join(", "));
-    finding.fix(format!("Add an entry for `%{}`", name(from)), vec![Edit::insert(offset, text)]);
+    finding.repair(Repair::Phis {
+        phis: vec![phi.span],
+        change: PhiRepair::AddEntry { from: name(from) },
+    });
     Err((from, finding))
 }
 
@@ -193,28 +181,13 @@ fn surplus_entry(
         ),
     };
     let mut finding = fault(Code::InvalidPhi, label.span, message);
-    if let Some(missing) = missing.map(|block| fx.body[block].name) {
-        finding.message += &format!("; `%{missing}` lacks one");
-        finding.fix(
-            format!("Change to `%{missing}`"),
-            vec![Edit::replace(label.span, format!("%{missing}"))],
-        );
-        return finding;
-    }
-    let mut span = entry_span(fx, phi, index);
-    match index.checked_sub(1) {
-        Some(before) => span.start = entry_span(fx, phi, before).end,
-        None if phi.labels.len() > 1 => span.end = entry_span(fx, phi, 1).start,
-        None => {}
-    }
-    finding.fix(format!("Drop the entry for `%{from}`"), vec![Edit::delete(span)]);
+    let change = match missing.map(|block| fx.body[block].name) {
+        Some(to) => {
+            finding.message += &format!("; `%{to}` lacks one");
+            PhiRepair::Relabel { from, to }
+        }
+        None => PhiRepair::DropEntry { from },
+    };
+    finding.repair(Repair::Phis { phis: vec![phi.span], change });
     finding
-}
-
-/// An entry with its brackets.
-fn entry_span(fx: &FunctionContext, phi: &Instruction, index: usize) -> Span {
-    let (text, inner) =
-        (fx.cx.text(), phi.operands[index].span.cover(phi.labels[index].span).range());
-    let open = text[..inner.start].rfind('[').unwrap_or(inner.start);
-    Span::new(open, inner.end + text[inner.end..].find(']').map_or(0, |close| close + 1))
 }

@@ -214,10 +214,4 @@ impl<'m> Context<'m> {
         let before = self.text()[..span.start as usize].trim_end_matches([' ', '\t']);
         Span::new(before.len(), span.end as usize)
     }
-
-    /// The end of the line, if only a comment stands between `offset` and there. Otherwise `offset`.
-    pub fn line_end(&self, offset: u32) -> u32 {
-        let rest = self.text()[offset as usize..].lines().next().unwrap_or_default();
-        if rest.trim_start().starts_with(';') { offset + rest.len() as u32 } else { offset }
-    }
 }

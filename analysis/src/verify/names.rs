@@ -4,8 +4,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Context, Verified};
-use crate::diagnostic::{Code, Finding, Fix, Place};
-use crate::ir::{CallingConvention, Intrinsic, ItemId, Module, Reference, Site, Type};
+use crate::diagnostic::{Code, Finding, Fix, Place, Repair};
+use crate::ir::{Instruction, Intrinsic, ItemId, Module, Reference, Site};
 use crate::source::{Edit, ItemKind, Span, Symbol};
 
 /// With more missing names than this the text is a fragment, and one error says so.
@@ -111,26 +111,14 @@ fn undefined(module: &Module, id: ItemId, reference: &Reference) -> Finding {
 fn declaration(module: &Module, id: ItemId, reference: &Reference) -> Option<Fix> {
     let caller = module.entity(id).function()?;
     let mut instructions = caller.body.as_ref()?.instructions.values();
-    let call = instructions
-        .find(|call| call.operands.first().is_some_and(|callee| callee.span == reference.span))?
-        .call()?;
-    let ty = call.ty.as_function().filter(|_| call.ty.is_known())?;
-    let convention = if call.convention == CallingConvention::C {
-        String::new()
-    } else {
-        format!("{} ", call.convention)
-    };
-    let parameters = ty
-        .parameters
-        .iter()
-        .map(Type::to_string)
-        .chain(ty.variadic.then(|| "...".to_owned()))
-        .join(", ");
-    let line = format!("declare {convention}{} {}({parameters})", ty.result, reference.symbol);
-    Some(Fix {
-        title: format!("Add `{line}`"),
-        edits: vec![Edit::insert(caller.span.end, format!("\n\n{line}"))],
-    })
+    let is_callee =
+        |call: &&Instruction| call.operands.first().is_some_and(|it| it.span == reference.span);
+    let call = instructions.find(is_callee)?;
+    let name = reference.symbol.as_global()?;
+    call.call()?
+        .ty
+        .is_known()
+        .then_some(Fix::Repair(Repair::DeclareCallee { call: call.span, name }))
 }
 
 /// The missing number in whose place a repeated metadata definition stands.

@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 use super::calls::WrittenCall;
 use super::function::FunctionContext;
 use super::rule::{Check, count, fail, fault};
-use crate::diagnostic::{Code, Finding, Place};
+use crate::diagnostic::{Code, Finding, Place, Repair};
 use crate::ir::{
     BlockId, Detail, Entity, Flags, InstId, Instruction, Opcode, Type, TypeKind, Value,
 };
-use crate::source::{Edit, Symbol};
+use crate::source::Symbol;
 
 /// Runs on a function that has no error.
 pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
@@ -79,10 +79,7 @@ fn call_type(site: &WrittenCall) -> Check {
             finding.message = format!(
                 "`@{name}` is variadic, so its call must spell out the type `{declared}`, or the arguments may be passed wrongly"
             );
-            finding.fix(
-                format!("Call it as `{declared}`"),
-                vec![Edit::replace(site.instruction.type_span, declared.to_string())],
-            );
+            finding.repair(Repair::CallAsDeclared { call: site.instruction.span });
         }
         finding
     } else {

@@ -25,13 +25,15 @@ fn findings(text: &str) -> Vec<(usize, Finding)> {
     placed.sorted_by_key(|(base, finding)| base + finding.span.start as usize).collect()
 }
 
+/// The text after the first quick fix that an editor is offered for a finding.
 fn fixed(text: &str, base: usize, finding: &Finding) -> String {
-    let mut text = text.to_owned();
-    let fix = finding.fixes.first().unwrap_or_else(|| panic!("no fix in\n{text}"));
-    for edit in fix.edits.iter().sorted_by_key(|edit| edit.span).rev() {
-        text.replace_range(edit.span.in_file(base), &edit.text);
+    let (snapshot, range) = (crate::Snapshot::new(text), finding.span.in_file(base));
+    let offered = snapshot.code_actions(range.clone(), &Cancel::default()).unwrap();
+    let fix = offered.iter().find(|it| it.fixes.as_ref().is_some_and(|it| it.range == range));
+    match fix.map(|fix| &fix.change) {
+        Some(crate::Change::Edits(edits)) => snapshot.text_after(edits),
+        other => panic!("{other:?} in\n{text}"),
     }
-    text
 }
 
 fn run_case(text: &str, llvm: Option<&Llvm>) {

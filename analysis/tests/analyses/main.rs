@@ -3,6 +3,7 @@
 
 mod cases;
 mod dependences;
+mod edits;
 mod files;
 mod forking;
 mod fuzz;
@@ -14,6 +15,7 @@ mod pastes;
 mod random_loops;
 mod releases;
 mod rewrites;
+mod upgrade;
 
 use analysis::{
     Action, Cancel, Command, Diagnostic, Extent, FunctionFacts, Part, Piece, Severity, Snapshot,
@@ -33,6 +35,13 @@ fn apply(text: &str, actions: &[Action]) -> Result<String, String> {
     let snapshot = Snapshot::new(text);
     let edits = snapshot.apply(&Command::new(actions.to_vec(), Extent::File), &Cancel::default());
     Ok(snapshot.text_after(&edits.map_err(|refusal| refusal.to_string())?))
+}
+
+/// What a program prints, and its exit status.
+fn output(llvm: &testkit::Llvm, text: &str) -> (String, Option<i32>) {
+    let output = llvm.lli(text, std::time::Duration::from_secs(60)).unwrap();
+    assert_eq!(output.stderr, "", "{text}");
+    (output.stdout, output.status)
 }
 
 /// The hover at an offset, with a line for each paragraph or row.

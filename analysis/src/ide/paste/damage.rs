@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::diagnostic::{Code, Severity};
-use crate::ide::{Change, CodeAction, Diagnostic};
+use crate::ide::Diagnostic;
 use crate::rewrite::TextEdit;
 
 pub struct Damage {
@@ -32,15 +32,10 @@ impl Damage {
     }
 
     /// The repair, if `range` touches the stretch from the first damaged place to the last.
-    pub fn quick_fix(self, range: &Range<usize>) -> Option<CodeAction> {
-        let fixes = Some(self.diagnostic());
-        let Repair { title, edits } = self.repair?;
-        let start = edits.first()?.range.start.min(self.range.start);
-        let end = edits.last()?.range.end.max(self.range.end);
-        if range.end < start || end < range.start {
-            return None;
-        }
-        let change = Change::Edits(edits);
-        Some(CodeAction { title: title.into(), fixes, is_preferred: true, change })
+    pub fn repair_at(self, range: &Range<usize>) -> Option<Repair> {
+        let repair = self.repair?;
+        let start = repair.edits.first()?.range.start.min(self.range.start);
+        let end = repair.edits.last()?.range.end.max(self.range.end);
+        (start <= range.end && range.start <= end).then_some(repair)
     }
 }

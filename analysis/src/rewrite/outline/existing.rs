@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::common;
 use crate::attributor::is_replaceable;
+use crate::ir::print::Dialect;
 use crate::ir::{
     Attr, Attribute, AttributeKind, CallingConvention, Function, Instruction, Metadata, Module,
     Opcode, Value,
@@ -24,8 +25,9 @@ pub(super) struct Existing<'a> {
 }
 
 impl<'a> Existing<'a> {
-    pub fn find(group: &Group, hosts: &[Host<'a>]) -> Option<Existing<'a>> {
-        if hosts.len() < 2 {
+    pub fn find(group: &Group, hosts: &[Host<'a>], dialect: Dialect) -> Option<Existing<'a>> {
+        // Typed pointers in its header need not be those of the group's signature.
+        if hosts.len() < 2 || dialect.has_typed_pointers {
             return None;
         }
         let members = || group.members.iter().zip(hosts.iter().copied());
@@ -53,7 +55,9 @@ impl<'a> Existing<'a> {
             let is_it = |value| value == Value::Argument(id);
             member.arguments.iter().position(|it| it.is_some_and(|it| is_it(it.value)))
         };
-        is_alike.then_some(())?;
+        if !is_alike {
+            return None;
+        }
         let order = host.body.arguments.keys().map(parameter_of).collect::<Option<_>>()?;
         Some(Existing { host, order })
     }
@@ -142,14 +146,13 @@ fn returns_results(group: &Group, member: &Member, host: Host<'_>) -> bool {
 /// Whether no instruction of one region promises more than its copies do.
 fn is_weakest(group: &Group, hosts: &[Host<'_>], index: usize) -> bool {
     let module = hosts[index].module;
-    let text = module.text(hosts[index].item);
     (0..group.leader().region.len()).all(|offset| {
         let mut copies = common::copies(group, hosts, offset);
         copies.swap(0, index);
         let holds_of_all = |property: u32| {
             copies.iter().all(|copy| loop_properties(module, copy).contains(&Some(property)))
         };
-        common::weaken(module, &text, &copies).is_empty()
+        common::is_weakest(module, &copies)
             && loop_properties(module, copies[0]).all(|it| it.is_some_and(holds_of_all))
     })
 }

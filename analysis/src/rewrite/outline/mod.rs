@@ -15,19 +15,22 @@
 mod callee;
 mod caller;
 mod common;
-mod debug;
 mod existing;
+mod signature;
 
 use std::collections::BTreeMap;
 
 use self::callee::Callee;
 use self::caller::Call;
 use self::existing::Existing;
-use super::{Edits, Offer, Refusal, Request, Scope};
+use self::signature::{Regions, Signature};
 use crate::diagnostic::Code;
-use crate::ir::{ItemId, Module};
-use crate::similarity::{Group, Host, Obstacle, Similarity};
-use crate::source::{Name, Span, Symbol};
+use crate::ir::ItemId;
+use crate::rewrite::editor::Editor;
+use crate::rewrite::edits::Edits;
+use crate::rewrite::request::{Offer, Refusal, Request, Scope};
+use crate::similarity::{Group, Obstacle, Similarity};
+use crate::source::{Name, Span};
 use crate::verify::Verified;
 
 pub(super) fn offers(request: &Request<'_>) -> Vec<Offer> {
@@ -88,42 +91,68 @@ pub(super) fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
     outline(request, groups)
 }
 
+const STEM: &str = "outlined";
+
+/// A group with the function that its regions call.
+struct Outlined<'g> {
+    group: &'g Group,
+    name: Name,
+    signature: Signature,
+    existing: Option<Existing<'g>>,
+}
+
 fn outline(request: &Request<'_>, mut groups: Vec<&Group>) -> Result<Edits, Refusal> {
-    let module = request.module();
-    let mut edits = Edits::default();
+    let Request { similarity, verified, cancel, .. } = *request;
+    let mut editor = Editor::new(request.module());
     groups.sort_by_key(|group| group.leader().region);
-    let mut names = free_names(module);
-    let mut callees = Vec::new();
+    let mut outlined = Vec::new();
     for group in groups {
-        request.cancel.check()?;
-        let hosts = hosts(request.similarity, request.verified, group)?;
-        if let Some(existing) = Existing::find(group, &hosts) {
-            callees.push((group, existing.host.function.global.name, Some(existing)));
-        } else if let Some(name) = names.next() {
-            let definition = Callee::new(group, &hosts, name).definition();
-            let mut of_host = edits.of(module, hosts[0].item);
-            let end = hosts[0].function.span.end as usize;
-            let rest_of_line = of_host.text[end..].lines().next().unwrap_or_default();
-            of_host.insert((end + rest_of_line.len()) as u32, format!("\n\n{definition}"));
-            callees.push((group, name, None));
-        }
+        cancel.check()?;
+        let regions = regions(similarity, verified, group, &mut editor)?;
+        let Some(signature) = Signature::new(&regions, editor.dialect()) else {
+            if request.place().is_some() {
+                return Err(Refusal::because(
+                    "the typed pointers of these regions differ; apply `upgrade` first",
+                ));
+            }
+            continue;
+        };
+        let existing = Existing::find(group, &regions.hosts, editor.dialect());
+        let name = match &existing {
+            Some(existing) => existing.host.function.global.name,
+            None => {
+                let name = editor.fresh_global(STEM);
+                Callee::new(&editor, &regions, &signature, name).write(&mut editor);
+                name
+            }
+        };
+        outlined.push(Outlined { group, name, signature, existing });
     }
+
     let mut calls: BTreeMap<ItemId, Vec<Call<'_>>> = BTreeMap::new();
-    for (group, name, existing) in &callees {
+    for Outlined { group, name, signature, existing } in &outlined {
         let (callee, existing) = (*name, existing.as_ref());
         for member in &group.members {
             let item = member.boundary.region.item;
             if existing.is_none_or(|existing| existing.host.item != item) {
-                calls.entry(item).or_default().push(Call { callee, existing, group, member });
+                calls.entry(item).or_default().push(Call {
+                    callee,
+                    signature,
+                    existing,
+                    group,
+                    member,
+                });
             }
         }
     }
     for (item, calls) in calls {
-        request.cancel.check()?;
-        let host = request.similarity.host(request.verified, item)?;
-        caller::rewrite(host, calls, edits.of(module, item));
+        cancel.check()?;
+        let (original, mut function) =
+            editor.original(item).zip(editor.open(item)).ok_or(Obstacle::NoCode)?;
+        caller::rewrite(similarity.host(verified, item)?, &original, calls, &mut function);
+        editor.commit(function);
     }
-    Ok(edits)
+    Ok(editor.finish())
 }
 
 /// The function that a group's regions would call.
@@ -135,25 +164,27 @@ pub enum Destination {
 
 impl Destination {
     pub fn of(similarity: &Similarity, verified: &Verified, group: &Group) -> Option<Destination> {
-        let hosts = hosts(similarity, verified, group).ok()?;
-        if let Some(existing) = Existing::find(group, &hosts) {
+        let mut editor = Editor::new(&verified.module);
+        let regions = regions(similarity, verified, group, &mut editor).ok()?;
+        if let Some(existing) = Existing::find(group, &regions.hosts, editor.dialect()) {
             return Some(Destination::Existing(existing.host.function.global.name));
         }
-        let name = free_names(&verified.module).next()?;
-        Some(Destination::New(Callee::new(group, &hosts, name).signature()))
+        let (signature, name) =
+            (Signature::new(&regions, editor.dialect())?, editor.fresh_global(STEM));
+        Some(Destination::New(Callee::new(&editor, &regions, &signature, name).first_line()))
     }
 }
 
-fn hosts<'a>(
+fn regions<'g, 'a>(
     similarity: &'a Similarity,
     verified: &'a Verified,
-    group: &Group,
-) -> Result<Vec<Host<'a>>, Obstacle> {
-    group.members.iter().map(|it| similarity.host(verified, it.boundary.region.item)).collect()
-}
-
-fn free_names(module: &Module) -> impl Iterator<Item = Name> {
-    let numbered = (1u32..).map(|number| Name::new(&format!("outlined.{number}")));
-    let names = std::iter::once(Name::new("outlined")).chain(numbered);
-    names.filter(|&name| module.find(Symbol::Global(name)).is_none())
+    group: &'g Group,
+    editor: &mut Editor<'a>,
+) -> Result<Regions<'g, 'a>, Obstacle> {
+    let mut regions = Regions { group, hosts: Vec::new(), originals: Vec::new() };
+    for item in group.members.iter().map(|member| member.boundary.region.item) {
+        regions.hosts.push(similarity.host(verified, item)?);
+        regions.originals.push(editor.original(item).ok_or(Obstacle::NoCode)?);
+    }
+    Ok(regions)
 }

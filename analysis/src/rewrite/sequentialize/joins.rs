@@ -1,4 +1,4 @@
-//! The phis and landing pads of the blocks that lose an edge, or that an exception is rethrown to.
+//! The landing pads that an exception is rethrown to.
 //!
 //! A rethrow becomes a branch, so its pad becomes a phi of the exceptions. If ordinary `invoke`s
 //! unwind there too, they get a new pad in front. The unwinder then sees only the pad that an
@@ -7,87 +7,87 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::is_rethrow;
-use crate::flow::{Cfg, Edge};
-use crate::ir::{BlockId, Body, Detail, Instruction, Opcode};
-use crate::rewrite::copy::FreshNames;
-use crate::rewrite::edits::{ItemEdits, phi_entries};
-use crate::source::{Name, Span};
-
-/// A phi's operand, and the block that it comes from.
-type Entry = (String, Name);
+use super::tapir::{is_rethrow, kept_target};
+use crate::flow::Cfg;
+use crate::ir::{BlockId, Body, Detail, Flags, InstId, Opcode, Value};
+use crate::rewrite::editor::{FunctionEditor, New, Original};
 
 pub struct Joins<'a> {
-    pub body: &'a Body,
+    pub original: &'a Original<'a>,
     pub cfg: &'a Cfg,
-    pub cut: FxHashSet<Edge>,
+}
+
+/// The predecessors that a block keeps.
+struct Sources {
+    rethrows: Vec<BlockId>,
+    others: Vec<BlockId>,
 }
 
 impl Joins<'_> {
-    pub fn mend(&self, names: &mut FreshNames, edits: &mut ItemEdits<'_>) {
+    fn body(&self) -> &Body {
+        self.original.body
+    }
+
+    pub fn mend(&self, function: &mut FunctionEditor<'_>) {
         let outer_pads = self.outer_pads();
-        for block in self.body.blocks.keys() {
-            let (rethrows, others) = self.sources(block);
-            let pad = self.pad(block);
+        for block in self.body().blocks.keys() {
+            let Some(pad) = self.pad(block) else { continue };
+            let Sources { rethrows, others } = self.sources(block);
             let outer = outer_pads.get(&block).map_or(&[][..], Vec::as_slice);
-            let mut front = None;
-            match pad {
-                Some(pad) if !rethrows.is_empty() => {
-                    let landing = (!others.is_empty()).then(|| landing(&edits.text, pad, outer));
-                    front = landing.map(|landing| Front::new(self.body, block, landing, names));
-                    self.catch_by_phi(pad, &rethrows, front.as_ref(), edits);
+            if rethrows.is_empty() {
+                if !outer.is_empty() {
+                    let landing = self.landing(function, pad, outer);
+                    function.replace(pad, landing);
                 }
-                Some(pad) if !outer.is_empty() => {
-                    edits.replace(code_of(pad), landing(&edits.text, pad, outer));
-                }
-                _ => {}
+                continue;
             }
-            if front.is_some() || rethrows.len() + others.len() < self.cfg.predecessors(block).len()
-            {
-                self.mend_phis(block, front.as_mut(), names, edits);
-                let direct =
-                    if front.is_some() { rethrows } else { [rethrows, others.clone()].concat() };
-                let sources = direct.iter().map(|&from| self.body[from].name);
-                let sources = sources.chain(front.iter().map(|front| front.label));
-                if let Some(comment) = edits.preds_comment(self.body, block) {
-                    edits.replace(comment, sources.map(|name| format!("%{name}")).join(", "));
-                }
+            let mut exceptions = Vec::new();
+            for &from in &rethrows {
+                let exception = self.body().terminator(from).and_then(|it| it.operands.get(2));
+                exceptions.extend(exception.map(|it| (function.import(self.original, it), from)));
             }
-            if let Some(front) = front {
-                front.write(self.body, block, &others, edits);
+            if !others.is_empty() {
+                exceptions.push(self.add_front(function, pad, outer, &others));
             }
+            function.replace(pad, New::Phi(function.type_of(pad.into()), exceptions));
         }
     }
 
-    fn pad(&self, block: BlockId) -> Option<&Instruction> {
-        let mut instructions = self.body.instructions_of(block).map(|(_, found)| found);
-        instructions
-            .find(|first| first.opcode != Opcode::Phi)
-            .filter(|it| it.opcode == Opcode::LandingPad)
+    fn pad(&self, block: BlockId) -> Option<InstId> {
+        let (id, first) =
+            self.body().instructions_of(block).find(|(_, it)| it.opcode != Opcode::Phi)?;
+        (first.opcode == Opcode::LandingPad).then_some(id)
     }
 
-    fn rethrows(&self, from: BlockId) -> bool {
-        self.body.terminator(from).is_some_and(|last| is_rethrow(self.body, last))
+    fn sources(&self, to: BlockId) -> Sources {
+        let body = self.body();
+        let mut sources = Sources { rethrows: Vec::new(), others: Vec::new() };
+        for &from in self.cfg.predecessors(to) {
+            let Some(terminator) = body.terminator(from) else { continue };
+            if kept_target(body, terminator).is_some_and(|kept| kept != to) {
+                continue;
+            }
+            let list = if is_rethrow(body, terminator) {
+                &mut sources.rethrows
+            } else {
+                &mut sources.others
+            };
+            list.push(from);
+        }
+        sources
     }
 
-    /// The predecessors that remain: those that rethrow, and the others.
-    fn sources(&self, to: BlockId) -> (Vec<BlockId>, Vec<BlockId>) {
-        let all = self.cfg.predecessors(to).iter().copied();
-        all.filter(|&from| !self.cut.contains(&Edge { from, to }))
-            .partition(|&from| self.rethrows(from))
-    }
-
-    /// For each block with a pad, the pads that its exception may be rethrown to, innermost first.
-    fn outer_pads(&self) -> FxHashMap<BlockId, Vec<&Instruction>> {
+    /// For each block with a pad, the pads that its exception may be rethrown to.
+    fn outer_pads(&self) -> FxHashMap<BlockId, Vec<InstId>> {
         let mut outer_pads = FxHashMap::<_, Vec<_>>::default();
         for &outer in self.cfg.reverse_postorder() {
             let Some(pad) = self.pad(outer) else { continue };
-            let (mut pending, mut seen) = (self.sources(outer).0, FxHashSet::default());
+            let (mut pending, mut seen) = (self.sources(outer).rethrows, FxHashSet::default());
             while let Some(block) = pending.pop() {
                 if !seen.insert(block) {
                     continue;
                 }
-                let (rethrows, others) = self.sources(block);
+                let Sources { rethrows, others } = self.sources(block);
                 pending.extend(rethrows);
                 match self.pad(block) {
                     Some(_) => outer_pads.entry(block).or_default().push(pad),
@@ -98,103 +98,56 @@ impl Joins<'_> {
         outer_pads
     }
 
-    fn catch_by_phi(
+    /// Adds a pad for the ordinary `invoke`s that share `pad` with a rethrow. Returns its
+    /// exception and its block.
+    fn add_front(
         &self,
-        pad: &Instruction,
-        rethrows: &[BlockId],
-        front: Option<&Front>,
-        edits: &mut ItemEdits<'_>,
-    ) {
-        let rethrown = rethrows.iter().filter_map(|&from| {
-            let exception = self.body.terminator(from)?.operands.get(2)?;
-            Some((edits.text[exception.span.range()].to_owned(), self.body[from].name))
-        });
-        let caught = front.map(|front| (format!("%{}", front.exception), front.label));
-        let phi = phi(&edits.text, pad, rethrown.chain(caught));
-        edits.replace(code_of(pad), phi);
+        function: &mut FunctionEditor<'_>,
+        pad: InstId,
+        outer: &[InstId],
+        invokes: &[BlockId],
+    ) -> (Value, BlockId) {
+        let block = self.body()[pad].block;
+        let label = function.names.derived(self.body()[block].name, "unwind");
+        let front = function.add_block_before(block, label);
+        let at = function.end_of(front);
+        for phi in function.phis(block) {
+            let ty = function.type_of(phi.into());
+            let moved =
+                function[phi].incoming().filter(|(_, from)| invokes.contains(from)).collect();
+            let name = function.names.derived(function[phi].name.unwrap_or(label), "unwound");
+            let unwound = function.reserve(Some(name), ty);
+            function.define(unwound, at, New::Phi(ty, moved));
+            function.add_incoming(phi, unwound.into(), front);
+        }
+        let name = function.names.derived(label, "exception");
+        let exception = function.reserve(Some(name), function.type_of(pad.into()));
+        let landing = self.landing(function, pad, outer);
+        function.set_location(self.body()[pad].attachment("dbg"));
+        function.define(exception, at, landing);
+        function.emit(at, New::Jump(block));
+        function.set_location(None);
+        invokes.iter().for_each(|&from| function.redirect(from, block, front));
+        (exception.into(), front)
     }
 
-    fn mend_phis(
-        &self,
-        to: BlockId,
-        mut front: Option<&mut Front>,
-        names: &mut FreshNames,
-        edits: &mut ItemEdits<'_>,
-    ) {
-        let body = self.body;
-        for (_, old) in body.phis(to) {
-            let (mut entries, mut moved) = (Vec::new(), Vec::new());
-            for (value, from) in old.incoming() {
-                if !self.cut.contains(&Edge { from, to }) {
-                    let is_moved = front.is_some() && !self.rethrows(from);
-                    let list = if is_moved { &mut moved } else { &mut entries };
-                    list.push((body.spell(value), body[from].name));
-                }
+    /// A `landingpad` with its own clauses, and then those of some others.
+    fn landing(&self, function: &mut FunctionEditor<'_>, own: InstId, outer: &[InstId]) -> New {
+        let (mut is_cleanup, mut clauses) = (false, Vec::new());
+        for pad in [&own].into_iter().chain(outer).map(|&id| &self.body()[id]) {
+            let Detail::LandingPad { cleanup, filters } = &pad.detail else { continue };
+            is_cleanup |= cleanup;
+            for (operand, &is_filter) in pad.operands.iter().zip(filters) {
+                clauses.push((function.import(self.original, operand), is_filter));
             }
-            if let Some(front) = front.as_mut() {
-                let name = names.derived(old.name.unwrap_or(front.label), "unwound");
-                front.phis.push(format!("%{name} = {}", phi(&edits.text, old, moved.into_iter())));
-                entries.push((format!("%{name}"), front.label));
-            }
-            edits.push(phi_entries(&edits.text, old, entries.into_iter()));
+        }
+        let (operands, filters): (Vec<_>, Vec<_>) = clauses.into_iter().unique().unzip();
+        New::Other {
+            opcode: Opcode::LandingPad,
+            flags: Flags::empty(),
+            ty: function.type_of(own.into()),
+            operands,
+            detail: Detail::LandingPad { cleanup: is_cleanup, filters: filters.into() },
         }
     }
-}
-
-/// The new pad for the ordinary `invoke`s that shared one with a rethrow.
-struct Front {
-    label: Name,
-    phis: Vec<String>,
-    exception: Name,
-    landing: String,
-}
-
-impl Front {
-    fn new(body: &Body, block: BlockId, landing: String, names: &mut FreshNames) -> Front {
-        let label = names.derived(body[block].name, "unwind");
-        Front { label, phis: Vec::new(), exception: names.derived(label, "exception"), landing }
-    }
-
-    fn write(self, body: &Body, block: BlockId, sources: &[BlockId], edits: &mut ItemEdits<'_>) {
-        let Front { label, phis, exception, landing } = self;
-        let rest = [format!("%{exception} = {landing}"), format!("br label %{}", body[block].name)];
-        let lines = phis.into_iter().chain(rest).map(|line| format!("  {line}\n")).join("");
-        let start = body[block].span.start;
-        let indent = edits.indent_at(start).map_or(0, str::len) as u32;
-        edits.insert(start - indent, format!("{label}:\n{lines}\n"));
-        let labels =
-            sources.iter().filter_map(|&from| body.terminator(from)).flat_map(|it| &it.labels);
-        for old in labels.filter(|old| old.block == block) {
-            edits.replace(old.span, format!("%{label}"));
-        }
-    }
-}
-
-fn code_of(instruction: &Instruction) -> Span {
-    Span { start: instruction.opcode_span.start, end: instruction.span.end }
-}
-
-/// A phi of the type of another instruction.
-fn phi(text: &str, like: &Instruction, entries: impl Iterator<Item = Entry>) -> String {
-    let list = entries.map(|(value, from)| format!("[ {value}, %{from} ]")).join(", ");
-    format!("phi {} {list}", &text[like.type_span.range()])
-}
-
-/// A `landingpad` with its own clauses, and then those of some others.
-fn landing(text: &str, own: &Instruction, outer: &[&Instruction]) -> String {
-    let (mut is_cleanup, mut clauses) = (false, Vec::new());
-    for pad in [own].into_iter().chain(outer.iter().copied()) {
-        let Detail::LandingPad { cleanup, filters } = &pad.detail else { continue };
-        is_cleanup |= cleanup;
-        for (operand, &is_filter) in pad.operands.iter().zip(filters) {
-            let word = if is_filter { "filter" } else { "catch" };
-            let typed = Span { start: operand.type_span.start, end: operand.span.end };
-            clauses.push(format!("{word} {}", &text[typed.range()]));
-        }
-    }
-    let clauses = is_cleanup.then(|| "cleanup".to_owned()).into_iter().chain(clauses).unique();
-    let clauses = clauses.map(|clause| format!("\n          {clause}")).join("");
-    let attachments =
-        own.attachments.iter().map(|it| format!(", {}", &text[it.span.range()])).join("");
-    format!("landingpad {}{clauses}{attachments}", &text[own.type_span.range()])
 }

@@ -9,145 +9,161 @@
 //! ```
 //!
 //! Edges are only taken away, so every definition still dominates its uses. `joins` mends the
-//! blocks where edges meet, and `stack` the `alloca`s.
+//! landing pads, and `stack` the `alloca`s. Tapir's attributes and intrinsics go too.
 
+mod attributes;
 mod joins;
 mod stack;
+mod tapir;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::copy::FreshNames;
-use super::edits::ItemEdits;
-use super::loop_metadata::{LoopMetadata, shares_a_latch};
-use super::{Edits, Offer, Refusal, Request};
+use self::joins::Joins;
+use self::tapir::{is_rethrow, kept_target, tapir_call};
 use crate::attributor::Context;
 use crate::diagnostic::Code;
-use crate::flow::{Edge, LoopId, ParallelRegion, Task, TaskKind};
-use crate::ir::{Body, InstId, Instruction, Opcode};
+use crate::flow::{LoopId, ParallelRegion, Task, TaskKind};
+use crate::ir::{Body, InstId, Instruction, ItemId, Module, Opcode};
 use crate::parallel::{Parallelism, judge_loop, shared_variable, touches_memory};
-use crate::source::Span;
-use joins::Joins;
-
-const SYNC_UNWIND: &str = "llvm.sync.unwind";
-const LOAD_GUARD: &str = "llvm.taskframe.load.guard";
-const GRAIN_SIZE: &str = "llvm.tapir.loop.grainsize";
-
-/// The calls that mean nothing without tasks.
-const MARKERS: [&str; 6] = [
-    "llvm.syncregion.start",
-    SYNC_UNWIND,
-    "llvm.taskframe.create",
-    "llvm.taskframe.use",
-    "llvm.taskframe.end",
-    "llvm.tapir.runtime.",
-];
+use crate::rewrite::editor::{Editor, FunctionEditor, New};
+use crate::rewrite::edits::Edits;
+use crate::rewrite::loop_metadata::{mark_parallel, shares_a_latch};
+use crate::rewrite::request::{Offer, Refusal, Request};
+use crate::semantics::{IntrinsicId, Tapir};
+use crate::source::ItemKind;
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
-    let Some(((_, span), context)) = request.place().zip(request.functions().next()) else {
-        return Vec::new();
-    };
-    let is_here =
-        |found: &Instruction| found.span.start <= span.end && span.start <= found.span.end;
+    let Some((context, span)) = request.cursor() else { return Vec::new() };
     let mut instructions = context.function.written.instructions.values();
-    let applies = instructions.any(|found| found.opcode.is_parallel() && is_here(found));
-    let title = format!("Sequentialize @{}", context.name());
-    applies.then(|| Offer::new(title, request.scope)).into_iter().collect()
+    if !instructions.any(|found| found.opcode.is_parallel() && found.span.meets(span)) {
+        return Vec::new();
+    }
+    vec![Offer::new(format!("Sequentialize @{}", context.name()), request.scope)]
 }
 
 pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
-    let (mut edits, mut metadata) = (Edits::default(), LoopMetadata::new(request.module()));
+    let module = request.module();
+    let mut editor = Editor::new(module);
+    let mut rewritten = FxHashSet::default();
     for context in request.functions() {
         request.cancel.check()?;
-        let body = context.function.written;
-        let is_parallel =
-            |found: &Instruction| found.opcode.is_parallel() || is_marker(body, found);
-        if !body.instructions.values().any(is_parallel) {
-            continue;
+        let (body, item) = (context.function.written, context.function.item);
+        if request.place().is_some() {
+            attributes::strip_header(&mut editor, item);
         }
-        let (flow, name) = (context.function.flow, context.name());
-        if !flow.parallel_regions(body).is_reliable() {
-            return Err(Refusal::Because(format!(
-                "`@{name}` has too many parallel regions to trace"
-            )));
+        if body.instructions.values().any(|found| is_rewritten(module, body, found)) {
+            rewrite(&context, &mut editor)?;
+            rewritten.insert(item);
         }
-        let mut edits = edits.of(request.module(), context.function.item);
-        let mut names = FreshNames::beside(body);
-        let cut = branch_plainly(body, &mut edits);
-        Joins { body, cfg: &flow.cfg, cut }.mend(&mut names, &mut edits);
-        let mut deleted = lower_calls(body, &mut edits);
-        deleted.extend(stack::share(body, flow, &mut names, &mut edits));
-        edits.pin_numbers(body, |value| {
-            value.as_instruction().is_none_or(|id| !deleted.contains(&id))
-        });
-        let loops = context.function.flow.loops().iter().filter(|&id| stays_parallel(&context, id));
-        let marks = metadata.mark(&context, &loops.collect_vec());
-        marks.into_iter().for_each(|(_, edit)| edits.push(edit));
     }
-    metadata.finish(&mut edits);
-    Ok(edits)
-}
-
-fn calls(body: &Body, instruction: &Instruction, family: &str) -> bool {
-    body.callee(instruction).is_some_and(|name| name.as_str().starts_with(family))
-}
-
-fn is_marker(body: &Body, call: &Instruction) -> bool {
-    call.opcode == Opcode::Call && MARKERS.iter().any(|name| calls(body, call, name))
-}
-
-/// Whether a terminator hands an exception out of a task or a task frame.
-fn is_rethrow(body: &Body, invoke: &Instruction) -> bool {
-    let names = ["llvm.detached.rethrow", "llvm.taskframe.resume"];
-    invoke.opcode == Opcode::Invoke && names.iter().any(|name| calls(body, invoke, name))
-}
-
-/// Which label a terminator keeps, if it becomes a plain branch.
-fn kept_label(body: &Body, terminator: &Instruction) -> Option<usize> {
-    match terminator.opcode {
-        _ if is_rethrow(body, terminator) => Some(1),
-        Opcode::Invoke if calls(body, terminator, SYNC_UNWIND) => Some(0),
-        opcode => opcode.is_parallel().then_some(0),
+    if request.place().is_none() {
+        attributes::strip_module(&mut editor);
+        delete_declarations(&mut editor, &rewritten);
     }
+    Ok(editor.finish())
 }
 
-/// Rewrites the terminators. Returns the edges that are gone.
-fn branch_plainly(body: &Body, edits: &mut ItemEdits<'_>) -> FxHashSet<Edge> {
-    let mut cut = FxHashSet::default();
-    for terminator in body.blocks.keys().filter_map(|block| body.terminator(block)) {
-        let Some(kept) = kept_label(body, terminator).and_then(|kept| terminator.labels.get(kept))
-        else {
-            continue;
-        };
-        let end = terminator.labels.last().map_or(kept.span.end, |last| last.span.end);
-        let code = Span { start: terminator.span.start, end };
-        edits.replace(code, format!("br label %{}", body[kept.block].name));
-        let others = terminator.successors().filter(|&to| to != kept.block);
-        cut.extend(others.map(|to| Edge { from: terminator.block, to }));
+fn is_rewritten(module: &Module, body: &Body, instruction: &Instruction) -> bool {
+    let mut words = instruction
+        .call()
+        .into_iter()
+        .flat_map(|it| it.attributes.iter().chain(&it.result_attributes));
+    instruction.opcode.is_parallel()
+        || tapir_call(body, instruction).is_some()
+        || words.any(|word| attributes::is_dropped(module, word))
+}
+
+fn rewrite(context: &Context<'_>, editor: &mut Editor<'_>) -> Result<(), Refusal> {
+    let (body, flow, item) =
+        (context.function.written, context.function.flow, context.function.item);
+    if !flow.parallel_regions(body).is_reliable() {
+        let name = context.name();
+        return Err(Refusal::Because(format!("`@{name}` has too many parallel regions to trace")));
     }
-    cut
-}
-
-/// Replaces the calls of Tapir's other intrinsics. Returns those that it deleted.
-fn lower_calls(body: &Body, edits: &mut ItemEdits<'_>) -> FxHashSet<InstId> {
-    let mut deleted = FxHashSet::default();
-    for (id, call) in body.instructions.iter().filter(|(_, it)| it.opcode == Opcode::Call) {
-        let result = if is_marker(body, call) {
-            edits.delete_lines(call.span);
-            deleted.insert(id);
-            continue;
-        } else if calls(body, call, LOAD_GUARD) {
-            body.spell(call.operand(1))
-        } else if calls(body, call, GRAIN_SIZE) {
-            "1".to_owned()
+    let Some((original, mut function)) = editor.original(item).zip(editor.open(item)) else {
+        return Ok(());
+    };
+    Joins { original: &original, cfg: &flow.cfg }.mend(&mut function);
+    stack::share(body, flow, &mut function);
+    for (id, instruction) in &body.instructions {
+        if let Some(target) = kept_target(body, instruction) {
+            function.replace(id, New::Jump(target));
+        } else if let Some(intrinsic) = tapir_call(body, instruction) {
+            lower_call(id, intrinsic, &mut function);
         } else {
+            attributes::strip_call(editor.module(), &mut function, id);
+        }
+    }
+    let loops = flow.loops().iter().filter(|&id| stays_parallel(context, id)).collect_vec();
+    for mark in mark_parallel(editor, context, &loops) {
+        if !function.is_deleted(mark.on) {
+            mark.apply(&mut function);
+        }
+    }
+    editor.commit(function);
+    Ok(())
+}
+
+fn lower_call(id: InstId, intrinsic: Tapir, function: &mut FunctionEditor<'_>) {
+    let (ty, argument) = (function[id].ty, function[id].operand(1));
+    if function[id].opcode != Opcode::Call {
+        return;
+    }
+    match intrinsic {
+        Tapir::SyncRegionStart
+        | Tapir::SyncUnwind
+        | Tapir::FrameCreate
+        | Tapir::FrameUse
+        | Tapir::FrameEnd
+        | Tapir::RuntimeStart
+        | Tapir::RuntimeEnd => function.delete(id),
+        // An early form of it returned its argument.
+        Tapir::FrameLoadGuard => {
+            function.replace_uses(id.into(), argument);
+            function.delete(id);
+        }
+        Tapir::GrainSize => {
+            let one = function.integer(ty, 1);
+            function.replace_uses(id.into(), one);
+            function.delete(id);
+        }
+        // The task now runs in the function's own frame.
+        Tapir::FrameAddress => {
+            let arguments = vec![argument];
+            function.replace(id, New::Intrinsic { name: "frameaddress", result: ty, arguments });
+        }
+        // Only an `invoke` of these has a place to go.
+        Tapir::DetachedRethrow | Tapir::FrameResume => {}
+    }
+}
+
+/// Deletes the declarations of Tapir's intrinsics that nothing calls any more.
+fn delete_declarations(editor: &mut Editor<'_>, rewritten: &FxHashSet<ItemId>) {
+    let module = editor.module();
+    let mut still_named = FxHashSet::default();
+    for item in module.items() {
+        let Some(body) = module.entity(item).body().filter(|_| rewritten.contains(&item)) else {
+            still_named.extend(
+                module.lowered(item).references.iter().filter_map(|it| it.symbol.as_global()),
+            );
             continue;
         };
-        let name = call.name.filter(|_| !call.name_span.is_empty());
-        let lead = name.map(|name| format!("%{name} = ")).unwrap_or_default();
-        edits.replace(call.span, format!("{lead}bitcast {0} {result} to {0}", call.ty));
+        let is_left = |call: &&Instruction| {
+            kept_target(body, call).is_none()
+                && (call.opcode != Opcode::Call || is_rethrow(body, call))
+        };
+        still_named
+            .extend(body.instructions.values().filter(is_left).filter_map(|it| body.callee(it)));
     }
-    deleted
+    for item in module.items_of(ItemKind::Declaration) {
+        let Some(name) = module.entity(item).global().map(|global| global.name) else { continue };
+        if matches!(IntrinsicId::named(name.as_str()), Some(IntrinsicId::Tapir(_)))
+            && !still_named.contains(&name)
+        {
+            editor.delete_item(item);
+        }
+    }
 }
 
 /// Whether a parallel loop's iterations still share nothing once they have one stack. Tasks may
@@ -164,8 +180,11 @@ fn stays_parallel(context: &Context<'_>, id: LoopId) -> bool {
             instruction.ordering().is_some() || context.synchronisation(inner).is_some();
         instruction.opcode.is_parallel()
             || instruction.opcode != Opcode::Alloca
-                && kept_label(body, instruction).is_none()
-                && !calls(body, instruction, "llvm.sync")
+                && kept_target(body, instruction).is_none()
+                && !matches!(
+                    tapir_call(body, instruction),
+                    Some(Tapir::SyncRegionStart | Tapir::SyncUnwind)
+                )
                 && !is_ordered
                 && (is_in_task || !touches_memory(context, instruction))
     };

@@ -2,13 +2,12 @@
 //! not pile up: the static ones move to the entry block, and the others are freed at the end.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::flow::{Flow, TaskKind};
-use crate::ir::{BlockId, Body, InstId, Opcode, Value};
-use crate::rewrite::copy::FreshNames;
-use crate::rewrite::edits::ItemEdits;
-use crate::source::{Name, Span};
+use crate::ir::{BlockId, Body, InstId, Opcode, Type};
+use crate::rewrite::editor::{FunctionEditor, New};
+use crate::source::Name;
 
 struct Stack {
     /// The instruction that makes it, and those before which it is gone.
@@ -19,13 +18,7 @@ struct Stack {
     allocas: Vec<InstId>,
 }
 
-/// Returns the `alloca`s that it moved.
-pub fn share(
-    body: &Body,
-    flow: &Flow,
-    names: &mut FreshNames,
-    edits: &mut ItemEdits<'_>,
-) -> Vec<InstId> {
+pub fn share(body: &Body, flow: &Flow, function: &mut FunctionEditor<'_>) {
     let mut moved = Vec::new();
     for stack in stacks(body, flow) {
         let is_static = |&id: &InstId| {
@@ -37,12 +30,18 @@ pub fn share(
             stack.allocas.iter().copied().partition(is_static);
         moved.extend(statics.into_iter().filter(|&id| body[id].block != BlockId::ENTRY));
         if let Some(&alloca) = others.first() {
-            bracket(body, flow, &stack, alloca, names.fresh("task.stack"), edits);
+            bracket(body, flow, &stack, body[alloca].ty, function);
         }
     }
     moved.sort_unstable();
-    hoist(body, &moved, names, edits);
-    moved
+    let entry = function.start_of(BlockId::ENTRY);
+    for id in moved {
+        // A number would be out of order there.
+        if matches!(body[id].name, Some(Name::Number(_))) {
+            function.rename(id, "task.local");
+        }
+        function.move_to(id, entry);
+    }
 }
 
 /// Those of the tasks, and then those of the frames from the inside out: the order to free them in.
@@ -81,48 +80,22 @@ fn stacks(body: &Body, flow: &Flow) -> Vec<Stack> {
     of_tasks.chain(of_frames).collect()
 }
 
+/// `pointer` is the type of the stack's addresses.
 fn bracket(
     body: &Body,
     flow: &Flow,
     stack: &Stack,
-    alloca: InstId,
-    saved: Name,
-    edits: &mut ItemEdits<'_>,
+    pointer: Type,
+    function: &mut FunctionEditor<'_>,
 ) {
-    let (start, ty) = (&body[stack.start], body[alloca].ty);
-    let space = ty.address_space().unwrap_or(0);
-    edits.insert_line_before(
-        start.span,
-        &format!("%{saved} = call {ty} @llvm.stacksave.p{space}()"),
-    );
-    // An end that several tasks share cannot know whose stack to free.
-    let ends = stack.ends.iter().map(|&end| &body[end]);
-    for end in ends.filter(|end| flow.dominators.dominates(start.block, end.block)) {
-        let restore = format!("call void @llvm.stackrestore.p{space}({ty} %{saved})");
-        edits.insert_line_before(end.span, &restore);
-    }
-}
-
-fn hoist(body: &Body, allocas: &[InstId], names: &mut FreshNames, edits: &mut ItemEdits<'_>) {
-    let mut renamed = FxHashMap::<Value, String>::default();
-    for &id in allocas {
-        let alloca = &body[id];
-        // Numbers must stay in order, so a numbered value that moves gets a name.
-        if matches!(alloca.name, Some(Name::Number(_))) {
-            renamed.insert(id.into(), format!("%{}", names.fresh("task.local")));
-        }
-        let name = renamed.get(&id.into()).cloned().unwrap_or_else(|| body.spell(id.into()));
-        let code = Span { start: alloca.opcode_span.start, end: alloca.span.end };
-        let line = format!("{name} = {}", &edits.text[code.range()]);
-        if let Some((_, first)) = body.instructions_of(BlockId::ENTRY).next() {
-            edits.insert_line_before(first.span, &line);
-        }
-        edits.delete_lines(alloca.span);
-    }
-    let operands = body.instructions.values().flat_map(|user| &user.operands);
-    for operand in operands.chain(body.metadata_uses()) {
-        if let Some(name) = renamed.get(&operand.value) {
-            edits.replace(operand.span, name);
+    let save = New::Intrinsic { name: "stacksave", result: pointer, arguments: Vec::new() };
+    let saved = function.insert(function.before(stack.start), "task.stack", save);
+    for &end in &stack.ends {
+        // An end that several tasks share cannot know whose stack to free.
+        if flow.dominators.dominates(body[stack.start].block, body[end].block) {
+            let restore =
+                New::Intrinsic { name: "stackrestore", result: Type::VOID, arguments: vec![saved] };
+            function.emit(function.before(end), restore);
         }
     }
 }

@@ -1,105 +1,111 @@
-//! Writes the run-time check that a loop's pointers do not overlap.
+//! The run-time check that a loop's pointers do not overlap.
 //!
 //! It computes in 128 bits, where nothing wraps, and freezes what it reads: a value that the loop
 //! would never have used may be poison.
 
-use rustc_hash::FxHashMap;
-
-use crate::ir::{Body, Value};
+use crate::ir::{Constant, IntPredicate, Opcode, Type, Value};
 use crate::loops::Sign;
 use crate::parallel::{Base, Extent, OverlapCheck, Polynomial, Unknown};
-use crate::rewrite::copy::FreshNames;
+use crate::rewrite::editor::{FunctionEditor, New, Place};
 
-pub struct Guard<'a> {
-    body: &'a Body,
-    names: &'a mut FreshNames,
-    pub lines: Vec<String>,
-    /// The result of each operation that is written already.
-    results: FxHashMap<String, String>,
+pub struct Guard<'e, 'a> {
+    function: &'e mut FunctionEditor<'a>,
+    at: Place,
+    wide: Type,
+    /// Each operation that is written already, with its result.
+    written: Vec<(New, Value)>,
 }
 
-impl<'a> Guard<'a> {
-    pub fn new(body: &'a Body, names: &'a mut FreshNames) -> Guard<'a> {
-        Guard { body, names, lines: Vec::new(), results: FxHashMap::default() }
+impl<'e, 'a> Guard<'e, 'a> {
+    pub fn new(function: &'e mut FunctionEditor<'a>, at: Place) -> Guard<'e, 'a> {
+        Guard { function, at, wide: Type::integer(128), written: Vec::new() }
     }
 
-    fn emit(&mut self, stem: &str, operation: String) -> String {
-        let result = self.results.entry(operation).or_insert_with_key(|operation| {
-            let name = format!("%{}", self.names.fresh(&format!("version.{stem}")));
-            self.lines.push(format!("{name} = {operation}"));
-            name
-        });
-        result.clone()
+    fn insert(&mut self, stem: &str, operation: New) -> Value {
+        if let Some((_, result)) = self.written.iter().find(|(known, _)| *known == operation) {
+            return *result;
+        }
+        let result = self.function.insert(self.at, &format!("version.{stem}"), operation.clone());
+        self.written.push((operation, result));
+        result
+    }
+
+    fn number(&mut self, number: i128) -> Value {
+        self.function.integer(self.wide, number)
+    }
+
+    fn is_number(&self, value: Value, number: i64) -> bool {
+        self.function.as_constant(value).and_then(Constant::as_i64) == Some(number)
     }
 
     /// Returns the condition that all pairs are apart.
-    pub fn check(&mut self, check: &OverlapCheck) -> String {
+    pub fn check(&mut self, check: &OverlapCheck) -> Value {
         let mut conditions = Vec::new();
         for (last, _) in check.extents.iter().flat_map(|extent| &extent.sweeps) {
             if last.as_number().is_none_or(|last| last < 0) {
-                let last = self.polynomial(last);
-                let runs = self.emit("runs", format!("icmp sge i128 {last}, 0"));
-                conditions.extend((!conditions.contains(&runs)).then_some(runs));
+                let (last, zero) = (self.polynomial(last), self.number(0));
+                let runs = self.insert("runs", New::Compare(IntPredicate::Sge, last, zero));
+                if !conditions.contains(&runs) {
+                    conditions.push(runs);
+                }
             }
         }
         let ends: Vec<_> = check.extents.iter().map(|extent| self.ends(extent)).collect();
         for &(a, b) in &check.pairs {
-            let below = self.emit("below", format!("icmp sle i128 {}, {}", ends[a].1, ends[b].0));
-            let above = self.emit("above", format!("icmp sle i128 {}, {}", ends[b].1, ends[a].0));
-            conditions.push(self.emit("apart", format!("or i1 {below}, {above}")));
+            let ((a_low, a_high), (b_low, b_high)) = (ends[a], ends[b]);
+            let below = self.insert("below", New::Compare(IntPredicate::Sle, a_high, b_low));
+            let above = self.insert("above", New::Compare(IntPredicate::Sle, b_high, a_low));
+            conditions.push(self.insert("apart", New::Binary(Opcode::Or, below, above)));
         }
-        let both = |all, next| self.emit("safe", format!("and i1 {all}, {next}"));
-        conditions.into_iter().reduce(both).unwrap_or("true".to_owned())
+        let both = |all, next| self.insert("safe", New::Binary(Opcode::And, all, next));
+        let all = conditions.into_iter().reduce(both);
+        all.unwrap_or_else(|| self.function.integer(Type::I1, 1))
     }
 
     /// An extent's first address, and the one past its last.
-    fn ends(&mut self, extent: &Extent) -> (String, String) {
+    fn ends(&mut self, extent: &Extent) -> (Value, Value) {
         let pointer = match extent.base {
-            Base::Global(name) => format!("@{name}"),
-            Base::Pointer(pointer) => self.frozen(pointer),
+            Base::Global(name) => self.function.global(name, 0),
+            Base::Pointer(pointer) => self.insert("input", New::Freeze(pointer)),
         };
-        let base = self.emit("address", format!("ptrtoint ptr {pointer} to i128"));
-        let start = self.polynomial(&extent.start);
+        let base = self.insert("address", New::Cast(Opcode::PtrToInt, pointer, self.wide));
+        let (start, size) = (self.polynomial(&extent.start), self.number(extent.size.into()));
         let mut low = self.add("low", base, start);
-        let mut high = self.add("high", low.clone(), extent.size.to_string());
+        let mut high = self.add("high", low, size);
         for (_, moved) in &extent.sweeps {
-            let moved = self.polynomial(moved);
-            let [back, on] = [("back", "smin"), ("on", "smax")].map(|(stem, extremum)| {
-                self.emit(stem, format!("call i128 @llvm.{extremum}.i128(i128 {moved}, i128 0)"))
+            let arguments = vec![self.polynomial(moved), self.number(0)];
+            let [back, on] = [("back", "smin"), ("on", "smax")].map(|(stem, name)| {
+                let arguments = arguments.clone();
+                self.insert(stem, New::Intrinsic { name, result: self.wide, arguments })
             });
             (low, high) = (self.add("low", low, back), self.add("high", high, on));
         }
         (low, high)
     }
 
-    fn add(&mut self, stem: &str, left: String, right: String) -> String {
-        match (&*left, &*right) {
-            ("0", _) => right,
-            (_, "0") => left,
-            _ => self.emit(stem, format!("add i128 {left}, {right}")),
+    fn add(&mut self, stem: &str, left: Value, right: Value) -> Value {
+        if self.is_number(left, 0) {
+            right
+        } else if self.is_number(right, 0) {
+            left
+        } else {
+            self.insert(stem, New::Binary(Opcode::Add, left, right))
         }
     }
 
-    fn frozen(&mut self, value: Value) -> String {
-        self.emit(
-            "input",
-            format!("freeze {} {}", self.body.type_of(value), self.body.spell(value)),
-        )
-    }
-
-    fn polynomial(&mut self, polynomial: &Polynomial) -> String {
-        let mut total = "0".to_owned();
+    fn polynomial(&mut self, polynomial: &Polynomial) -> Value {
+        let mut total = self.number(0);
         for (monomial, factor) in polynomial.terms() {
-            let mut term = factor.to_string();
+            let mut term = self.number(factor);
             for variable in monomial {
                 let Unknown::Symbol(value, sign) = variable.unknown else { continue };
-                let (ty, narrow) = (self.body.type_of(value), self.frozen(value));
-                let cast = if sign == Sign::Signed { "sext" } else { "zext" };
-                let wide = self.emit("wide", format!("{cast} {ty} {narrow} to i128"));
-                term = if term == "1" {
+                let narrow = self.insert("input", New::Freeze(value));
+                let cast = if sign == Sign::Signed { Opcode::SExt } else { Opcode::ZExt };
+                let wide = self.insert("wide", New::Cast(cast, narrow, self.wide));
+                term = if self.is_number(term, 1) {
                     wide
                 } else {
-                    self.emit("term", format!("mul i128 {wide}, {term}"))
+                    self.insert("term", New::Binary(Opcode::Mul, wide, term))
                 };
             }
             total = self.add("sum", term, total);

@@ -6,59 +6,61 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Plan;
+use super::plan::Plan;
 use crate::attributor::Context;
-use crate::ir::{Body, InstId, Instruction, Metadata, Module};
+use crate::ir::{InstId, Instruction, Metadata, Module};
 use crate::parallel::declared_scopes;
-use crate::rewrite::loop_metadata::LoopMetadata;
-use crate::source::{Edit, Span};
+use crate::rewrite::editor::Editor;
+use crate::rewrite::loop_metadata::{Mark, identity, operands};
 
-/// A list of scopes that an instruction names, with the text that comes before it in `span`.
-struct Mention<'a> {
-    list: &'a Metadata,
-    span: Span,
-    lead: String,
+/// The lists that the copies of some instructions have instead.
+#[derive(Default)]
+pub struct Renewed {
+    pub marks: Vec<Mark>,
+    /// The arguments of calls of `llvm.experimental.noalias.scope.decl`.
+    pub declarations: Vec<(InstId, Metadata)>,
 }
 
-pub fn renew(
-    context: &Context<'_>,
-    plan: &Plan,
-    metadata: &mut LoopMetadata<'_>,
-) -> Vec<(InstId, Edit)> {
+pub fn renew(editor: &mut Editor<'_>, context: &Context<'_>, plan: &Plan) -> Renewed {
     let (module, body) = (context.function.module, context.function.written);
     let inside = || plan.region.blocks.iter().flat_map(|&block| body.instructions_of(block));
     let lists = inside().filter_map(|(_, call)| declared_scopes(body, call));
     let declared = lists.flat_map(|list| members(module, list)).unique().collect_vec();
+    let mut renewed = Renewed::default();
     if declared.is_empty() {
-        return Vec::new();
+        return renewed;
     }
     let outside = body.instructions.values().filter(|found| !plan.inside.contains(&found.block));
-    let mentions_outside = outside.flat_map(|instruction| mentions(body, instruction));
-    let kept: FxHashSet<u32> = mentions_outside.flat_map(|it| members(module, it.list)).collect();
-    let own = declared.into_iter().filter(|scope| !kept.contains(scope));
-    let fresh: FxHashMap<u32, String> =
-        own.map(|scope| (scope, metadata.twin(context.function.item, scope))).collect();
-
-    let mut edits = Vec::new();
-    for (id, instruction) in inside() {
-        for Mention { list, span, lead } in mentions(body, instruction) {
-            if members(module, list).any(|scope| fresh.contains_key(&scope)) {
-                let spell = |scope| fresh.get(&scope).cloned().unwrap_or(format!("!{scope}"));
-                let list = metadata.tuple(members(module, list).map(spell).join(", "));
-                edits.push((id, Edit::replace(span, lead + &list)));
-            }
-        }
+    let lists_outside =
+        outside.flat_map(|it| attached(it).map(|(_, list)| list).chain(declared_scopes(body, it)));
+    let kept: FxHashSet<u32> = lists_outside.flat_map(|list| members(module, list)).collect();
+    let mut twins = FxHashMap::default();
+    for scope in declared.into_iter().filter(|scope| !kept.contains(scope)) {
+        let domain_and_description =
+            operands(module, &Metadata::Reference(scope)).into_iter().skip(1);
+        twins.insert(scope, identity(editor, domain_and_description));
     }
-    edits
+
+    let mut with_twins = |list: &Metadata| {
+        if !members(module, list).any(|scope| twins.contains_key(&scope)) {
+            return None;
+        }
+        let twin = |scope| twins.get(&scope).cloned().unwrap_or(Metadata::Reference(scope));
+        Some(editor.add_tuple(members(module, list).map(twin).collect()))
+    };
+    for (on, instruction) in inside() {
+        for (kind, list) in attached(instruction) {
+            renewed.marks.extend(with_twins(list).map(|node| Mark { on, kind, node }));
+        }
+        let declaration = declared_scopes(body, instruction).and_then(&mut with_twins);
+        renewed.declarations.extend(declaration.map(|list| (on, list)));
+    }
+    renewed
 }
 
-fn mentions<'a>(body: &'a Body, instruction: &'a Instruction) -> impl Iterator<Item = Mention<'a>> {
-    let attached = ["alias.scope", "noalias"].into_iter().filter_map(|kind| {
-        let attachment = instruction.attachment(kind)?;
-        Some(Mention { list: &attachment.value, span: attachment.span, lead: format!("!{kind} ") })
-    });
-    let declared = declared_scopes(body, instruction).zip(instruction.arguments().first());
-    attached.chain(declared.map(|(list, it)| Mention { list, span: it.span, lead: String::new() }))
+fn attached(instruction: &Instruction) -> impl Iterator<Item = (&'static str, &Metadata)> {
+    let kinds = ["alias.scope", "noalias"].into_iter();
+    kinds.filter_map(|kind| Some((kind, &instruction.attachment(kind)?.value)))
 }
 
 fn members<'a>(module: &'a Module, list: &'a Metadata) -> impl Iterator<Item = u32> {

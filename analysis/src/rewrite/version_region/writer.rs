@@ -1,273 +1,245 @@
-//! The text of a versioned region: the guard and the copy before the original, and after it the
-//! block in which the two meet. All that is new has a name, so no number changes.
+//! A versioned region: the guard and the copy before the original, and after it the block in
+//! which the two meet. All that is new has a name, so no number changes.
+
+use std::rc::Rc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::guard::Guard;
 use super::layout::Layout;
-use super::{Plan, scopes};
+use super::plan::Plan;
+use super::scopes;
 use crate::attributor::Context;
 use crate::flow::DominatorTree;
-use crate::ir::{BlockId, Body, InstId, Instruction, Opcode, Value};
-use crate::rewrite::copy::{Copier, FreshNames};
-use crate::rewrite::edits::{ItemEdits, phi_entries};
-use crate::rewrite::loop_metadata::LoopMetadata;
-use crate::source::{Edit, Name};
+use crate::ir::{BlockId, Body, InstId, Type, Value};
+use crate::rewrite::editor::{Copier, Editor, FunctionEditor, New, Original, Use};
+use crate::rewrite::loop_metadata::{self, Mark};
+use crate::source::Name;
 
 /// A phi's operand, and the block that it comes from.
-type Entry = (String, Name);
+type Entry = (Value, BlockId);
 
-struct Writer<'a> {
-    context: &'a Context<'a>,
+struct Writer<'e, 'a> {
+    context: &'e Context<'e>,
     body: &'a Body,
-    text: &'a str,
-    plan: &'a Plan,
-    copier: Copier<'a>,
-    guard: Name,
-    exit: Name,
-    /// What stands for each of the region's values beyond it.
-    merged: FxHashMap<Value, Name>,
-    /// What each phi of the region's entry gets from the guard.
-    starts: FxHashMap<InstId, String>,
-    edits: Vec<Edit>,
+    plan: &'e Plan,
+    function: &'e mut FunctionEditor<'a>,
+    copier: Copier<'a, 'e>,
+    guard: BlockId,
 }
 
-/// Returns the function's dominator tree after these edits.
-pub fn write(
+/// Returns the function's dominator tree after these changes.
+pub fn write<'a>(
     context: &Context<'_>,
     plan: &Plan,
-    names: &mut FreshNames,
-    metadata: &mut LoopMetadata<'_>,
-    edits: &mut ItemEdits<'_>,
+    original: &Rc<Original<'a>>,
+    editor: &mut Editor<'a>,
+    function: &mut FunctionEditor<'a>,
 ) -> DominatorTree {
-    let (body, text) = (context.function.written, edits.text.clone());
+    let (body, entry) = (original.body, plan.region.entry);
     let layout = Layout::new(&plan.region);
     let dominators = layout.dominators(&context.function.flow.dominators, body.blocks.len());
-    let mut copier = Copier::new(&text, body, &dominators);
-    for (block, node) in plan.region.blocks.iter().filter_map(|&it| Some((it, layout.copy(it)?))) {
-        copier.add_block(block, node, names.derived(body[block].name, "copy"));
-        for (id, name) in
-            body.instructions_of(block).filter_map(|(id, found)| Some((id, found.name?)))
-        {
-            copier.add_value(id, names.derived(name, "copy"));
-        }
-    }
-    let values = plan.leaving.iter().map(|(_, used)| used.value).unique();
-    let merged =
-        values.filter_map(|value| Some((value, names.derived(body.name_of(value)?.0, "merged"))));
-    let merged = merged.collect();
-    let (guard, exit) = (names.fresh("version.guard"), names.fresh("version.exit"));
-    let (starts, changes) = (FxHashMap::default(), Vec::new());
-    let mut writer = Writer {
-        context,
-        body,
-        text: &text,
-        plan,
-        copier,
-        guard,
-        exit,
-        merged,
-        starts,
-        edits: changes,
-    };
-
-    let before = writer.guard_block(names) + &writer.copy(metadata);
-    let start = body[plan.region.entry].span.start;
-    edits.insert(start - edits.indent_at(start).map_or(0, str::len) as u32, before);
-    writer.relabel_preds(edits, plan.region.entry, false, guard);
+    let label = function.names.fresh("version.guard");
+    let guard = function.add_block_before(entry, label);
+    let copier = Copier::new(original.clone(), &dominators);
+    let mut writer = Writer { context, body, plan, function, copier, guard };
+    writer.copy(&layout);
+    writer.mark_copy(editor);
+    writer.fill_guard();
     if let Some((to, &last)) = plan.region.exit.zip(plan.region.blocks.iter().max()) {
-        let after = writer.exit_block(to, names);
-        edits.insert(edits.end_of_line(body[last].span.end), format!("\n\n{}", after.trim_end()));
-        writer.relabel_preds(edits, to, true, exit);
+        writer.add_exit(last, to);
     }
-    writer.redirect_uses();
-    writer.edits.into_iter().for_each(|edit| edits.push(edit));
     dominators
 }
 
-fn block_text(label: Name, lines: impl IntoIterator<Item = String>) -> String {
-    format!("{label}:\n{}\n", lines.into_iter().map(|line| format!("  {line}\n")).join(""))
-}
+impl<'e> Writer<'e, '_> {
+    /// The source of each edge that led to a block.
+    fn sources(&self, to: BlockId) -> impl Iterator<Item = BlockId> + use<'e> {
+        self.context.function.flow.cfg.predecessors(to).iter().copied()
+    }
 
-impl Writer<'_> {
     fn is_inside(&self, block: BlockId) -> bool {
         self.plan.inside.contains(&block)
     }
 
-    /// The entries of a phi that come from outside the region, where its values are merged.
-    fn outer_entries(&self, phi: &Instruction) -> Vec<Entry> {
-        let entries = phi.incoming().filter(|&(_, from)| !self.is_inside(from));
-        let spell = |value| {
-            self.merged
-                .get(&value)
-                .map_or_else(|| self.body.spell(value), |name| format!("%{name}"))
-        };
-        entries.map(|(value, from)| (spell(value), self.body[from].name)).collect()
+    fn instructions(&self) -> impl Iterator<Item = InstId> {
+        self.plan
+            .region
+            .blocks
+            .iter()
+            .sorted()
+            .flat_map(|&block| &self.body[block].instructions)
+            .copied()
     }
 
-    fn original_entry(&self, (value, from): (Value, BlockId)) -> Option<Entry> {
-        self.is_inside(from).then(|| (self.body.spell(value), self.body[from].name))
+    fn copy_of(&self, id: InstId) -> Option<InstId> {
+        self.copier.value_in(id.into(), self.body[id].block)?.as_instruction()
     }
 
-    fn copied_entry(&self, (value, from): (Value, BlockId)) -> Option<Entry> {
-        let copy = self.copier.value_in(value, from).map(|name| format!("%{name}"));
-        Some((copy.unwrap_or_else(|| self.body.spell(value)), self.copier.label(from)?))
-    }
-
-    /// The line of a new phi.
-    fn phi(&self, name: Name, of: Value, entries: Vec<Entry>) -> String {
-        let list = entries.iter().map(|(value, from)| format!("[ {value}, %{from} ]")).join(", ");
-        format!("%{name} = phi {} {list}", self.body.type_of(of))
-    }
-
-    /// One operand for all of some entries of `phi`. If they differ, a phi among `lines` joins them.
-    fn joined(
-        &self,
-        phi: InstId,
-        entries: Vec<Entry>,
-        lines: &mut Vec<String>,
-        names: &mut FreshNames,
-    ) -> String {
-        if let Ok(only) = entries.iter().map(|(value, _)| value).all_equal_value() {
-            return only.clone();
-        }
-        let name = names.derived(self.body[phi].name.unwrap_or(self.guard), "joined");
-        lines.push(self.phi(name, phi.into(), entries));
-        format!("%{name}")
-    }
-
-    /// Makes the edges into a block, from inside the region or from outside, go to a new one.
-    fn retarget(&mut self, to: BlockId, from_inside: bool, target: Name) {
-        for edge in self.plan.edges_to(self.context, to, from_inside).into_iter().unique() {
-            let labels = self.body.terminator(edge.from).into_iter().flat_map(|last| &last.labels);
-            let labels = labels.filter(|label| label.block == to);
-            self.edits.extend(labels.map(|label| Edit::replace(label.span, format!("%{target}"))));
-        }
-    }
-
-    fn relabel_preds(
-        &self,
-        edits: &mut ItemEdits<'_>,
-        to: BlockId,
-        from_inside: bool,
-        source: Name,
-    ) {
-        let Some(comment) = edits.preds_comment(self.body, to) else { return };
-        let others = self.plan.edges_to(self.context, to, !from_inside).into_iter();
-        let sources = others.map(|edge| self.body[edge.from].name).chain([source]);
-        edits.replace(comment, sources.map(|name| format!("%{name}")).join(", "));
-    }
-
-    fn guard_block(&mut self, names: &mut FreshNames) -> String {
+    fn copy(&mut self, layout: &Layout) {
         let (body, entry) = (self.body, self.plan.region.entry);
-        let mut lines = Vec::new();
-        for (id, phi) in body.phis(entry) {
-            let start = self.joined(id, self.outer_entries(phi), &mut lines, names);
-            let others = phi.incoming().filter_map(|found| self.original_entry(found));
-            let edit = phi_entries(
-                self.text,
-                phi,
-                [(start.clone(), self.guard)].into_iter().chain(others),
-            );
-            self.edits.push(edit);
-            self.starts.insert(id, start);
+        for &block in self.plan.region.blocks.iter().sorted() {
+            let Some(node) = layout.copy(block) else { continue };
+            let label = self.function.names.derived(body[block].name, "copy");
+            self.copier.add_block(block, node, self.function.add_block_before(entry, label));
         }
-        self.retarget(entry, false, self.guard);
-        let mut guard = Guard::new(body, names);
-        let condition =
-            self.plan.check.as_ref().map_or("true".to_owned(), |(_, check)| guard.check(check));
-        lines.extend(guard.lines);
-        let copy = self.copier.label(entry).unwrap_or(self.guard);
-        lines.push(format!("br i1 {condition}, label %{copy}, label %{}", body[entry].name));
-        block_text(self.guard, lines)
+        let instructions = self.instructions().collect_vec();
+        for &id in &instructions {
+            let name = body[id].name.map(|name| self.function.names.derived(name, "copy"));
+            self.copier.add_instruction(self.function, id, name);
+        }
+        for id in instructions {
+            let Some(block) = self.copier.block(body[id].block) else { continue };
+            let at = self.function.end_of(block);
+            self.copier.copy_records(self.function, id, at);
+            self.copier.copy(self.function, id, at);
+        }
     }
 
-    fn copy(&self, metadata: &mut LoopMetadata<'_>) -> String {
+    /// Gives the copy loop IDs and alias scopes of its own, and marks its checked loop parallel.
+    fn mark_copy(&mut self, editor: &mut Editor<'_>) {
         let (context, forest) = (self.context, self.context.function.flow.loops());
         let parallel = self.plan.check.iter().map(|(id, _)| *id).collect_vec();
-        let mut marks = metadata.mark(context, &parallel);
-        let loops = self.plan.region.blocks.iter().filter_map(|&block| forest.headed_by(block));
-        for id in loops.filter(|id| !parallel.contains(id)) {
+        let mut marks = loop_metadata::mark_parallel(editor, context, &parallel);
+        for id in self.plan.region.blocks.iter().filter_map(|&block| forest.headed_by(block)) {
             let is_copied_whole = forest.latches(id).iter().all(|&latch| self.is_inside(latch));
-            marks
-                .extend(is_copied_whole.then(|| metadata.renew(context, id)).into_iter().flatten());
-        }
-        marks.extend(scopes::renew(context, self.plan, metadata));
-        let mut marks = marks.into_iter().into_group_map();
-        let records = self.body.records.iter().into_group_map_by(|record| record.before);
-        let mut text = String::new();
-        for &block in self.plan.region.blocks.iter().sorted() {
-            let mut lines = Vec::new();
-            for &id in &self.body[block].instructions {
-                let before = records.get(&id).into_iter().flatten();
-                lines.extend(before.map(|record| format!("  {}", self.copier.record(record))));
-                lines.push(self.copied_line(id, marks.remove(&id).unwrap_or_default()));
-            }
-            text += &block_text(self.copier.label(block).unwrap_or(self.guard), lines);
-        }
-        text
-    }
-
-    fn copied_line(&self, id: InstId, mut changes: Vec<Edit>) -> String {
-        let instruction = &self.body[id];
-        if instruction.opcode == Opcode::Phi {
-            let start = self.starts.get(&id).map(|start| (start.clone(), self.guard));
-            let others = instruction.incoming().filter_map(|found| self.copied_entry(found));
-            changes.push(phi_entries(self.text, instruction, start.into_iter().chain(others)));
-        } else {
-            let exits = instruction.labels.iter().filter(|label| !self.is_inside(label.block));
-            changes.extend(exits.map(|label| Edit::replace(label.span, format!("%{}", self.exit))));
-        }
-        for argument in instruction.arguments() {
-            if let Value::Metadata(index) = argument.value {
-                changes.extend(self.copier.described(&self.body.metadata[index as usize]));
+            if is_copied_whole && !parallel.contains(&id) {
+                marks.extend(loop_metadata::renew(editor, context, id));
             }
         }
-        self.copier.instruction(id, changes)
+        let renewed = scopes::renew(editor, context, self.plan);
+        for mark in marks.into_iter().chain(renewed.marks) {
+            if let Some(on) = self.copy_of(mark.on) {
+                Mark { on, ..mark }.apply(self.function);
+            }
+        }
+        for (declaration, list) in renewed.declarations {
+            if let Some(copy) = self.copy_of(declaration) {
+                let argument = self.function.metadata_argument(list);
+                self.function.set_operand(copy, 1, argument);
+            }
+        }
     }
 
-    fn exit_block(&mut self, to: BlockId, names: &mut FreshNames) -> String {
-        let body = self.body;
-        let in_both = |this: &Self, entries: Vec<(Value, BlockId)>| {
-            let both = entries
-                .into_iter()
-                .flat_map(|found| [this.original_entry(found), this.copied_entry(found)]);
-            both.flatten().collect_vec()
-        };
-        let exits = self.plan.edges_to(self.context, to, true);
-        let mut lines = Vec::new();
-        for (&value, &name) in self.merged.iter().sorted_by_key(|(value, _)| **value) {
-            let entries = in_both(self, exits.iter().map(|edge| (value, edge.from)).collect());
-            lines.push(self.phi(name, value, entries));
-        }
-        for (id, phi) in body.phis(to) {
-            let value = self.joined(id, in_both(self, phi.incoming().collect()), &mut lines, names);
-            let entries = self.outer_entries(phi).into_iter().chain([(value, self.exit)]);
-            self.edits.push(phi_entries(self.text, phi, entries));
-        }
-        self.retarget(to, true, self.exit);
-        lines.push(format!("br label %{}", body[to].name));
-        block_text(self.exit, lines)
+    /// A new phi at the end of a block, named after `like` and of its type.
+    fn add_phi(
+        &mut self,
+        block: BlockId,
+        like: InstId,
+        suffix: &str,
+        entries: Vec<Entry>,
+    ) -> Value {
+        let function = &mut *self.function;
+        let name = function.names.derived(self.body[like].name.unwrap_or(Name::Number(0)), suffix);
+        let ty = function.type_of(like.into());
+        let phi = function.reserve(Some(name), ty);
+        function.define(phi, function.end_of(block), New::Phi(ty, entries));
+        phi.into()
     }
 
-    /// Beyond the region, a value is the merged one. Debug info alone is no reason to merge it.
-    fn redirect_uses(&mut self) {
-        let body = self.body;
-        let is_beyond = |offset| {
-            let blocks = body.blocks.values().as_slice();
-            let index = blocks.partition_point(|block| block.span.end < offset);
-            !self.plan.inside.contains(&BlockId::from_u32(index as u32))
-        };
-        let is_ours = |value| {
-            body.definition(value).is_some_and(|found| self.plan.inside.contains(&found.block))
-        };
-        let described =
-            body.metadata_uses().filter(|used| is_ours(used.value) && is_beyond(used.span.start));
-        for used in self.plan.leaving.iter().map(|(_, used)| used).chain(described) {
-            let name =
-                self.merged.get(&used.value).map_or("poison".to_owned(), |name| format!("%{name}"));
-            self.edits.push(Edit::replace(used.span, name));
+    /// One value for all of some entries of `phi`. If they differ, a phi in `block` joins them.
+    fn joined(&mut self, block: BlockId, phi: InstId, entries: Vec<Entry>) -> Value {
+        match entries.iter().map(|(value, _)| *value).all_equal_value() {
+            Ok(only) => only,
+            Err(_) => self.add_phi(block, phi, "joined", entries),
         }
+    }
+
+    /// Makes a phi's first entry from one of some blocks stand for them all, from another block.
+    /// The other entries lose their edges, and so go.
+    fn replace_entries(
+        &mut self,
+        phi: InstId,
+        is_replaced: impl Fn(BlockId) -> bool,
+        (value, from): Entry,
+    ) {
+        let first = self.function[phi].labels.iter().position(|label| is_replaced(label.block));
+        match first {
+            Some(index) => {
+                self.function.set_operand(phi, index, value);
+                self.function.set_label(phi, index, from);
+            }
+            None => self.function.add_incoming(phi, value, from),
+        }
+    }
+
+    fn fill_guard(&mut self) {
+        let (plan, entry, guard) = (self.plan, self.plan.region.entry, self.guard);
+        let Some(copied_entry) = self.copier.block(entry) else { return };
+        let copies = self.copied_blocks();
+        let is_outside = |from: BlockId| !plan.inside.contains(&from) && !copies.contains(&from);
+        for phi in self.function.phis(entry) {
+            let entries =
+                self.function[phi].incoming().filter(|(_, from)| is_outside(*from)).collect();
+            let start = self.joined(guard, phi, entries);
+            for version in [phi].into_iter().chain(self.copy_of(phi)) {
+                self.replace_entries(version, is_outside, (start, guard));
+            }
+        }
+        for from in self.sources(entry).filter(|&from| is_outside(from)) {
+            self.function.redirect(from, entry, guard);
+        }
+        let at = self.function.end_of(guard);
+        let condition = match &plan.check {
+            Some((_, check)) => Guard::new(self.function, at).check(check),
+            None => self.function.integer(Type::I1, 1),
+        };
+        self.function.emit(at, New::Branch { condition, yes: copied_entry, no: entry });
+    }
+
+    fn copied_blocks(&self) -> FxHashSet<BlockId> {
+        self.plan.inside.iter().filter_map(|&block| self.copier.block(block)).collect()
+    }
+
+    /// Those of some entries that come from the region, each followed by the copy's.
+    fn in_both_versions(&self, entries: impl Iterator<Item = Entry>) -> Vec<Entry> {
+        let mut both = Vec::new();
+        for (value, from) in entries {
+            if let Some(copy) = self.copier.block(from) {
+                both.extend([
+                    (value, from),
+                    (self.copier.value_in(value, from).unwrap_or(value), copy),
+                ]);
+            }
+        }
+        both
+    }
+
+    /// Adds the block in which the versions meet, after `last` and on the way to `to`.
+    fn add_exit(&mut self, last: BlockId, to: BlockId) {
+        let plan = self.plan;
+        let label = self.function.names.fresh("version.exit");
+        let exit = self.function.add_block_after(last, label);
+        let exiting = self.sources(to).filter(|&from| self.is_inside(from)).collect_vec();
+        let copies = self.copied_blocks();
+        let is_beyond =
+            |used: Use| !plan.inside.contains(&used.block) && !copies.contains(&used.block);
+
+        let leaving: FxHashSet<Value> = plan.leaving.iter().map(|(_, used)| used.value).collect();
+        for id in self.instructions().filter(|&id| self.body[id].name.is_some()).collect_vec() {
+            let value = Value::from(id);
+            if leaving.contains(&value) {
+                let entries = self.in_both_versions(exiting.iter().map(|&from| (value, from)));
+                let merged = self.add_phi(exit, id, "merged", entries);
+                self.function.replace_uses_where(value, merged, is_beyond);
+            } else {
+                // Debug info alone is no reason to merge a value.
+                let poison = self.function.poison(self.function.type_of(value));
+                self.function
+                    .replace_uses_where(value, poison, |used| used.is_metadata && is_beyond(used));
+            }
+        }
+        for phi in self.function.phis(to) {
+            let entries = self.in_both_versions(self.function[phi].incoming());
+            let value = self.joined(exit, phi, entries);
+            self.replace_entries(phi, |from| plan.inside.contains(&from), (value, exit));
+        }
+        for from in exiting {
+            for version in [from].into_iter().chain(self.copier.block(from)) {
+                self.function.redirect(version, to, exit);
+            }
+        }
+        self.function.emit(self.function.end_of(exit), New::Jump(to));
     }
 }

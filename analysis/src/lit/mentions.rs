@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
+use super::directives::split;
 use crate::ir::{ItemId, Module};
 use crate::source::{ItemKind, Name, Symbol, TokenKind, Tokens, is_name_byte};
 
-pub(super) struct Mention {
+pub struct Mention {
     pub function: Option<ItemId>,
     /// None for a name that stands as `name:` or `'name'`, or alone in a `-LABEL` pattern.
     pub sigil: Option<char>,
@@ -17,7 +18,7 @@ pub(super) struct Mention {
     pub range: Range<usize>,
 }
 
-pub(super) fn mentions(module: &Module) -> Vec<Mention> {
+pub fn mentions(module: &Module) -> Vec<Mention> {
     let functions: Vec<ItemId> = module.items_of(ItemKind::Function).collect();
     let defined = |name| {
         let item = module.find(Symbol::Global(name))?.item;
@@ -34,7 +35,10 @@ pub(super) fn mentions(module: &Module) -> Vec<Mention> {
                 labelled = labelled.filter(|_| !is_function);
                 continue;
             }
-            let Some((directive, pattern)) = directive(token.text) else { continue };
+            let Some((directive, pattern)) = split(token.text) else { continue };
+            if directive == "RUN" {
+                continue;
+            }
             let is_label = directive.ends_with("-LABEL");
             let names = names(pattern, is_label);
             if is_label || pattern.trim_start().starts_with("define") {
@@ -54,15 +58,6 @@ pub(super) fn mentions(module: &Module) -> Vec<Mention> {
         }
     }
     mentions
-}
-
-/// Splits `; CHECK-NEXT: pattern`. Tests choose their own prefixes, so any word counts.
-fn directive(comment: &str) -> Option<(&str, &str)> {
-    let (word, pattern) = comment.trim_start_matches([';', ' ', '\t']).split_once(':')?;
-    let word = word.strip_suffix("{LITERAL}").unwrap_or(word);
-    let is_word = word.starts_with(|first: char| first.is_ascii_alphabetic())
-        && word.bytes().all(is_name_byte);
-    (is_word && word != "RUN").then_some((word, pattern))
 }
 
 fn names(pattern: &str, is_label: bool) -> Vec<(Option<char>, Name, Range<usize>)> {

@@ -1,0 +1,531 @@
+//! The draft of one function, and the steps that change it.
+
+use std::ops::Index;
+use std::rc::Rc;
+
+use cranelift_entity::EntitySet;
+use dashu_int::IBig;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::layout::{FUNCTION_END, Layout, Line, Place};
+use super::lines;
+use super::names::FreshNames;
+use super::original::Original;
+use crate::ir::print::{Dialect, Printer, Spellings, WrittenType};
+use crate::ir::{
+    Argument, Attachment, Attr, Block, BlockId, Body, Constant, ConstantId, ConstantKind, InstId,
+    Instruction, Metadata, Opcode, Operand, Type, Value,
+};
+use crate::source::{Atom, Name, Span};
+
+pub struct FunctionEditor<'a> {
+    pub names: FreshNames,
+    pub(super) dialect: Dialect,
+    /// `None` for a new function.
+    pub(super) original: Option<Rc<Original<'a>>>,
+    /// Holds everything that has a handle. Only `layout` says what is where.
+    pub(super) body: Body,
+    pub(super) layout: Layout,
+    pub(super) spellings: Spellings,
+    /// The line that each copy takes its text from.
+    pub(super) copies: FxHashMap<Line, (Rc<Original<'a>>, Line)>,
+    /// The old instructions that have become something else, so that their text is of no use.
+    pub(super) rebuilt: FxHashSet<InstId>,
+    pub(super) comments: Vec<Comment>,
+    /// The functions that it calls, and that the module may lack.
+    pub(super) declarations: Vec<Declaration>,
+    /// The `!dbg` that new instructions get.
+    pub(super) location: Option<Attachment>,
+    constants: FxHashMap<(Constant, Option<Atom>), ConstantId>,
+    /// The lines that use each local value, and some that no longer do.
+    users: FxHashMap<Value, Vec<Line>>,
+    registered: EntitySet<BlockId>,
+}
+
+pub(super) struct Comment {
+    pub text: String,
+    /// Whether it stands at the end of the line above.
+    pub is_trailing: bool,
+}
+
+pub(super) struct Declaration {
+    pub name: Name,
+    pub ty: Type,
+    pub attributes: Vec<Attr>,
+    /// The call whose convention and whose spelling of the types it takes.
+    pub call: Option<InstId>,
+}
+
+/// One use of a value.
+#[derive(Clone, Copy)]
+pub struct Use {
+    /// The user's block or, for a phi, the block that the value comes from.
+    pub block: BlockId,
+    /// Whether only metadata names the value, as debug info does.
+    pub is_metadata: bool,
+}
+
+impl Index<InstId> for FunctionEditor<'_> {
+    type Output = Instruction;
+
+    fn index(&self, id: InstId) -> &Instruction {
+        &self.body[id]
+    }
+}
+
+impl<'a> FunctionEditor<'a> {
+    pub(super) fn new(dialect: Dialect, original: Option<Rc<Original<'a>>>) -> FunctionEditor<'a> {
+        let body = original.as_ref().map(|original| original.body.clone()).unwrap_or_default();
+        let mut editor = FunctionEditor {
+            names: FreshNames::beside(&body),
+            layout: Layout::new(&body),
+            dialect,
+            original,
+            body,
+            spellings: Spellings::default(),
+            copies: FxHashMap::default(),
+            rebuilt: FxHashSet::default(),
+            comments: Vec::new(),
+            declarations: Vec::new(),
+            location: None,
+            constants: FxHashMap::default(),
+            users: FxHashMap::default(),
+            registered: EntitySet::new(),
+        };
+        if let Some(original) = editor.original.clone().filter(|_| dialect.has_typed_pointers) {
+            editor.learn_typed_pointers(&original);
+        }
+        for line in editor.layout.slots().map(|slot| slot.line).collect_vec() {
+            editor.note_uses(line);
+        }
+        editor
+    }
+
+    /// Equal constants share a handle, but `i8* null` and `i32* null` must not.
+    fn learn_typed_pointers(&mut self, original: &Original<'_>) {
+        self.spellings.types.extend(original.typed_values().map(|(value, ty)| (value, ty.text)));
+        for (id, instruction) in &original.body.instructions {
+            for (index, operand) in instruction.operands.iter().enumerate() {
+                let Value::Constant(shared) = operand.value else { continue };
+                let text = &original.text[operand.span.range()];
+                self.spellings.constants.entry(shared).or_insert_with(|| text.to_owned());
+                self.body.instructions[id].operands[index].value = self.import(original, operand);
+            }
+        }
+    }
+
+    pub(super) fn printer(&self) -> Printer<'_> {
+        Printer { dialect: self.dialect, body: &self.body, spellings: &self.spellings }
+    }
+
+    // Values.
+
+    pub fn type_of(&self, value: Value) -> WrittenType {
+        let ty = self.body.type_of(value);
+        match self.spellings.types.get(&value) {
+            Some(&text) => WrittenType { ty, text },
+            None => self.dialect.written(ty),
+        }
+    }
+
+    pub(super) fn set_type(&mut self, value: Value, ty: WrittenType) {
+        if self.dialect.has_typed_pointers {
+            self.spellings.types.insert(value, ty.text);
+        }
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<&Constant> {
+        self.body.constant(value)
+    }
+
+    pub fn constant(&mut self, constant: Constant) -> Value {
+        Value::Constant(self.pool(constant, None))
+    }
+
+    fn pool(&mut self, constant: Constant, ty: Option<WrittenType>) -> ConstantId {
+        let ty = ty.filter(|&ty| ty != self.dialect.written(constant.ty));
+        let entry = self.constants.entry((constant, ty.map(|ty| ty.text)));
+        let id =
+            *entry.or_insert_with_key(|(constant, _)| self.body.constants.push(constant.clone()));
+        if let Some(ty) = ty {
+            self.set_type(Value::Constant(id), ty);
+        }
+        id
+    }
+
+    pub fn integer(&mut self, ty: Type, value: impl Into<IBig>) -> Value {
+        self.constant(Constant::integer(ty, value))
+    }
+
+    /// The address of a function or variable.
+    pub fn global(&mut self, name: Name, address_space: u32) -> Value {
+        let constant = Constant::new(Type::pointer(address_space), ConstantKind::Global(name));
+        let ty = self.original.as_ref().and_then(|original| original.type_of_global(name));
+        Value::Constant(self.pool(constant, ty))
+    }
+
+    pub fn poison(&mut self, ty: WrittenType) -> Value {
+        Value::Constant(self.pool(Constant::new(ty.ty, ConstantKind::Poison), Some(ty)))
+    }
+
+    /// The value of an operand in the text. A constant may come from any function.
+    pub fn import(&mut self, from: &Original<'_>, operand: &Operand) -> Value {
+        let Some(constant) = from.body.constant(operand.value) else { return operand.value };
+        if !self.dialect.has_typed_pointers {
+            return self.constant(constant.clone());
+        }
+        let id = self.pool(constant.clone(), Some(from.type_of_use(operand)));
+        self.spellings.constants.insert(id, from.text[operand.span.range()].to_owned());
+        Value::Constant(id)
+    }
+
+    /// Metadata as an argument of a call.
+    pub fn metadata_argument(&mut self, metadata: Metadata) -> Value {
+        self.body.metadata.push(metadata);
+        Value::Metadata(self.body.metadata.len() as u32 - 1)
+    }
+
+    /// Only a new function takes parameters, and only before its first block.
+    pub fn add_parameter(&mut self, stem: &str, ty: WrittenType) -> Value {
+        let argument =
+            Argument { name: self.names.fresh(stem), ty: ty.ty, name_span: Span::default() };
+        let value = self.body.arguments.push(argument).into();
+        self.set_type(value, ty);
+        value
+    }
+
+    /// A function to call. It is declared so, unless the module has one of that name.
+    pub fn declare(&mut self, name: Name, ty: Type, attributes: &[Attr]) -> Value {
+        self.declarations.push(Declaration {
+            name,
+            ty,
+            attributes: attributes.to_vec(),
+            call: None,
+        });
+        self.global(name, self.dialect.program_address_space)
+    }
+
+    /// Declares the function that a call names, unless the module has one of that name.
+    pub fn declare_callee(&mut self, id: InstId) {
+        if let Some((name, call)) = self.body.callee(&self[id]).zip(self[id].call()) {
+            let ty = call.ty;
+            self.declarations.push(Declaration {
+                name,
+                ty,
+                attributes: Vec::new(),
+                call: Some(id),
+            });
+        }
+    }
+
+    /// Gives a result another name, here and at every use.
+    pub fn rename(&mut self, id: InstId, stem: &str) {
+        self.body.instructions[id].name = Some(self.names.fresh(stem));
+    }
+
+    // Places.
+
+    pub fn before(&self, id: InstId) -> Place {
+        self.layout.place(Line::Instruction(id))
+    }
+
+    pub fn after(&self, id: InstId) -> Place {
+        self.layout.next(self.before(id))
+    }
+
+    pub fn start_of(&self, block: BlockId) -> Place {
+        self.layout.next(self.layout.place(Line::Label(block)))
+    }
+
+    pub fn end_of(&self, block: BlockId) -> Place {
+        self.layout.place(Line::End(block))
+    }
+
+    pub fn block_at(&self, place: Place) -> BlockId {
+        self.layout.slot(place).block
+    }
+
+    // Blocks.
+
+    /// The blocks that are not deleted, in text order.
+    pub fn blocks(&self) -> Vec<BlockId> {
+        let live = self.layout.slots().filter(|slot| slot.is_live());
+        live.filter(|slot| matches!(slot.line, Line::Label(_))).map(|slot| slot.block).collect()
+    }
+
+    pub fn name_of(&self, block: BlockId) -> Name {
+        self.body[block].name
+    }
+
+    pub fn terminator(&self, block: BlockId) -> Option<InstId> {
+        self.layout.last_instruction(block).filter(|&last| self[last].opcode.is_terminator())
+    }
+
+    /// The phis at the top of a block.
+    pub fn phis(&self, block: BlockId) -> Vec<InstId> {
+        let slots = self.layout.slots_from(self.start_of(block));
+        let live = slots.take_while(|slot| slot.line != Line::End(block)).filter(|it| it.is_live());
+        let instructions = live.filter_map(|slot| match slot.line {
+            Line::Instruction(id) => Some(id),
+            _ => None,
+        });
+        instructions.take_while(|&id| self[id].opcode == Opcode::Phi).collect()
+    }
+
+    /// Whether the block was added or split. No analysis has explored it as it now is, so a
+    /// clean-up that works from their facts must leave it and its instructions alone.
+    pub fn is_registered(&self, block: BlockId) -> bool {
+        self.registered.contains(block)
+    }
+
+    fn new_block(&mut self, name: Name) -> BlockId {
+        let (name_span, span) = Default::default();
+        let block = Block { name, name_span, span, instructions: Vec::new(), is_defined: true };
+        let id = self.body.blocks.push(block);
+        self.registered.insert(id);
+        id
+    }
+
+    fn add_block(&mut self, at: Place, name: Name) -> BlockId {
+        let block = self.new_block(name);
+        self.layout.insert(at, Line::Label(block));
+        self.layout.insert(at, Line::End(block));
+        block
+    }
+
+    pub fn add_block_before(&mut self, next: BlockId, name: Name) -> BlockId {
+        self.add_block(self.layout.place(Line::Label(next)), name)
+    }
+
+    pub fn add_block_after(&mut self, previous: BlockId, name: Name) -> BlockId {
+        self.add_block(self.layout.next(self.end_of(previous)), name)
+    }
+
+    pub fn append_block(&mut self, name: Name) -> BlockId {
+        self.add_block(FUNCTION_END, name)
+    }
+
+    /// Makes a new block of what stands from `at` on. The old one is left without a terminator.
+    pub fn split_block(&mut self, at: Place, name: Name) -> BlockId {
+        let (old, new) = (self.layout.slot(at).block, self.new_block(name));
+        self.registered.insert(old);
+        self.layout.hand_over(at, new);
+        self.layout.insert(at, Line::End(old));
+        self.layout.insert(at, Line::Label(new));
+        self.relabel_phis(old, new);
+        new
+    }
+
+    /// Tells the phis after `new` that what came from `old` now comes from there.
+    pub(super) fn relabel_phis(&mut self, old: BlockId, new: BlockId) {
+        let Some(terminator) = self.terminator(new) else { return };
+        for successor in self[terminator].successors().unique().collect_vec() {
+            for phi in self.phis(successor) {
+                let labels = self.body.instructions[phi].labels.iter_mut();
+                labels.filter(|label| label.block == old).for_each(|label| label.block = new);
+            }
+        }
+    }
+
+    /// Makes the edges from `from` to `old` lead to `new`, whose phis need entries for them.
+    pub fn redirect(&mut self, from: BlockId, old: BlockId, new: BlockId) {
+        let Some(terminator) = self.terminator(from) else { return };
+        let labels = self.body.instructions[terminator].labels.iter_mut();
+        labels.filter(|label| label.block == old).for_each(|label| label.block = new);
+    }
+
+    pub fn delete_block(&mut self, block: BlockId) {
+        self.delete_stretch(self.layout.place(Line::Label(block)), self.end_of(block));
+    }
+
+    pub(super) fn delete_stretch(&mut self, first: Place, last: Place) {
+        for place in self.layout.stretch(first, last) {
+            self.layout.delete(place, place != first);
+        }
+    }
+
+    // Instructions.
+
+    pub fn is_deleted(&self, id: InstId) -> bool {
+        !self.layout.is_live(Line::Instruction(id))
+    }
+
+    /// Debug info that names its result says `poison` from now on. No other use may remain.
+    pub fn delete(&mut self, id: InstId) {
+        self.layout.delete(self.before(id), false);
+    }
+
+    /// Moves an instruction, with the comment at the end of its line.
+    pub fn move_to(&mut self, id: InstId, at: Place) {
+        self.layout.insert(at, Line::Instruction(id));
+        self.bring_comment(id, at);
+    }
+
+    pub(super) fn bring_comment(&mut self, id: InstId, at: Place) {
+        if let Some(original) = self.original.clone()
+            && let Some(written) = original.body.instructions.get(id)
+        {
+            self.copy_comments(&original, written, None, at);
+        }
+    }
+
+    /// Brings along the comments that follow an instruction, up to `next` or the end of its line.
+    pub fn copy_comments(
+        &mut self,
+        from: &Original<'_>,
+        instruction: &Instruction,
+        next: Option<&Instruction>,
+        at: Place,
+    ) {
+        let start = instruction.span.end;
+        let end =
+            next.map_or_else(|| lines::end_of_line(&from.text, start), |next| next.span.start);
+        for comment in lines::comments(&from.text, Span { start, end }) {
+            if !comment.text.starts_with(lines::PREDS) {
+                let is_trailing =
+                    !from.text[start as usize..comment.span.start as usize].contains('\n');
+                self.comments
+                    .push(Comment { text: comment.text.trim_end().to_owned(), is_trailing });
+                self.layout.insert(at, Line::Comment(self.comments.len() - 1));
+            }
+        }
+    }
+
+    /// Changes an instruction in any way. Whatever of its text still holds is kept.
+    pub fn update(&mut self, id: InstId, change: impl FnOnce(&mut Instruction)) {
+        change(&mut self.body.instructions[id]);
+        self.note_uses(Line::Instruction(id));
+    }
+
+    pub fn set_operand(&mut self, id: InstId, index: usize, value: Value) {
+        self.body.instructions[id].operands[index].value = value;
+        self.users.entry(value).or_default().push(Line::Instruction(id));
+    }
+
+    /// Sets a terminator's target, or the block that an entry of a phi comes from.
+    pub fn set_label(&mut self, id: InstId, index: usize, block: BlockId) {
+        self.body.instructions[id].labels[index].block = block;
+    }
+
+    /// Keeps those entries of a phi, or cases of a `switch`, whose index passes.
+    pub fn retain_entries(&mut self, id: InstId, mut is_kept: impl FnMut(usize) -> bool) {
+        let instruction = &mut self.body.instructions[id];
+        let entries = instruction.operands.iter().zip(&instruction.labels).enumerate();
+        let (operands, labels): (Vec<_>, Vec<_>) =
+            entries.filter(|(index, _)| is_kept(*index)).map(|(_, (a, b))| (*a, *b)).unzip();
+        (instruction.operands, instruction.labels) = (operands.into(), labels.into());
+    }
+
+    /// Adds an attachment, or replaces the one of that kind.
+    pub fn attach(&mut self, id: InstId, kind: &str, value: Metadata) {
+        let attachments = &mut self.body.instructions[id].attachments;
+        match attachments.iter_mut().find(|old| old.kind.as_str() == kind) {
+            Some(old) => old.value = value,
+            None => {
+                let new = Attachment { kind: Atom::new(kind), value, span: Span::default() };
+                *attachments = attachments.iter().cloned().chain([new]).collect();
+            }
+        }
+    }
+
+    pub fn detach(&mut self, id: InstId, is_dropped: impl Fn(&Attachment) -> bool) {
+        let attachments = &mut self.body.instructions[id].attachments;
+        *attachments = attachments.iter().filter(|it| !is_dropped(it)).cloned().collect();
+    }
+
+    // Uses.
+
+    pub(super) fn note_uses(&mut self, line: Line) {
+        for value in used_locals(&self.body, line) {
+            self.users.entry(value).or_default().push(line);
+        }
+    }
+
+    fn users(&self, value: Value) -> impl Iterator<Item = Line> {
+        let lines = self.users.get(&value).into_iter().flatten().copied();
+        lines.dedup().filter(|&line| self.layout.is_live(line))
+    }
+
+    /// Debug info counts.
+    pub fn is_used(&self, value: Value) -> bool {
+        self.users(value).any(|line| used_locals(&self.body, line).contains(&value))
+    }
+
+    /// `old` is an argument or a result.
+    pub fn replace_uses(&mut self, old: Value, new: Value) {
+        self.replace_uses_where(old, new, |_| true);
+    }
+
+    pub fn replace_uses_where(&mut self, old: Value, new: Value, is_chosen: impl Fn(Use) -> bool) {
+        for line in self.users(old).collect_vec() {
+            let block = self.layout.slot(self.layout.place(line)).block;
+            if let Line::Instruction(id) = line {
+                let Instruction { opcode, operands, labels, .. } = &mut self.body.instructions[id];
+                for (index, operand) in operands.iter_mut().enumerate() {
+                    let block = if *opcode == Opcode::Phi { labels[index].block } else { block };
+                    if operand.value == old && is_chosen(Use { block, is_metadata: false }) {
+                        operand.value = new;
+                    }
+                }
+            }
+            if is_chosen(Use { block, is_metadata: true }) {
+                self.for_each_metadata(line, |metadata| {
+                    let uses = locals_mut(metadata).into_iter().filter(|it| it.value == old);
+                    uses.for_each(|operand| operand.value = new);
+                });
+            }
+            self.users.entry(new).or_default().push(line);
+        }
+    }
+
+    /// Visits the operands of a debug record, or the metadata that a call is passed, in order.
+    pub(super) fn for_each_metadata(&mut self, line: Line, mut visit: impl FnMut(&mut Metadata)) {
+        match line {
+            Line::Record(index) => {
+                self.body.records[index].operands.iter_mut().for_each(|it| visit(&mut it.value));
+            }
+            Line::Instruction(id) => {
+                for operand in &self.body.instructions[id].operands {
+                    if let Value::Metadata(index) = operand.value {
+                        visit(&mut self.body.metadata[index as usize]);
+                    }
+                }
+            }
+            Line::Label(_) | Line::Comment(_) | Line::End(_) => {}
+        }
+    }
+}
+
+fn used_locals(body: &Body, line: Line) -> Vec<Value> {
+    let mut values = Vec::new();
+    let mut metadata = Vec::new();
+    match line {
+        Line::Record(index) => {
+            metadata.extend(body.records[index].operands.iter().map(|it| &it.value))
+        }
+        Line::Instruction(id) => {
+            for operand in &body[id].operands {
+                match operand.value {
+                    Value::Metadata(index) => metadata.push(&body.metadata[index as usize]),
+                    value => values.push(value),
+                }
+            }
+        }
+        Line::Label(_) | Line::Comment(_) | Line::End(_) => {}
+    }
+    values.extend(metadata.into_iter().flat_map(Metadata::locals).map(|operand| operand.value));
+    values.retain(|value| value.is_local());
+    values
+}
+
+/// What `Metadata::locals` gives. In a draft, one of them may have become a constant.
+pub(super) fn locals_mut(metadata: &mut Metadata) -> Vec<&mut Operand> {
+    match metadata {
+        Metadata::Local(operand) => vec![operand],
+        Metadata::Node(node) => {
+            node.fields.iter_mut().flat_map(|field| locals_mut(&mut field.value)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
