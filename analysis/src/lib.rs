@@ -3,6 +3,7 @@
 mod attributor;
 mod cancel;
 mod diagnostic;
+mod domains;
 mod flow;
 mod ide;
 mod ir;

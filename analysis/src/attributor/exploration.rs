@@ -9,11 +9,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::explorer::{Explored, explore};
-use super::transfer::Ranges;
+
 use super::{
     AbstractAttribute, Context, Deduction, Explanation, LoopVerdicts, Position, value_range,
 };
-use crate::flow::{Edge, Point, Range, SsaFunction};
+use crate::domains::{Guards, Range, Ranges};
+use crate::flow::{Edge, Point, SsaFunction};
 use crate::ir::{BlockId, InstId, Instruction, Value};
 use crate::source::Name;
 
@@ -72,7 +73,13 @@ impl AbstractAttribute for Exploration {
         };
         let explored = match earlier {
             Some(earlier) if earlier.explored.inputs == inputs => earlier.explored.clone(),
-            _ => Arc::new(explore(context.function, inputs)),
+            Some(earlier) => {
+                Arc::new(explore(context.function, earlier.explored.guards.clone(), inputs))
+            }
+            None => {
+                let guards = Guards::new(context.function.body, context.function.flow);
+                Arc::new(explore(context.function, Arc::new(guards), inputs))
+            }
         };
         let mut outcome = explored.outcome.clone();
         if let Some((assumed, updates)) = context.assumed::<Self>() {

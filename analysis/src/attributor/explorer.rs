@@ -7,17 +7,18 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::exploration::{Arguments, Inputs, Outcome, merge};
-use super::transfer::{Ranges, width_of};
-use crate::flow::{Edge, Range, SsaFunction};
-use crate::ir::{
-    Attr, BlockId, CallSite, ConstantKind, Detail, InstId, Instruction, Opcode, Value,
-};
+
+use crate::domains::{Guards, KnownRanges, Range, Ranges, argument_range, range_width};
+use crate::flow::{Edge, SsaFunction};
+use crate::ir::{Attr, BlockId, CallSite, InstId, Instruction, Opcode, Value};
+use crate::semantics::Is;
 use crate::source::Name;
 
 /// A phi on a cycle may grow this often before it is widened.
@@ -31,6 +32,7 @@ const STEPS_PER_OPERAND: usize = 200;
 #[derive(Default)]
 pub struct Explored {
     pub inputs: Inputs,
+    pub guards: Arc<Guards>,
     pub live_blocks: EntitySet<BlockId>,
     pub live_edges: FxHashSet<Edge>,
     /// The calls that do not return.
@@ -50,7 +52,7 @@ pub struct Explored {
 
 impl Explored {
     pub fn ranges<'a>(&'a self, function: SsaFunction<'a>) -> Ranges<'a> {
-        Ranges { function, explored: self, bounds_read: None }
+        Ranges { function, guards: &self.guards, known: self, bounds_read: None }
     }
 
     /// What a call may do, by its attributes and its callee's body.
@@ -62,17 +64,37 @@ impl Explored {
     }
 }
 
-pub fn explore(function: SsaFunction<'_>, inputs: Inputs) -> Explored {
+impl KnownRanges for Explored {
+    fn of(&self, value: Value) -> Option<&Range> {
+        match value {
+            Value::Argument(id) => self.arguments.get(id.as_u32() as usize)?.as_ref(),
+            Value::Instruction(id) => self.ranges.get(&id),
+            _ => None,
+        }
+    }
+
+    fn returned_by(&self, site: &CallSite<'_>) -> Option<&Range> {
+        self.inputs.callees.get(&site.callee?.global.name)?.result.as_ref()
+    }
+
+    fn is_live(&self, edge: Edge) -> bool {
+        self.live_edges.contains(&edge)
+    }
+}
+
+pub fn explore(function: SsaFunction<'_>, guards: Arc<Guards>, inputs: Inputs) -> Explored {
     let size: usize = function
         .body
         .instructions
         .values()
         .map(|found| 1 + found.operands.len() + found.labels.len())
         .sum();
-    let arguments = Ranges::of_arguments(function, inputs.arguments.as_ref());
+    let passed = |index: usize| inputs.arguments.as_ref()?.get(index)?.as_ref();
+    let indices = 0..function.header.parameters.len();
+    let arguments = indices.map(|index| argument_range(function, index, passed(index))).collect();
     let mut explorer = Explorer {
         function,
-        state: Explored { inputs, arguments, ..Explored::default() },
+        state: Explored { inputs, guards, arguments, ..Explored::default() },
         changes: SecondaryMap::new(),
         readers: FxHashMap::default(),
         pending: BTreeSet::from([0]),
@@ -178,7 +200,7 @@ impl Explorer<'_> {
                 self.state.stops.insert(block, id);
                 return Vec::new();
             }
-            if let Some(range) = self.read(block, |ranges| ranges.evaluate(id, site.as_ref())) {
+            if let Some(Is(range)) = self.read(block, |ranges| ranges.evaluate(id, site.as_ref())) {
                 store(self, id, range);
             }
             if let (Opcode::Invoke, [normal, unwind]) = (instruction.opcode, &*instruction.labels) {
@@ -285,7 +307,7 @@ impl Explorer<'_> {
                 }
                 if instruction.opcode == Opcode::Ret {
                     returns_at.get_or_insert(id);
-                    let returned = width_of(function.header.result)
+                    let returned = range_width(function.header.result)
                         .map(|width| range(instruction.operand(0)).unwrap_or(Range::full(width)));
                     result = returned.map(|new| result.map_or(new.clone(), |old| old.union(&new)));
                 }
@@ -324,24 +346,10 @@ fn unwinds_out(
     instruction: &Instruction,
     site: Option<&CallSite<'_>>,
 ) -> bool {
-    match (instruction.opcode, &instruction.detail) {
-        (Opcode::Resume | Opcode::Broken, _)
-        | (_, Detail::CatchSwitch { unwinds_to_caller: true }) => true,
-        (Opcode::CleanupRet, _) => instruction.labels.is_empty(),
-        // The search for a handler goes through every frame that does not catch the exception.
-        (Opcode::CleanupPad, _) => true,
-        (_, Detail::LandingPad { filters, .. }) => {
-            let mut clauses = instruction.operands.iter().zip(filters);
-            !clauses.any(|(clause, is_filter)| match is_filter {
-                true => clause.ty.member(0).is_none(),
-                false => function
-                    .body
-                    .constant(clause.value)
-                    .is_some_and(|ty| ty.kind == ConstantKind::Null),
-            })
-        }
-        (Opcode::Call | Opcode::CallBr, _) => site.is_none_or(|site| state.outcome_of(site).1),
-        _ => false,
+    match site {
+        Some(_) if instruction.opcode == Opcode::Invoke => false,
+        Some(site) => state.outcome_of(site).1,
+        None => function.effects(instruction).may_unwind(),
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::diagnostic::{Code, Finding, Place};
 use crate::flow::Edge;
-use crate::ir::{Attr, BlockId, Flags, InstId, ModRef, Opcode, Ordering, Type, Value};
+use crate::ir::{Attr, BlockId, Flags, InstId, ModRef, Opcode, Type, Value};
 use crate::source::Span;
 
 const NAME: &str = "AAIsDead";
@@ -237,33 +237,24 @@ impl Context<'_> {
     /// Whether an instruction could be deleted if nothing used its result.
     pub fn is_effect_free(&self, id: InstId) -> bool {
         let instruction = &self.function.body[id];
-        match instruction.opcode {
-            Opcode::Load => {
-                !instruction.is_volatile() && instruction.ordering() <= Some(Ordering::Unordered)
-            }
-            Opcode::Store
-            | Opcode::Fence
-            | Opcode::CmpXchg
-            | Opcode::AtomicRmw
-            | Opcode::VaArg
-            | Opcode::Broken => false,
-            opcode if opcode.is_terminator() || opcode.is_exception_pad() => false,
-            _ => self.function.call_site(instruction).is_none_or(|site| {
-                let is_marker = site.intrinsic.is_some() && instruction.ty == Type::VOID
-                    || instruction.ty == Type::TOKEN;
-                let is_asm = self.function.body.constant(instruction.operand(0)).is_some()
-                    && site.callee.is_none()
-                    && site.intrinsic.is_none();
-                !self.effects_of(&site).access().contains(ModRef::WRITE)
-                    && self.call_has::<NoUnwind>(&site)
-                    && self.call_has::<WillReturn>(&site)
-                    && !(is_marker
-                        || is_asm
-                        || instruction.flags.contains(Flags::MUSTTAIL)
-                        || site.attributes().has(Attr::Convergent))
-                    && site.call.bundles.is_empty()
-            }),
+        if instruction.opcode.is_terminator() || instruction.opcode.is_exception_pad() {
+            return false;
         }
+        let effects = self.function.effects(instruction);
+        let Some(site) = effects.call_site() else { return !effects.may_write() };
+        let is_marker = site.intrinsic.is_some() && instruction.ty == Type::VOID
+            || instruction.ty == Type::TOKEN;
+        let is_asm = self.function.body.constant(instruction.operand(0)).is_some()
+            && site.callee.is_none()
+            && site.intrinsic.is_none();
+        !self.effects_of(site).access().contains(ModRef::WRITE)
+            && self.call_has::<NoUnwind>(site)
+            && self.call_has::<WillReturn>(site)
+            && !is_marker
+            && !is_asm
+            && !instruction.flags.contains(Flags::MUSTTAIL)
+            && !site.attributes().has(Attr::Convergent)
+            && site.call.bundles.is_empty()
     }
 
     /// The written instructions that can run but that nothing needs, in text order.

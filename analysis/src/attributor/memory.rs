@@ -3,16 +3,19 @@
 
 use super::explanation::Blocker;
 use super::{AbstractAttribute, Context, Deduction, Explanation, Position, Slot, Status};
-use crate::flow::Object;
+use crate::domains::Object;
 use crate::ir::{
-    Attr, AttributeSet, AttributeValue, CallSite, Flags, InstId, MemoryEffects, MemoryLocation,
-    ModRef, Opcode, Operand, Ordering,
+    Attr, AttributeSet, AttributeValue, CallSite, Flags, InstId, Instruction, MemoryEffects,
+    MemoryLocation, ModRef, Opcode, Operand,
 };
+use crate::semantics::Effects;
 
 #[derive(Default)]
 pub struct Memory {
     /// What the body does, limited by what is written on the function.
     pub effects: MemoryEffects,
+    /// Whether it, or a body that it calls, makes an atomic access, be that ordered or not.
+    pub has_atomic: bool,
     /// The first instruction that writes, and the first that goes beyond the arguments.
     writes_at: Option<InstId>,
     strays_at: Option<InstId>,
@@ -61,11 +64,12 @@ impl AbstractAttribute for Memory {
                 break;
             }
         }
+        state.has_atomic |= context.live_instructions().any(|(_, found)| context.is_atomic(found));
         state
     }
 
     fn differs_for_callers(&self, other: &Self) -> bool {
-        self.effects != other.effects
+        (self.effects, self.has_atomic) != (other.effects, other.has_atomic)
     }
 
     fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
@@ -137,39 +141,41 @@ fn blame(context: &Context<'_>, id: InstId, phrase: &'static str) -> Blocker {
     }
 }
 
+impl<'a> Context<'a> {
+    pub fn effects_of_call(&self, site: &CallSite<'a>) -> Effects<'a> {
+        Effects::of_call(self.function.module, self.function.body, *site)
+    }
+}
+
 impl Context<'_> {
     /// What a call may do to memory. `ArgMem` is that of the call's own arguments.
     pub fn effects_of(&self, site: &CallSite<'_>) -> MemoryEffects {
         let body = self.callee::<Memory>(site).filter(|_| !site.has_effectful_bundle());
-        site.memory() & body.map_or(MemoryEffects::ANY, |callee| callee.effects)
+        self.effects_of_call(site).memory()
+            & body.map_or(MemoryEffects::ANY, |callee| callee.effects)
+    }
+
+    /// Whether an instruction, or the body that it calls, makes an atomic access.
+    pub(super) fn is_atomic(&self, instruction: &Instruction) -> bool {
+        let effects = self.function.effects(instruction);
+        let callee = effects.call_site().and_then(|site| self.callee::<Memory>(site));
+        effects.ordering().is_some() || callee.is_some_and(|callee| callee.has_atomic)
     }
 
     /// What an instruction does to the memory that the function's caller can see.
     fn visible_effects(&self, id: InstId) -> MemoryEffects {
-        let instruction = &self.function.body[id];
-        let is_plain =
-            instruction.ordering() <= Some(Ordering::Unordered) && !instruction.is_volatile();
-        let access = match instruction.opcode {
-            Opcode::Load if is_plain => ModRef::READ,
-            Opcode::Store if is_plain => ModRef::WRITE,
-            Opcode::Load | Opcode::Store | Opcode::CmpXchg | Opcode::AtomicRmw => ModRef::all(),
-            // The list that `va_arg` reads is behind a pointer that is stored in its operand.
-            Opcode::Fence
-            | Opcode::VaArg
-            | Opcode::CatchPad
-            | Opcode::CatchRet
-            | Opcode::Broken => return MemoryEffects::ANY,
-            _ => {
-                return self
-                    .function
-                    .call_site(instruction)
-                    .map_or(MemoryEffects::NONE, |site| self.visible_effects_of_call(&site));
+        let effects = self.function.effects(&self.function.body[id]);
+        if let Some(site) = effects.call_site() {
+            return self.visible_effects_of_call(site);
+        }
+        let mut visible = effects.memory();
+        if visible != MemoryEffects::ANY {
+            visible = beyond_arguments(visible);
+            for access in effects.accesses() {
+                visible = visible | self.effects_through(access.pointer, access.access);
             }
-        };
-        let effects = instruction
-            .address()
-            .map_or(MemoryEffects::ANY, |(address, _)| self.effects_through(address, access));
-        if instruction.is_volatile() { effects | volatile_effects() } else { effects }
+        }
+        visible
     }
 
     fn visible_effects_of_call(&self, site: &CallSite<'_>) -> MemoryEffects {
@@ -197,11 +203,7 @@ impl Context<'_> {
             let access = of_callee.at(MemoryLocation::ArgMem);
             effects = effects | MemoryEffects::only(MemoryLocation::ArgMem, access);
         }
-        if site.is_volatile_transfer(self.function.body) {
-            effects | volatile_effects()
-        } else {
-            effects
-        }
+        effects
     }
 
     fn effects_through(&self, pointer: &Operand, access: ModRef) -> MemoryEffects {
@@ -227,9 +229,4 @@ impl Context<'_> {
             }
         })
     }
-}
-
-/// A volatile access may talk to a device, which LLVM models as memory that the module cannot name.
-fn volatile_effects() -> MemoryEffects {
-    MemoryEffects::only(MemoryLocation::InaccessibleMem, ModRef::all())
 }

@@ -38,7 +38,7 @@ mod no_unwind;
 mod non_null;
 mod returned_values;
 mod solver;
-mod transfer;
+
 mod undefined_behavior;
 mod value_property;
 mod value_range;

@@ -10,8 +10,9 @@ use super::{
 };
 use crate::ir::{
     Attr, AttributeSet, AttributeValue, CallSite, Captured, Captures, ConstantKind, InstId,
-    MemoryLocation, ModRef, Opcode, Ordering, Value,
+    MemoryLocation, ModRef, Opcode, Value,
 };
+use crate::semantics::IntrinsicId;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PointerUses {
@@ -262,6 +263,7 @@ impl Context<'_> {
     ) -> bool {
         let user = &self.function.body[id];
         let does = |phrase: &'static str| move || Blocker::new(user.opcode_span, phrase);
+        let effects = self.function.effects(user);
         let access = match (user.opcode, index) {
             (
                 Opcode::GetElementPtr
@@ -272,19 +274,10 @@ impl Context<'_> {
                 | Opcode::Freeze,
                 _,
             ) => return true,
-            (Opcode::Load, _)
-                if user.ordering() <= Some(Ordering::Unordered) && !user.is_volatile() =>
-            {
-                ModRef::READ
+            (Opcode::Load, _) | (Opcode::Store, 1) | (Opcode::CmpXchg | Opcode::AtomicRmw, 0) => {
+                effects.accesses().iter().map(|access| access.access).collect()
             }
-            (Opcode::Store, 1)
-                if user.ordering() <= Some(Ordering::Unordered) && !user.is_volatile() =>
-            {
-                ModRef::WRITE
-            }
-            (Opcode::Load, _)
-            | (Opcode::Store, 1)
-            | (Opcode::CmpXchg | Opcode::AtomicRmw | Opcode::VaArg, 0) => ModRef::all(),
+            (Opcode::VaArg, 0) => ModRef::all(),
             (Opcode::Ret, _) => {
                 uses.captures.result = Captured::all();
                 return false;
@@ -312,7 +305,7 @@ impl Context<'_> {
             }
         };
         uses.touch(access, does("writes through it"));
-        if user.is_volatile() {
+        if effects.is_volatile() {
             uses.capture(Captured::ADDRESS, does("shows its address in a volatile access"));
         }
         false
@@ -332,7 +325,7 @@ impl Context<'_> {
             uses.touch(ModRef::READ, blame);
             return false;
         } else if operand > call.arguments().len() {
-            if site.intrinsic_name() != "assume" {
+            if IntrinsicId::of(self.function.body, call) != Some(IntrinsicId::Assume) {
                 uses.capture(Captured::all(), || {
                     Blocker::new(call.opcode_span, "passes it in an operand bundle")
                 });
@@ -343,7 +336,7 @@ impl Context<'_> {
         let mut captured = passed.captures.other;
         // Whether a derived pointer is null says something of the original's address.
         if !is_original && captured.intersects(Captured::ADDRESS)
-            || site.is_volatile_transfer(self.function.body)
+            || self.effects_of_call(&site).is_volatile()
         {
             captured |= Captured::ADDRESS;
         }

@@ -3,7 +3,7 @@
 use super::Context;
 use super::explanation::Blocker;
 use super::function_property::FunctionProperty;
-use crate::ir::{Attr, CallSite, ModRef};
+use crate::ir::{Attr, CallSite};
 
 pub struct NoFree;
 
@@ -16,8 +16,7 @@ impl FunctionProperty for NoFree {
         context.live_instructions().find_map(|(id, _)| context.call_blocker::<Self>(id))
     }
 
-    /// Freeing counts as a write.
-    fn is_implied(_: &Context<'_>, site: &CallSite<'_>) -> bool {
-        !site.memory().access().contains(ModRef::WRITE)
+    fn is_implied(context: &Context<'_>, site: &CallSite<'_>) -> bool {
+        !context.effects_of_call(site).may_free()
     }
 }

@@ -3,7 +3,8 @@
 use super::Context;
 use super::explanation::Blocker;
 use super::function_property::FunctionProperty;
-use crate::ir::{Attr, CallSite, InstId, MemoryEffects, Opcode, Ordering};
+use crate::ir::{Attr, CallSite, InstId};
+use crate::semantics::Synchronization;
 
 pub struct NoSync;
 
@@ -17,16 +18,7 @@ impl FunctionProperty for NoSync {
     }
 
     fn is_implied(context: &Context<'_>, site: &CallSite<'_>) -> bool {
-        let attributes = site.attributes();
-        let is_plain_transfer = matches!(
-            site.intrinsic_name(),
-            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline"
-        ) && !site.is_volatile_transfer(context.function.body);
-        let is_asm = site.callee.is_none() && site.intrinsic.is_none();
-        is_plain_transfer
-            || site.memory() == MemoryEffects::NONE
-                && !attributes.may_have(Attr::Convergent)
-                && !is_asm
+        context.effects_of_call(site).synchronization().is_none()
     }
 }
 
@@ -34,26 +26,12 @@ impl Context<'_> {
     /// Why an instruction may synchronise with another thread, if it may.
     pub fn synchronisation(&self, id: InstId) -> Option<Blocker> {
         let instruction = &self.function.body[id];
-        let is_single_threaded = || {
-            instruction
-                .access()
-                .and_then(|access| access.scope)
-                .is_some_and(|scope| scope.as_str() == "singlethread")
-        };
-        let is_volatile_call = || {
-            self.function
-                .call_site(instruction)
-                .is_some_and(|site| site.is_volatile_transfer(self.function.body))
-        };
-        let phrase = match instruction.opcode {
-            _ if instruction.is_volatile() || is_volatile_call() => "makes a volatile access",
-            Opcode::Fence if is_single_threaded() => return None,
-            Opcode::Fence => "has a fence",
-            _ if instruction.ordering() > Some(Ordering::Unordered) => {
-                "makes an ordered atomic access"
-            }
-            opcode if opcode.is_parallel() => "starts or ends a parallel task",
-            _ => return self.call_blocker::<NoSync>(id),
+        let phrase = match self.function.effects(instruction).synchronization()? {
+            Synchronization::Volatile => "makes a volatile access",
+            Synchronization::Fence => "has a fence",
+            Synchronization::OrderedAtomic => "makes an ordered atomic access",
+            Synchronization::Task => "starts or ends a parallel task",
+            Synchronization::Callee => return self.call_blocker::<NoSync>(id),
         };
         Some(Blocker::new(instruction.opcode_span, phrase))
     }

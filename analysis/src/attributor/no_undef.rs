@@ -3,7 +3,8 @@
 use super::Context;
 use super::value_property::{Query, ValueProperty};
 use crate::flow::Point;
-use crate::ir::{Attr, AttributeSet, ConstantKind, Flags, Instruction, Opcode, Type, Value};
+use crate::ir::{Attr, AttributeSet, ConstantKind, Instruction, Opcode, Type, Value};
+use crate::semantics::{Operator, attributes_can_create_poison, can_create_poison};
 
 pub struct NoUndef;
 
@@ -32,13 +33,12 @@ impl ValueProperty for NoUndef {
         match instruction.opcode {
             Freeze | Alloca => 1,
             Load => instruction.attachment("noundef").is_some().into(),
-            _ if instruction.flags.intersects(Flags::POISON_GENERATING) => 0,
-            // A division that goes wrong is undefined behaviour, not poison.
-            Add | Sub | Mul | And | Or | Xor | UDiv | SDiv | URem | SRem | Trunc | ZExt | SExt
-            | PtrToInt | IntToPtr | ICmp | Select | GetElementPtr => {
-                instruction.operands.iter().all(|operand| query.of(operand.value, point) > 0).into()
+            _ if can_create_poison(body, instruction) => 0,
+            _ => {
+                let Some(operator) = Operator::of(body, instruction) else { return 0 };
+                let mut operands = operator.operands(instruction).iter();
+                operands.all(|operand| query.of(operand.value, point) > 0).into()
             }
-            _ => 0,
         }
     }
 
@@ -48,8 +48,6 @@ impl ValueProperty for NoUndef {
 
     /// A value that breaks one of these attributes turns into poison.
     fn survives(_: &Context<'_>, attributes: &AttributeSet<'_>) -> bool {
-        ![Attr::NonNull, Attr::Align, Attr::Range, Attr::NoFpClass]
-            .into_iter()
-            .any(|word| attributes.has(word))
+        !attributes_can_create_poison(attributes)
     }
 }

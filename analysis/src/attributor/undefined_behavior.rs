@@ -9,12 +9,13 @@ use super::{
     Position, Status,
 };
 use crate::diagnostic::{Code, Finding, Place};
-use crate::flow::{Object, Range};
+use crate::domains::{Object, Range};
 use crate::ir::{
     Attr, AttributeSet, BlockId, CallSite, ConstantKind, Flags, InstId, Instruction,
     MemoryLocation, ModRef, Opcode, Operand, Value,
 };
 use crate::loops::Termination;
+use crate::semantics::{Operator, poisoning_operands};
 use crate::source::{Name, Symbol};
 
 /// How far back poison, or a null base, is looked for.
@@ -120,24 +121,16 @@ impl Inspection<'_, '_> {
                 .is_some_and(|constant| constant.kind == ConstantKind::Poison);
         };
         let definition = &function.body[id];
-        let is_division =
-            matches!(definition.opcode, Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem);
-        let passes_poison_on = definition.opcode.is_integer_binary() && !is_division
-            || definition.opcode.is_cast()
-            || definition.opcode == Opcode::ICmp;
-        let makes_poison = || {
-            self.context
-                .get::<Exploration>()
-                .ranges(function)
-                .compute(id, None)
-                .is_some_and(|range| range.is_empty())
-        };
-        passes_poison_on
-            && (makes_poison()
-                || definition
-                    .operands
-                    .iter()
-                    .any(|operand| self.is_poison(operand.value, steps / 2)))
+        match Operator::of(function.body, definition) {
+            None => return false,
+            // A division with no result is undefined behaviour, which is reported where it stands.
+            Some(Operator::Integer(operation)) if operation.is_division() => return false,
+            Some(_) => {}
+        }
+        let range = self.context.get::<Exploration>().ranges(function).compute(id, None);
+        let mut operands = poisoning_operands(function.body, definition);
+        range.is_some_and(|range| range.is_empty())
+            || operands.any(|operand| self.is_poison(operand.value, steps / 2))
     }
 
     /// Whether a pointer is null, or an `inbounds` offset from a null that is no address, which is
@@ -183,8 +176,7 @@ impl Inspection<'_, '_> {
 
     fn access(&self) -> Option<Finding> {
         let function = self.context.function;
-        let (address, ty) =
-            self.instruction.address().filter(|_| !self.instruction.is_volatile())?;
+        let (address, ty) = function.effects(self.instruction).dereferenced()?;
         function.module.layout().store_size(ty).filter(|size| *size > 0)?;
         // A store of `undef` or poison to null is how a pass marks a place as unreachable.
         let stored = function

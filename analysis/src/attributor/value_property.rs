@@ -19,6 +19,7 @@ use crate::ir::{
     ArgumentId, Attr, AttributeSet, AttributeValue, BlockId, Flags, InstId, Instruction, Opcode,
     Takes, Type, Value,
 };
+use crate::semantics::metadata_can_create_poison;
 use crate::source::Name;
 
 /// The strength of a value that never comes to be, such as the result of a call that never returns.
@@ -155,8 +156,8 @@ impl<P: ValueProperty> Query<'_, '_, P> {
         else {
             return 0;
         };
-        let is_plain = call.flags.intersection(Flags::POISON_GENERATING).is_empty()
-            && call.attachment("range").is_none();
+        let is_plain =
+            !call.flags.intersects(Flags::POISON_GENERATING) && !metadata_can_create_poison(call);
         let proven = self.context.callee::<Bounds<P>>(&site).map(|callee| callee.result);
         let kept = proven.filter(|_| {
             is_plain && P::survives(self.context, &(*site.call.result_attributes).into())
@@ -309,8 +310,7 @@ fn arguments<P: ValueProperty>(context: &Context<'_>) -> Box<[(u64, Basis)]> {
 /// The argument that a plain access goes through, and its offset within the same object.
 fn accessed_argument(context: &Context<'_>, access: &Instruction) -> Option<(ArgumentId, i64)> {
     let function = context.function;
-    let (mut pointer, mut offset) =
-        (access.address().filter(|_| !access.is_volatile())?.0.value, 0i64);
+    let (mut pointer, mut offset) = (function.effects(access).dereferenced()?.0.value, 0i64);
     for _ in 0..MOST_STEPS {
         match pointer {
             Value::Argument(id) => return Some((id, offset)),
@@ -337,11 +337,14 @@ impl Context<'_> {
         loop {
             for (id, instruction) in function.body.instructions_of(block) {
                 certain.push(id);
-                let comes_back =
-                    |site| self.call_has::<WillReturn>(&site) && self.call_has::<NoUnwind>(&site);
-                let may_stop = instruction.is_volatile()
-                    || instruction.opcode == Opcode::Broken
-                    || !function.call_site(instruction).is_none_or(comes_back);
+                let effects = function.effects(instruction);
+                let comes_back = match effects.call_site() {
+                    Some(site) => {
+                        self.call_has::<WillReturn>(site) && self.call_has::<NoUnwind>(site)
+                    }
+                    None => !effects.may_not_return(),
+                };
+                let may_stop = !comes_back || effects.is_volatile();
                 if may_stop || certain.len() == MOST_STEPS {
                     return certain;
                 }

@@ -2,8 +2,10 @@
 
 use super::exploration::Exploration;
 use super::{Context, Deduction, Explanation, Position, Slot, Status};
-use crate::flow::{Point, Range};
+use crate::domains::{Basis, Range};
+use crate::flow::Point;
 use crate::ir::{Attr, AttributeSet, AttributeValue, InstId, Opcode, RangeAttribute, Value};
+use crate::semantics::Is;
 
 const NAME: &str = "AAValueConstantRange";
 
@@ -44,6 +46,26 @@ impl Context<'_> {
         Some(point).filter(|point| self.get::<Exploration>().is_block_live(point.block))
     }
 
+    /// What decides a comparison that its operands' ranges do not, and the instruction that does so.
+    fn relational_cause(&self, icmp: InstId) -> Option<(String, Option<InstId>)> {
+        let function = self.function;
+        match self.get::<Exploration>().ranges(function).compare(icmp)?.1 {
+            Basis::Ranges => None,
+            Basis::SameOperands => Some(("it compares a value with itself".to_owned(), None)),
+            Basis::Guard(origin) => {
+                let guard = &function.written[origin];
+                let (what, condition) = match guard.arguments().first() {
+                    Some(assumed) => ("assumption of", assumed.value),
+                    None => ("branch on", guard.operand(0)),
+                };
+                Some((
+                    format!("of the {what} `{}`", function.written.spell(condition)),
+                    Some(origin),
+                ))
+            }
+        }
+    }
+
     /// Why a conditional terminator takes only some of its edges, such as "`%n` is in [1, 65)".
     pub(super) fn decision(&self, terminator: InstId) -> String {
         let function = self.function;
@@ -60,6 +82,16 @@ impl Context<'_> {
             ))
         };
         let condition = function.written[terminator].operand(0);
+        let resolved = function.resolve(condition);
+        let spelt = function.written.spell(condition);
+        if let Some(Is(holds)) = ranges.branch_on_same(resolved) {
+            return format!("`{spelt}` compares a value with itself, so it is {holds}");
+        }
+        if let Some(cause) = resolved.as_instruction().and_then(|id| self.relational_cause(id))
+            && let Some(outcome) = say(condition)
+        {
+            return format!("{outcome}, because {}", cause.0);
+        }
         let Some(outcome) = say(condition) else {
             return match function.written.constant(condition) {
                 Some(constant) => format!("the condition is `{constant}`"),
@@ -125,7 +157,7 @@ fn explain_value(
         row = origin(context, row, value, written);
     }
     let mut named = 0;
-    for guard in function.guards().at(function.flow, value, point) {
+    for guard in ranges.guards.at(function.flow, value, point) {
         let narrower = ranges.guarded(range.clone(), guard);
         if narrower != range && named < MOST_NAMED {
             let origin = &function.body[guard.origin];
@@ -156,6 +188,13 @@ fn origin(context: &Context<'_>, row: Explanation, value: Value, written: Value)
         _ => return row.then(", the constant that was last stored"),
     };
     let definition = &function.body[id];
+    if let Some((cause, origin)) = context.relational_cause(id) {
+        let row = row.then(format!(", because {cause}"));
+        return match origin {
+            Some(origin) => row.at(context, function.body[origin].opcode_span),
+            None => row,
+        };
+    }
     let known = |operand: Value| {
         let range =
             exploration.ranges(function).at(function.resolve(operand), function.point_of(id))?;

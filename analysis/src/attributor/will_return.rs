@@ -6,7 +6,7 @@ use super::explanation::Blocker;
 use super::function_property::FunctionProperty;
 use super::{Context, Exploration, LoopVerdicts, Memory};
 use crate::flow::LoopId;
-use crate::ir::{Attr, BlockId, CallSite, InstId, Instruction, MemoryLocation, ModRef, Opcode};
+use crate::ir::{Attr, BlockId, CallSite, InstId, Instruction, MemoryLocation, ModRef};
 use crate::loops::Termination;
 
 pub struct WillReturn;
@@ -18,9 +18,7 @@ impl FunctionProperty for WillReturn {
     const IS_INDUCTIVE: bool = false;
 
     fn blocker(context: &Context<'_>) -> Option<Blocker> {
-        // With no way to affect anything, running for ever would break `mustprogress`.
-        let only_reads = !context.get::<Memory>().effects.access().contains(ModRef::WRITE);
-        if only_reads && context.function.attributes().has(Attr::MustProgress) {
+        if context.must_return() {
             return None;
         }
         endless_cycle(context).or_else(|| {
@@ -31,16 +29,14 @@ impl FunctionProperty for WillReturn {
 
 fn instruction_blocker(context: &Context<'_>, id: InstId) -> Option<Blocker> {
     let (function, instruction) = (context.function, &context.function.body[id]);
-    let site = function.call_site(instruction);
-    if instruction.is_volatile() && instruction.opcode != Opcode::Load
-        || site.is_some_and(|site| site.is_volatile_transfer(function.body))
-    {
+    let effects = function.effects(instruction);
+    if effects.is_volatile_write() {
         return Some(Blocker::new(
             instruction.opcode_span,
             "makes a volatile store, which may never complete",
         ));
     }
-    if site.is_some_and(|site| site.may_return_twice()) {
+    if effects.may_return_twice() {
         return Some(Blocker::new(
             instruction.opcode_span,
             "makes a call that may return again and again",
@@ -72,6 +68,27 @@ fn endless_cycle(context: &Context<'_>) -> Option<Blocker> {
 }
 
 impl Context<'_> {
+    /// Whether the function has no way to affect anything, so that it would break `mustprogress` by
+    /// running for ever. An atomic access is such a way, and a callee may spin unless it promises not to.
+    fn must_return(&self) -> bool {
+        let (function, memory) = (self.function, self.get::<Memory>());
+        if !function.attributes().has(Attr::MustProgress)
+            || memory.effects.access().contains(ModRef::WRITE)
+            || memory.has_atomic
+        {
+            return false;
+        }
+        let makes_progress = |site: CallSite<'_>| {
+            let is_itself = site.callee.is_some_and(|callee| callee.global.name == self.name());
+            let is_opaque = self.callee::<Memory>(&site).is_none();
+            self.call_has::<WillReturn>(&site)
+                || (is_itself || is_opaque) && site.attributes().has(Attr::MustProgress)
+        };
+        self.live_instructions()
+            .filter_map(|(_, call)| function.call_site(call))
+            .all(makes_progress)
+    }
+
     /// Whether it would break `mustprogress` for a loop to run for ever.
     pub(super) fn must_end(&self, id: LoopId) -> bool {
         let function = self.function;
@@ -93,7 +110,7 @@ impl Context<'_> {
         let has_effect = |(id, instruction): (InstId, &Instruction)| {
             let site = function.call_site(instruction);
             let calls_out = site.is_some_and(|site| !self.is_harmless(&site));
-            calls_out || instruction.ordering().is_some() || self.synchronisation(id).is_some()
+            calls_out || self.is_atomic(instruction) || self.synchronisation(id).is_some()
         };
         (function.attributes().has(Attr::MustProgress) || loops.latches(id).iter().all(is_marked))
             && !loops

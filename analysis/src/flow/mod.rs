@@ -1,4 +1,4 @@
-//! Facts about one function's control and data flow.
+//! One function's graphs: control flow, dominators, cycles, regions, tasks, live values and SSA.
 
 mod cfg;
 mod dominators;
@@ -6,15 +6,12 @@ mod escapes;
 mod facts;
 mod frontiers;
 mod groups;
-mod guards;
 mod irreducible;
 mod live;
 mod loops;
 mod parallel;
-mod pointers;
 mod post_dominators;
 mod promote;
-mod range;
 mod regions;
 mod scc;
 mod ssa;
@@ -26,15 +23,11 @@ pub use dominators::DominatorTree;
 pub use facts::Flow;
 pub use frontiers::Frontiers;
 pub use groups::Groups;
-pub use guards::{Guard, Guards, Test};
 pub use irreducible::IrreducibleCycle;
 pub use live::{LiveRange, LiveSets};
 pub use loops::{LoopForest, LoopId};
 pub use parallel::{Fault, FaultKind, ParallelRegion, ParallelRegions, Task, TaskKind};
-pub use pointers::Object;
 pub use post_dominators::PostDominatorTree;
-pub use promote::is_lifetime_marker;
-pub use range::Range;
 pub use regions::Region;
 pub use scc::Components;
 pub use ssa::{Point, Ssa, SsaFunction};

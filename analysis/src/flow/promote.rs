@@ -12,6 +12,7 @@ use crate::ir::{
     BlockId, Body, Constant, ConstantKind, Detail, InstId, Instruction, Label, Opcode, Operand,
     Type, Value,
 };
+use crate::semantics::{is_lifetime_marker, metadata_can_create_poison};
 use crate::source::Span;
 
 /// Past this many phi operands in one function, the remaining variables stay in memory.
@@ -74,13 +75,7 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
 
 /// Whether a load gives poison for a stored value that breaks one of its promises.
 fn may_add_poison(load: &Instruction) -> bool {
-    let has = |kind| load.attachment(kind).is_some();
-    ["align", "nofpclass", "nonnull", "range"].into_iter().any(has) && !has("noundef")
-}
-
-pub fn is_lifetime_marker(body: &Body, instruction: &Instruction) -> bool {
-    instruction.opcode == Opcode::Call
-        && body.callee(instruction).is_some_and(|name| name.as_str().starts_with("llvm.lifetime."))
+    metadata_can_create_poison(load) && load.attachment("noundef").is_none()
 }
 
 pub fn promote(body: &mut Body, flow: &Flow, allocas: &[(InstId, Type)]) -> Promotion {

@@ -5,11 +5,12 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::promote::{Promotion, promotable, promote};
-use super::{Flow, Groups, Guards};
+use super::{Flow, Groups};
 use crate::ir::{
     Attr, AttributeSet, BlockId, Body, CallSite, Detail, Function, InstId, Instruction, ItemId,
     Module, Opcode, Type, Value,
 };
+use crate::semantics::Effects;
 
 pub struct Ssa {
     /// `None` where the written body serves as it is.
@@ -18,7 +19,6 @@ pub struct Ssa {
     /// Keyed by argument, then by instruction.
     users: Groups<InstId>,
     positions: SecondaryMap<InstId, u32>,
-    guards: Guards,
 }
 
 /// A point in a block: just before the instruction at `position`.
@@ -49,12 +49,11 @@ impl Ssa {
         }
         let allocas = promotable(copy.as_ref().unwrap_or(written), flow);
         // After a second return, a variable holds what was stored last, not what the graph says.
-        let returns_twice =
-            |call| module.call_site(written, call).is_some_and(|site| site.may_return_twice());
-        let promotion = match allocas.is_empty() || written.instructions.values().any(returns_twice)
-        {
-            true => Promotion::default(),
-            false => promote(copy.get_or_insert_with(|| working_copy(written)), flow, &allocas),
+        let returns_twice = |call| Effects::of(module, written, call).may_return_twice();
+        let promotion = if allocas.is_empty() || written.instructions.values().any(returns_twice) {
+            Promotion::default()
+        } else {
+            promote(copy.get_or_insert_with(|| working_copy(written)), flow, &allocas)
         };
 
         let body = copy.as_ref().unwrap_or(written);
@@ -73,8 +72,8 @@ impl Ssa {
         }
         let users =
             Groups::new(body.arguments.len() + body.instructions.len(), uses.iter().copied());
-        let guards = Guards::new(body, flow);
-        Ssa { body: copy, promotion, users, positions, guards }
+
+        Ssa { body: copy, promotion, users, positions }
     }
 }
 
@@ -164,8 +163,8 @@ impl<'a> SsaFunction<'a> {
         Point { block: self.body[id].block, position: self.ssa.positions[id] }
     }
 
-    pub fn guards(&self) -> &'a Guards {
-        &self.ssa.guards
+    pub fn effects(&self, instruction: &'a Instruction) -> Effects<'a> {
+        Effects::of(self.module, self.body, instruction)
     }
 
     pub fn call_site(&self, instruction: &'a Instruction) -> Option<CallSite<'a>> {

@@ -19,6 +19,7 @@ mod graph;
 mod highlight;
 mod hover;
 mod latest;
+mod loop_findings;
 mod markup;
 mod navigation;
 mod outline;
@@ -33,6 +34,7 @@ mod snapshot;
 mod statement;
 mod structure;
 mod target;
+mod wording;
 
 pub use actions::{Change, CodeAction, Command, Extent};
 pub use annotations::{Annotation, AnnotationKind};

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use ropey::Rope;
 
 use super::latest::Latest;
+use super::loop_findings::LoopFindings;
 use crate::attributor::Attributor;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
-use crate::parallel::LoopFindings;
 use crate::rewrite::TextEdit;
 use crate::similarity::Similarity;
 use crate::source::{Source, Version};

@@ -2,8 +2,7 @@
 //! and those that LLVM gives every intrinsic.
 
 use super::{
-    Attr, Attribute, AttributeSet, Body, Call, Constant, Function, Instruction, Intrinsic,
-    MemoryEffects, Module, Opcode, Type,
+    Attribute, AttributeSet, Body, Call, Function, Instruction, Intrinsic, MemoryEffects, Module,
 };
 
 /// A `call`, `invoke` or `callbr`, with what is known of its callee.
@@ -36,26 +35,6 @@ impl<'a> CallSite<'a> {
     /// The intrinsic's name without `llvm.` and its type suffixes, or `""`.
     pub fn intrinsic_name(&self) -> &'static str {
         self.intrinsic.map_or("", Intrinsic::base_name)
-    }
-
-    /// For `llvm.sadd.with.overflow` and its kin, the operation and whether it is signed.
-    pub fn checked_arithmetic(&self) -> Option<(Opcode, bool)> {
-        let operation = self.intrinsic_name().strip_suffix(".with.overflow")?;
-        let (signedness, opcode) = operation.split_at_checked(1)?;
-        Some((opcode.parse().ok()?, signedness == "s"))
-    }
-
-    /// Whether it is `llvm.memcpy` or one of its kin with the volatile flag set.
-    pub fn is_volatile_transfer(&self, body: &Body) -> bool {
-        let flag = self.instruction.arguments().get(3).filter(|flag| flag.ty == Type::I1);
-        self.intrinsic_name().starts_with("mem")
-            && flag
-                .is_some_and(|flag| body.constant(flag.value).and_then(Constant::as_u64) != Some(0))
-    }
-
-    /// Whether it is `setjmp` or the like. The intrinsic for that has no attribute to say so.
-    pub fn may_return_twice(&self) -> bool {
-        self.attributes().has(Attr::ReturnsTwice) || self.intrinsic_name() == "eh.sjlj.setjmp"
     }
 
     /// Whether an operand bundle may read or write memory, whatever the callee promises.

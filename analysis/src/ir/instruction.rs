@@ -233,10 +233,6 @@ impl Instruction {
         }
     }
 
-    pub fn ordering(&self) -> Option<Ordering> {
-        self.access()?.ordering
-    }
-
     pub fn is_volatile(&self) -> bool {
         self.flags.contains(Flags::VOLATILE)
     }

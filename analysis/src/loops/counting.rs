@@ -10,8 +10,9 @@ use dashu_int::ops::Abs;
 use super::congruence::low_bits;
 use super::live_loop::LiveLoop;
 use super::{Recurrence, Sum, Termination, Verdict};
-use crate::flow::{Guard, Range, Test};
+use crate::domains::{Guard, Range, Test};
 use crate::ir::{Body, Flags, InstId, IntPredicate, Opcode, Value, wrapped};
+use crate::semantics::BinaryOp;
 
 /// A recurrence that stays in `arc` for as long as the loop goes round.
 pub struct Counter {
@@ -57,8 +58,12 @@ impl Counter {
             || gap.is_one() && self.is_multiple_of_step(subject, &end) && size == self.even_part()
         {
             let distance = match self.step > IBig::ZERO {
-                true => Range::constant(width, end - 1).binary(Opcode::Sub, Flags::empty(), &start),
-                false => start.binary(Opcode::Sub, Flags::empty(), &Range::constant(width, first)),
+                true => {
+                    Range::constant(width, end - 1).binary(BinaryOp::Sub, Flags::empty(), &start)
+                }
+                false => {
+                    start.binary(BinaryOp::Sub, Flags::empty(), &Range::constant(width, first))
+                }
             };
             let inside = distance.intersection(&Range::between(width, 0, self.arc.count() - 1));
             return Some(inside.unsigned_max()?.min(self.arc.count() - 1) / size + 1);

@@ -5,7 +5,7 @@ use dashu_int::IBig;
 use super::counting::Counter;
 use super::live_loop::LiveLoop;
 use super::{Termination, Verdict};
-use crate::flow::{Guard, Test};
+use crate::domains::{Guard, Test};
 use crate::ir::{IntPredicate, Opcode, Value};
 
 const MOST_STEPS: usize = 32;

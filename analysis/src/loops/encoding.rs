@@ -10,38 +10,16 @@ use rustc_hash::FxHashMap;
 use super::linear::{Linear, Maximum, System};
 use super::live_loop::{LiveLoop, conditions_along};
 use super::ranking::Trends;
-use crate::flow::{Edge, Guard, Point, Range, Test};
+use crate::domains::{Guard, Range, Test};
+use crate::flow::{Edge, Point};
 use crate::ir::{BlockId, Flags, InstId, Instruction, IntPredicate, Opcode, Value};
+use crate::semantics::{BinaryOp, Extremum, Operator, Sign};
 
 /// Past this many variables, definitions are no longer looked into.
 const MOST_VARIABLES: usize = 48;
 
 /// How many conditions of one list are encoded.
 const MOST_CONDITIONS: usize = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Sign {
-    Signed,
-    Unsigned,
-}
-
-impl Sign {
-    pub fn of(predicate: IntPredicate) -> Sign {
-        if predicate.is_signed() { Sign::Signed } else { Sign::Unsigned }
-    }
-
-    pub fn other(self) -> Sign {
-        if self == Sign::Signed { Sign::Unsigned } else { Sign::Signed }
-    }
-
-    pub fn bounds(self, range: &Range) -> Option<(i128, i128)> {
-        let (low, high) = match self {
-            Sign::Signed => (range.signed_min()?, range.signed_max()?),
-            Sign::Unsigned => (range.unsigned_min()?, range.unsigned_max()?),
-        };
-        Some((low.try_into().ok()?, high.try_into().ok()?))
-    }
-}
 
 /// A place inside an iteration where paths meet.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,7 +87,7 @@ impl<'s, 'a> Encoding<'s, 'a> {
     pub fn term(&mut self, value: Value, sign: Sign, point: Point) -> Option<Linear> {
         let width = self.width_of(value)?;
         let (low, high) =
-            sign.bounds(&self.subject.facts.range(value, point).unwrap_or(Range::full(width)))?;
+            self.subject.facts.range(value, point).unwrap_or(Range::full(width)).bounds(sign)?;
         if !value.is_local() && low == high {
             return Some(low.into());
         }
@@ -141,7 +119,7 @@ impl<'s, 'a> Encoding<'s, 'a> {
         sign: Sign,
         flag: Option<(InstId, &'static str)>,
     ) {
-        let limits = sign.bounds(&Range::full(width));
+        let limits = Range::full(width).bounds(sign);
         self.pending.extend(limits.map(|limits| Pending::Wraps {
             result: result.clone(),
             exact,
@@ -277,10 +255,10 @@ impl<'s, 'a> Encoding<'s, 'a> {
     fn define_extremum(&mut self, result: &Linear, id: InstId, sign: Sign) -> Option<()> {
         let function = self.subject.function;
         let (call, point) = (&function.body[id], function.point_of(id));
-        let direction = match (function.call_site(call)?.intrinsic_name(), sign) {
-            ("umin", Sign::Unsigned) | ("smin", Sign::Signed) => 1,
-            ("umax", Sign::Unsigned) | ("smax", Sign::Signed) => -1,
-            _ => return None,
+        let direction = match Operator::of(function.body, call)?.as_extremum()? {
+            (_, compared) if compared != sign => return None,
+            (Extremum::Min, _) => 1,
+            (Extremum::Max, _) => -1,
         };
         let operands =
             [self.term(call.operand(1), sign, point)?, self.term(call.operand(2), sign, point)?];
@@ -398,7 +376,7 @@ impl<'s, 'a> Encoding<'s, 'a> {
             let (predicate, right) = match &guard.test {
                 Test::Compare(predicate, other) => (*predicate, self.term(*other, sign, point)?),
                 Test::Within(range) => {
-                    let (low, high) = sign.bounds(range)?;
+                    let (low, high) = range.bounds(sign)?;
                     self.system.at_most(&low.into(), &left);
                     (Ule, high.into())
                 }
@@ -473,9 +451,7 @@ fn flags_shape_range(subject: &LiveLoop<'_>, id: InstId) -> bool {
     let operation = &subject.function.body[id];
     let range =
         |index| subject.facts.range(operation.operand(index), subject.function.point_of(id));
-    let operands = range(0).zip(range(1)).filter(|_| operation.opcode.is_integer_binary());
-    operands.is_some_and(|(left, right)| {
-        left.binary(operation.opcode, operation.flags, &right)
-            != left.binary(operation.opcode, Flags::empty(), &right)
-    })
+    let Some(binary) = BinaryOp::of(operation.opcode) else { return false };
+    let (Some(left), Some(right)) = (range(0), range(1)) else { return false };
+    left.binary(binary, operation.flags, &right) != left.binary(binary, Flags::empty(), &right)
 }

@@ -4,7 +4,8 @@ use super::congruence::low_bits;
 use super::live_loop::{LiveLoop, conditions_along};
 use super::ranking::Ranking;
 use super::{Sum, Termination, Verdict};
-use crate::flow::{Edge, Guard, Test};
+use crate::domains::{Guard, Test};
+use crate::flow::Edge;
 use crate::ir::{InstId, IntPredicate, Opcode, Value};
 
 /// A loop with more live exits than this is not worth the attempt.

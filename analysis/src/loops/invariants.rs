@@ -3,10 +3,11 @@
 
 use itertools::Itertools;
 
-use super::encoding::{Encoding, Sign};
+use super::encoding::Encoding;
 use super::linear::Linear;
 use super::live_loop::LiveLoop;
 use crate::ir::{InstId, IntPredicate, Value};
+use crate::semantics::Sign;
 
 const MOST_CANDIDATES: usize = 32;
 

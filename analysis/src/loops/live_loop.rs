@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Recurrences, ValueFacts};
-use crate::flow::{Edge, Guard, LoopId, Point, SsaFunction, Test};
+use super::Recurrences;
+use crate::domains::{Guard, Test, ValueFacts};
+use crate::flow::{Edge, LoopId, Point, SsaFunction};
 use crate::ir::{BlockId, InstId, IntPredicate, Opcode, Value};
 
 /// How many dominators are searched for conditions, inside the loop and before it.

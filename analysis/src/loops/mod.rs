@@ -23,25 +23,18 @@ use rustc_hash::FxHashMap;
 use strum::Display;
 
 pub use counting::ExitTest;
-pub use encoding::Sign;
+
 pub use linear::{Linear, Maximum, System};
 pub use recurrence::{Recurrence, Recurrences, Sum};
 
-use crate::flow::{Edge, IrreducibleCycle, LoopId, Point, Range, SsaFunction};
-use crate::ir::{BlockId, InstId, Value};
+use crate::domains::ValueFacts;
+use crate::flow::{Edge, IrreducibleCycle, LoopId, SsaFunction};
+use crate::ir::{BlockId, InstId};
 use live_loop::LiveLoop;
 
 /// The blocks that the proofs for one function may look at, in all. A nest looks at its inner
 /// blocks once for each level, so this bounds the time that an absurdly deep one takes.
 const MOST_BLOCK_VISITS: usize = 2_000_000;
-
-/// What is known of values and edges beforehand. None of it may rest on a loop's verdict.
-pub trait ValueFacts {
-    /// The values that an integer can have at a point, unless it is poison.
-    fn range(&self, value: Value, point: Point) -> Option<Range>;
-    fn is_live(&self, edge: Edge) -> bool;
-    fn is_reached(&self, block: BlockId) -> bool;
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display)]
 #[strum(serialize_all = "kebab-case")]

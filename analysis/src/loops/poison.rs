@@ -1,14 +1,15 @@
 //! Which header phis can never be poison while the loop goes round.
 //!
-//! Flags such as `nsw`, and ranges too, say nothing of a value that is poison. But branching on
-//! poison, or accessing memory through it, is undefined. So if every iteration that goes round does
-//! that with a value computed from a phi, the phi is not poison, and nor is what it was made from.
+//! Flags such as `nsw`, and ranges too, say nothing of a value that is poison. But some uses of
+//! poison are undefined, such as a branch on it. So if every iteration that goes round makes such a
+//! use of a value computed from a phi, the phi is not poison, and nor is what it was made from.
 
 use itertools::Itertools;
 
 use super::live_loop::LiveLoop;
 use crate::flow::Edge;
 use crate::ir::{InstId, Opcode, Value};
+use crate::semantics::{poisoning_operands, well_defined_operands};
 
 const MOST_STEPS: usize = 200;
 
@@ -19,10 +20,8 @@ impl LiveLoop<'_> {
         self.latches.iter().all(|(latch, guards)| {
             let dominators = tree.ancestors(*latch).take_while_inclusive(|&it| it != self.header);
             let certain = dominators.take(MOST_STEPS).flat_map(|block| body.instructions_of(block));
-            let needed = certain.filter_map(|(_, user)| match user.opcode {
-                Opcode::Br | Opcode::Switch => user.operands.first(),
-                _ => user.address().filter(|_| !user.is_volatile()).map(|(address, _)| address),
-            });
+            let needed = certain
+                .flat_map(|(_, user)| well_defined_operands(self.function.module, body, user));
             let mut defined =
                 guards.iter().map(|guard| guard.subject).chain(needed.map(|operand| operand.value));
             defined.any(|value| self.is_poisoned_by(value, phi))
@@ -54,7 +53,8 @@ impl Spread<'_, '_> {
             return false;
         }
         self.steps_left -= 1;
-        let instruction = &self.subject.function.body[id];
+        let body = self.subject.function.body;
+        let instruction = &body[id];
         let operand = |index| instruction.operand(index);
         match instruction.opcode {
             Opcode::Select => {
@@ -70,14 +70,7 @@ impl Spread<'_, '_> {
                 self.poisoned.pop();
                 always
             }
-            opcode
-                if opcode.is_integer_binary()
-                    || opcode.is_cast()
-                    || matches!(opcode, Opcode::ICmp | Opcode::GetElementPtr) =>
-            {
-                instruction.operands.iter().any(|operand| self.reaches(operand.value))
-            }
-            _ => false,
+            _ => poisoning_operands(body, instruction).any(|operand| self.reaches(operand.value)),
         }
     }
 }

@@ -9,13 +9,15 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::counting::{Counter, ExitTest};
-use super::encoding::{Choice, Encoding, Merge, Sign};
+use super::encoding::{Choice, Encoding, Merge};
 use super::invariants::{Invariant, signs};
 use super::linear::{Linear, Maximum, System};
 use super::live_loop::LiveLoop;
 use super::{Termination, Verdict};
-use crate::flow::{Edge, Point, Test};
+use crate::domains::Test;
+use crate::flow::{Edge, Point};
 use crate::ir::{BlockId, InstId, Value};
+use crate::semantics::Sign;
 
 const MOST_PATHS: usize = 32;
 const MOST_PHIS: usize = 4;

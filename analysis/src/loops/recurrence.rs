@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use dashu_int::IBig;
 use itertools::Itertools;
 
-use super::ValueFacts;
-use crate::flow::{Edge, LoopId, Point, Range, SsaFunction};
+use crate::domains::{Range, ValueFacts};
+use crate::flow::{Edge, LoopId, Point, SsaFunction};
 use crate::ir::{Body, ConstantKind, Flags, InstId, Opcode, Type, Value, signed, wrapped};
+use crate::semantics::{BinaryOp, MAX_WIDTH, integer_width};
 
 /// How many instructions one sum may be expanded through.
 const MOST_STEPS: usize = 64;
@@ -109,12 +110,13 @@ impl<'a> Recurrences<'a> {
 
     /// The width in which a type's values are computed.
     pub fn width_of(&self, ty: Type) -> Option<u32> {
-        let Some(address_space) = ty.address_space() else { return ty.integer_bits() };
+        let Some(address_space) = ty.address_space() else { return integer_width(ty) };
         let module = self.function.module;
         let pointer = module.layout().pointer(address_space);
         let is_plain = module.has_exact_layout()
             && !module.layout().non_integral_address_spaces.contains(&address_space);
-        (is_plain && pointer.bits == pointer.index_bits).then_some(pointer.bits)
+        (is_plain && pointer.bits == pointer.index_bits && pointer.bits <= MAX_WIDTH)
+            .then_some(pointer.bits)
     }
 
     /// A value as a sum of the values that cannot be taken apart further.
@@ -269,12 +271,12 @@ impl<'a> Recurrences<'a> {
                         }
                     });
                 match signed(factor, sum.width) {
-                    factor if factor == IBig::NEG_ONE => total.binary(Opcode::Sub, plain, &range),
-                    factor if factor.is_one() => total.binary(Opcode::Add, plain, &range),
+                    factor if factor == IBig::NEG_ONE => total.binary(BinaryOp::Sub, plain, &range),
+                    factor if factor.is_one() => total.binary(BinaryOp::Add, plain, &range),
                     factor => total.binary(
-                        Opcode::Add,
+                        BinaryOp::Add,
                         plain,
-                        &range.binary(Opcode::Mul, plain, &Range::constant(sum.width, factor)),
+                        &range.binary(BinaryOp::Mul, plain, &Range::constant(sum.width, factor)),
                     ),
                 }
             },

@@ -6,7 +6,7 @@ use dashu_int::ops::{Abs, BitTest};
 
 use super::live_loop::LiveLoop;
 use super::{Sum, Termination, Verdict};
-use crate::flow::Range;
+use crate::domains::Range;
 use crate::ir::{InstId, Opcode, Value};
 
 /// What happens to the value, and how many times that can happen before it is zero, if few.

@@ -9,12 +9,13 @@ use smallvec::SmallVec;
 
 use super::{Reason, openmp, say};
 use crate::attributor::{Context, NoUnwind, WillReturn};
-use crate::flow::{LoopId, Object, SsaFunction, is_lifetime_marker};
+use crate::domains::{Object, ValueFacts};
+use crate::flow::{LoopId, SsaFunction};
 use crate::ir::{
     Attr, Body, CallSite, Captured, Constant, Detail, InstId, Instruction, MemoryLocation,
     Metadata, ModRef, Module, Node, Opcode, Value,
 };
-use crate::loops::ValueFacts;
+use crate::semantics::is_lifetime_marker;
 
 const MOST_BLOCKS: usize = 400;
 const MOST_INSTRUCTIONS: usize = 4000;
@@ -92,9 +93,10 @@ impl<'a> Accesses<'a> {
         use Opcode::*;
         let function = self.context.function;
         let instruction = &function.body[id];
+        let effects = function.effects(instruction);
         match instruction.opcode {
-            _ if instruction.is_volatile() => Err("is volatile"),
-            _ if instruction.ordering().is_some() => Err("is atomic"),
+            _ if effects.is_volatile() => Err("is volatile"),
+            _ if effects.ordering().is_some() => Err("is atomic"),
             Load | Store => {
                 let (address, ty) = instruction.address().ok_or("has an error")?;
                 let size = function.module.layout().store_size(ty).filter(|_| !ty.is_scalable());

@@ -4,8 +4,10 @@ use itertools::Itertools;
 
 use super::{Parallelism, Verdict, races};
 use crate::attributor::Context;
-use crate::flow::{LoopId, Object};
-use crate::ir::{Instruction, MemoryEffects, Metadata, Opcode};
+use crate::domains::Object;
+use crate::flow::LoopId;
+use crate::ir::{Instruction, Metadata};
+use crate::semantics::Effects;
 
 pub const PARALLEL_ACCESSES: &str = "llvm.loop.parallel_accesses";
 
@@ -51,13 +53,5 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
 
 /// Whether LLVM wants an access group on a written instruction.
 pub fn touches_memory(context: &Context<'_>, instruction: &Instruction) -> bool {
-    use Opcode::*;
-    let function = context.function;
-    match function.module.call_site(function.written, instruction) {
-        Some(site) => site.attributes().memory() != MemoryEffects::NONE,
-        None => matches!(
-            instruction.opcode,
-            Load | Store | Fence | CmpXchg | AtomicRmw | VaArg | Broken
-        ),
-    }
+    Effects::of(context.function.module, context.function.written, instruction).touches_memory()
 }

@@ -8,7 +8,8 @@ use super::nest::Nest;
 use super::subscripts::Reader;
 use crate::flow::Point;
 use crate::ir::{BlockId, Flags, InstId, Instruction, Opcode, Value};
-use crate::loops::{Recurrences, Sign};
+use crate::loops::Recurrences;
+use crate::semantics::Sign;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Carried {

@@ -10,7 +10,7 @@ use super::nest::Nest;
 use super::subscripts::Base;
 use super::witness::Claim;
 use super::{Reason, say};
-use crate::flow::Object;
+use crate::domains::Object;
 use crate::ir::InstId;
 
 /// How many pairs of one loop are solved for.

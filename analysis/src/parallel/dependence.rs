@@ -18,7 +18,7 @@ use super::space::Space;
 use super::subscripts::{Base, Form, Reader};
 use super::witness::Probe;
 use crate::ir::{BlockId, Opcode};
-use crate::loops::Sign;
+use crate::semantics::Sign;
 
 /// How many inequations of one pair are tried with each sign.
 const MOST_SPLITS: usize = 3;

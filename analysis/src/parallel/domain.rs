@@ -6,9 +6,10 @@ use itertools::Itertools;
 use super::nest::Nest;
 use super::polynomial::{Polynomial, Unknown, Variable};
 use super::subscripts::Reader;
-use crate::flow::{Edge, Guard, LoopId, Point, Test};
+use crate::domains::{Guard, Test};
+use crate::flow::{Edge, LoopId, Point};
 use crate::ir::{BlockId, IntPredicate, Opcode, Value};
-use crate::loops::Sign;
+use crate::semantics::Sign;
 
 /// How many dominators of the nest's header are searched for conditions.
 const MOST_BEFORE: usize = 8;

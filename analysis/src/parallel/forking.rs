@@ -11,8 +11,9 @@ use rustc_hash::FxHashSet;
 use super::{Parallelism, Verdict, races};
 use crate::attributor::{Context, Explanation, Status};
 use crate::diagnostic::{Code, Finding, Place};
-use crate::flow::{Edge, LoopId, ParallelRegion, Task, TaskKind, is_lifetime_marker};
+use crate::flow::{Edge, LoopId, ParallelRegion, Task, TaskKind};
 use crate::ir::{BlockId, InstId, Opcode, Value};
+use crate::semantics::is_lifetime_marker;
 use crate::source::Span;
 
 pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {

@@ -23,10 +23,6 @@ mod teams;
 mod uniform;
 mod witness;
 
-use std::sync::Arc;
-
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use strum::Display;
 
 pub use accesses::declared_scopes;
@@ -36,13 +32,12 @@ pub use plain::shared_variable;
 pub use polynomial::{Polynomial, Unknown};
 pub use subscripts::Base;
 
-use crate::attributor::{Attributor, Context, Explanation, Exploration, Position, Status};
-use crate::cancel::{Cancel, Cancelled};
+use crate::attributor::{Context, Explanation, Position, Status};
+
 use crate::diagnostic::Finding;
 use crate::flow::LoopId;
-use crate::ir::{InstId, ItemId};
-use crate::source::{Revision, Span};
-use crate::verify::Verified;
+use crate::ir::InstId;
+use crate::source::Span;
 
 const NAME: &str = "Parallelism";
 
@@ -128,60 +123,10 @@ fn row(context: &Context<'_>, verdict: Verdict) -> Explanation {
     })
 }
 
-/// The diagnostics about the loops of a module, kept for as long as what is known of each function.
-pub struct LoopFindings {
-    by_function: Vec<(ItemId, Revision, OfFunction)>,
-}
-
-#[derive(Clone, Default)]
-struct OfFunction {
-    findings: Arc<[Finding]>,
-    lean_on_callers: bool,
-}
-
-impl LoopFindings {
-    pub fn new(
-        verified: &Verified,
-        attributor: &Attributor,
-        previous: Option<&LoopFindings>,
-        cancel: &Cancel,
-    ) -> Result<Self, Cancelled> {
-        let earlier = previous.into_iter().flat_map(|previous| &previous.by_function);
-        let kept: FxHashMap<Revision, &OfFunction> = earlier
-            .filter(|(.., found)| !found.lean_on_callers)
-            .map(|(_, revision, found)| (*revision, found))
-            .collect();
-        let has_loops = |&(item, _): &(ItemId, Revision)| {
-            verified.flow(item).is_some_and(|(_, flow)| flow.loops().iter().len() > 0)
-        };
-        let functions: Vec<(ItemId, Revision)> = attributor.revisions().filter(has_loops).collect();
-        let by_function = functions.into_par_iter().map(|(item, revision)| {
-            cancel.check()?;
-            let fresh = || {
-                attributor.of(verified, item).map(|context| findings(&context)).unwrap_or_default()
-            };
-            Ok((item, revision, kept.get(&revision).map_or_else(fresh, |&found| found.clone())))
-        });
-        Ok(LoopFindings { by_function: by_function.collect::<Result<_, _>>()? })
+/// The diagnostic about a loop, and whether it may change when only a caller does.
+pub fn finding(context: &Context<'_>, id: LoopId) -> (Option<Finding>, bool) {
+    match claimed(context, id) {
+        Some(verdict) => (verdict.finding, verdict.leans_on_callers),
+        None => (plain::finding(context, id), false),
     }
-
-    pub fn iter(&self) -> impl Iterator<Item = (ItemId, &Finding)> {
-        self.by_function
-            .iter()
-            .flat_map(|(item, _, found)| found.findings.iter().map(|finding| (*item, finding)))
-    }
-}
-
-fn findings(context: &Context<'_>) -> OfFunction {
-    let (forest, exploration) = (context.function.flow.loops(), context.get::<Exploration>());
-    let live = forest
-        .iter()
-        .filter(|&id| !exploration.is_dead && exploration.is_block_live(forest.header(id)));
-    let mut lean_on_callers = false;
-    let finding = |id| {
-        let Some(verdict) = claimed(context, id) else { return plain::finding(context, id) };
-        lean_on_callers |= verdict.leans_on_callers;
-        verdict.finding
-    };
-    OfFunction { findings: live.filter_map(finding).collect(), lean_on_callers }
 }

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use super::Reason;
 use super::accesses::{Access, Accesses};
 use crate::attributor::Context;
-use crate::flow::{Edge, LoopId, Object};
+use crate::domains::{Object, ValueFacts};
+use crate::flow::{Edge, LoopId};
 use crate::ir::{ConstantKind, InstId, Instruction, Opcode, Value};
-use crate::loops::ValueFacts;
 
 pub struct Nest<'a> {
     pub context: &'a Context<'a>,

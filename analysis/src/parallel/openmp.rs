@@ -10,8 +10,10 @@ use super::accesses::Access;
 use super::uniform::is_uniform;
 use super::{Parallelism, Verdict, races, say, teams};
 use crate::attributor::Context;
-use crate::flow::{LoopId, Object, is_lifetime_marker};
+use crate::domains::Object;
+use crate::flow::LoopId;
 use crate::ir::{Body, InstId, Instruction, Opcode, Value};
+use crate::semantics::is_lifetime_marker;
 
 /// The families of calls that hand out iterations, and which argument receives the upper end.
 /// The next receives the stride.

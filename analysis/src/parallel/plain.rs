@@ -12,9 +12,11 @@ use super::witness::Claim;
 use super::{Parallelism, Reason, Verdict, say};
 use crate::attributor::{Context, LoopVerdicts};
 use crate::diagnostic::{Code, Finding};
-use crate::flow::{Edge, LoopId, Object, is_lifetime_marker};
+use crate::domains::Object;
+use crate::flow::{Edge, LoopId};
 use crate::ir::{InstId, Opcode, Value};
 use crate::loops::Termination;
+use crate::semantics::is_lifetime_marker;
 use crate::source::Span;
 
 const APART: &str = "no iteration touches memory that another writes";

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::flow::LoopId;
 use crate::ir::Value;
-use crate::loops::Sign;
+use crate::semantics::Sign;
 
 const MOST_TERMS: usize = 24;
 const HIGHEST_DEGREE: usize = 4;

@@ -10,9 +10,11 @@ use itertools::Itertools;
 use super::nest::Nest;
 use super::polynomial::{Interval, Polynomial, Unknown, Variable, product, sum};
 use crate::attributor::LoopVerdicts;
-use crate::flow::{Edge, LoopId, Point, Range};
+use crate::domains::{Range, ValueFacts};
+use crate::flow::{Edge, LoopId, Point};
 use crate::ir::{Flags, InstId, Opcode, Value};
-use crate::loops::{Recurrences, Sign, ValueFacts};
+use crate::loops::Recurrences;
+use crate::semantics::{Extremum, Operator, Sign};
 use crate::source::Name;
 
 /// How many instructions one reader looks at.
@@ -63,8 +65,8 @@ impl<'a> Reader<'a> {
             function.flow.dominators.dominates(definition.block, self.point.block)
         });
         let range = self.nest.context.range(value, self.point).filter(|_| is_computed);
-        let known = range.and_then(|range| sign.bounds(&range));
-        known.or_else(|| sign.bounds(&Range::full(self.width_of(value)?)))
+        let known = range.and_then(|range| range.bounds(sign));
+        known.or_else(|| Range::full(self.width_of(value)?).bounds(sign))
     }
 
     pub fn bounds(&self, variable: Variable) -> Option<Interval> {
@@ -98,7 +100,7 @@ impl<'a> Reader<'a> {
         let body = self.nest.context.function.body;
         let width = body.type_of(value).integer_bits().filter(|width| *width <= 64)?;
         if let Some(constant) = body.constant(value) {
-            let (number, _) = sign.bounds(&Range::of_constant(constant)?)?;
+            let (number, _) = Range::of_constant(constant)?.bounds(sign)?;
             return constant.as_unsigned().map(|_| Form::exact(Polynomial::number(number)));
         }
         let is_closed = |id: &InstId| self.open.iter().all(|(phi, _)| phi != id);
@@ -178,14 +180,11 @@ impl<'a> Reader<'a> {
         let function = self.nest.context.function;
         let (instruction, value) = (&function.body[id], Value::from(id));
         let first = instruction.operand(0);
-        if let Some(site) = function.call_site(instruction) {
-            let name = site.intrinsic_name();
-            matches!(name, "smin" | "smax" | "umin" | "umax").then_some(())?;
-            let sign = if name.starts_with('s') { Sign::Signed } else { Sign::Unsigned };
+        if let Some((which, sign)) = Operator::of(function.body, instruction)?.as_extremum() {
             let room = |index| {
                 let excess = self.exact(instruction.operand(index), sign)?;
                 let excess = excess.minus(&self.symbol(value, sign))?;
-                Some(if name.ends_with("min") { excess } else { excess.negated() })
+                Some(if which == Extremum::Min { excess } else { excess.negated() })
             };
             return [1, 2].into_iter().map(room).collect();
         }
@@ -344,5 +343,5 @@ fn advanced(start: &Form, step: &Form, within: LoopId) -> Option<Form> {
 }
 
 fn is_within((low, high): Interval, sign: Sign, width: u32) -> bool {
-    sign.bounds(&Range::full(width)).is_some_and(|(least, most)| least <= low && high <= most)
+    Range::full(width).bounds(sign).is_some_and(|(least, most)| least <= low && high <= most)
 }

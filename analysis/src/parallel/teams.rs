@@ -1,7 +1,7 @@
 //! OpenMP's parallel regions: the functions that the runtime is asked to run in a team of threads.
 
 use crate::attributor::{Context, Explanation, Status};
-use crate::flow::Object;
+use crate::domains::Object;
 use crate::ir::{Body, Constant, InstId, Instruction, ItemId, Opcode, Qualifier};
 use crate::source::{Name, Symbol};
 

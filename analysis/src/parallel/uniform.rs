@@ -11,8 +11,10 @@ use super::accesses::Access;
 use super::nest::is_pure;
 use super::{openmp, teams};
 use crate::attributor::Context;
-use crate::flow::{LoopId, Object};
+use crate::domains::Object;
+use crate::flow::LoopId;
 use crate::ir::{BlockId, Instruction, Opcode, Value};
+use crate::semantics::Operator;
 
 const MOST_VALUES: usize = 256;
 
@@ -50,10 +52,8 @@ impl Trace<'_> {
             _ => return Some(Vec::new()),
         };
         let operands = definition.operands.iter().map(|operand| operand.value);
-        let is_extremum = |call| {
-            let name = function.call_site(call).map_or("", |site| site.intrinsic_name());
-            matches!(name, "smin" | "smax" | "umin" | "umax")
-        };
+        let is_extremum =
+            |call| Operator::of(function.body, call).and_then(Operator::as_extremum).is_some();
         match definition.opcode {
             Opcode::Load => self.sources_of_load(definition),
             Opcode::Phi => {
@@ -91,7 +91,7 @@ impl Trace<'_> {
             !function.flow.loops().contains(self.id, store.block)
                 && function.objects(store.operand(1)).contains(&object)
         });
-        let is_steady = load.ordering().is_none() && !load.is_volatile() && !is_written;
+        let is_steady = function.effects(load).is_simple() && !is_written;
         (is_steady && teams::is_shared(context, object)).then(|| vec![address])
     }
 

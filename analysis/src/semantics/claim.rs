@@ -21,10 +21,6 @@ impl<T> From<Is<T>> for MayBeReplacedBy<T> {
 }
 
 impl<T> MayBeReplacedBy<T> {
-    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> MayBeReplacedBy<U> {
-        MayBeReplacedBy(change(self.0))
-    }
-
     /// For a use at which `undef` would be undefined behaviour, such as a branch, or for a value
     /// that is proven to have no `undef` bit. There is then only one result.
     pub fn without_undef(self) -> Is<T> {

@@ -81,6 +81,10 @@ impl<'a> Effects<'a> {
         Effects { module, body, instruction, class }
     }
 
+    pub fn of_call(module: &'a Module, body: &'a Body, site: CallSite<'a>) -> Effects<'a> {
+        Effects { module, body, instruction: site.instruction, class: Class::Call(site) }
+    }
+
     pub fn call_site(&self) -> Option<&CallSite<'a>> {
         match &self.class {
             Class::Call(site) => Some(site),

@@ -1,26 +1,43 @@
-//! Constant folding: an operation on numbers, if it has only one outcome.
+//! Constant folding: an operation on constants, if it has only one outcome.
 
 use smallvec::SmallVec;
 
 use super::claim::Is;
-use super::datum::{Datum, Scalar};
-use super::machine::{Approximation, Choice, Machine, Setting, Undefined};
+use super::datum::Datum;
+use super::machine::{Approximation, Choice, Machine, Setting, Undefined, Unsupported};
 use super::operation::Operation;
 use super::operations::Evaluator;
 use super::theory::Word;
+use crate::ir::Constant;
 
 pub enum Folded {
     Value(Is<Datum<Word>>),
     Undefined,
 }
 
-/// The outcome of an operation on scalars that are not poison.
-pub fn fold(setting: Setting<'_>, operation: &Operation<'_>, operands: &[Word]) -> Option<Folded> {
-    let operands: SmallVec<[Datum<Word>; 3]> =
-        operands.iter().map(|bits| Scalar::new(bits.clone()).into()).collect();
-    let operands: SmallVec<[&Datum<Word>; 3]> = operands.iter().collect();
+/// The outcome of an operation on constants.
+pub fn fold(
+    setting: Setting<'_>,
+    operation: &Operation<'_>,
+    operands: &[&Constant],
+) -> Option<Folded> {
+    run(setting, |evaluator| {
+        let operands = operands.iter().map(|operand| evaluator.constant(operand));
+        let operands: SmallVec<[Datum<Word>; 3]> = operands.collect::<Result<_, _>>()?;
+        evaluator.evaluate(operation, &operands.iter().collect::<SmallVec<[_; 3]>>())
+    })
+}
+
+pub fn fold_constant(setting: Setting<'_>, constant: &Constant) -> Option<Folded> {
+    run(setting, |evaluator| evaluator.constant(constant))
+}
+
+fn run(
+    setting: Setting<'_>,
+    evaluate: impl FnOnce(&mut Evaluator<'_, Word>) -> Result<Datum<Word>, Unsupported>,
+) -> Option<Folded> {
     let mut folder = Folder::default();
-    let result = Evaluator::new(setting, &mut folder).evaluate(operation, &operands).ok()?;
+    let result = evaluate(&mut Evaluator::new(setting, &mut folder)).ok()?;
     match folder {
         Folder { is_open: true, .. } => None,
         Folder { is_undefined: true, .. } => Some(Folded::Undefined),

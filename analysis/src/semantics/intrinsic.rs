@@ -417,6 +417,15 @@ impl IntrinsicId {
     }
 }
 
+impl Tapir {
+    pub fn of(body: &Body, instruction: &Instruction) -> Option<Tapir> {
+        match IntrinsicId::of(body, instruction)? {
+            IntrinsicId::Tapir(intrinsic) => Some(intrinsic),
+            _ => None,
+        }
+    }
+}
+
 /// The object whose lifetime an instruction starts or ends.
 pub fn lifetime_object<'a>(body: &Body, instruction: &'a Instruction) -> Option<&'a Operand> {
     IntrinsicCall::of(body, instruction)?.argument(Role::Object)

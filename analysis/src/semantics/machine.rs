@@ -2,7 +2,10 @@
 
 use super::datum::Scalar;
 use super::theory::BitVector;
-use crate::ir::{Constant, DataLayout, DenormalEnvironment, Flags, Type};
+use crate::ir::{
+    Constant, DataLayout, DenormalEnvironment, DenormalKind, DenormalMode, Flags, Function, Module,
+    Type,
+};
 
 /// What operations mean in one function.
 #[derive(Clone, Copy, Default)]
@@ -12,6 +15,22 @@ pub struct Setting<'a> {
     pub denormals: DenormalEnvironment,
     /// Without it, no scalable vector is evaluated.
     pub vscale: Option<u32>,
+}
+
+impl<'a> Setting<'a> {
+    pub fn of(module: &'a Module, function: &Function) -> Setting<'a> {
+        let attributes = module.attributes(&function.attributes);
+        let mut denormals = attributes.denormal_environment();
+        if !attributes.is_complete() {
+            let any = DenormalMode { output: DenormalKind::Dynamic, input: DenormalKind::Dynamic };
+            denormals = DenormalEnvironment { default: any, float: any };
+        }
+        Setting {
+            layout: module.has_exact_layout().then(|| module.layout()),
+            denormals,
+            vscale: None,
+        }
+    }
 }
 
 /// Whoever runs an evaluation: a constant folder, an interpreter, or the builder of a solver's query.

@@ -29,6 +29,7 @@ pub use fold::*;
 pub use intrinsic::*;
 pub use machine::*;
 pub use operation::*;
+#[cfg_attr(not(test), expect(unused_imports, reason = "so far only `fold` runs an evaluator"))]
 pub use operations::*;
 pub use poison::*;
 pub use theory::*;

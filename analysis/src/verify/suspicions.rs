@@ -257,6 +257,9 @@ fn constant_offset(fx: &FunctionContext, mut address: Value) -> Option<(Value, i
             };
             offset = offset.checked_add(bytes)?;
         }
+        // An offset wraps at the width of the indices of its address space.
+        let spare = 128u32.saturating_sub(layout.pointer(step.ty.address_space()?).index_bits);
+        offset = offset << spare >> spare;
         address = step.operand(0);
     }
     None

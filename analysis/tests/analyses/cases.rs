@@ -71,13 +71,14 @@ fn check_as(release: u32, text: &str) {
     }
 }
 
-pub const ALL: [&str; 6] = [
+pub const ALL: [&str; 7] = [
     include_str!("cases/functions.ll"),
     include_str!("cases/pointers.ll"),
     include_str!("cases/ranges.ll"),
     include_str!("cases/undefined.ll"),
     include_str!("cases/loops.ll"),
     include_str!("cases/loop_traps.ll"),
+    include_str!("cases/meaning.ll"),
 ];
 
 #[test]
@@ -113,4 +114,9 @@ fn loop_traps() {
 #[test]
 fn llvm_23() {
     check_as(23, include_str!("cases/llvm_23.ll"));
+}
+
+#[test]
+fn one_meaning() {
+    check(ALL[6]);
 }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{ParallelRegionId, ParallelRegions};
 use crate::flow::Cfg;
 use crate::ir::{BlockId, Body, InstId, Instruction, Opcode};
+use crate::semantics::Tapir;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskFrame {
@@ -34,8 +35,8 @@ impl ParallelRegions {
         for &block in cfg.reverse_postorder() {
             let mut open = entered[block].flatten();
             for (id, instruction) in body.instructions_of(block) {
-                match (verb(body, instruction), named(&by_token, instruction)) {
-                    (Some("create"), _) => {
+                match (Tapir::of(body, instruction), named(&by_token, instruction)) {
+                    (Some(Tapir::FrameCreate), _) => {
                         let (ends, allocas) = (Vec::new(), Vec::new());
                         frames.push(TaskFrame {
                             create: id,
@@ -47,7 +48,7 @@ impl ParallelRegions {
                         by_token.insert(id, frames.len() - 1);
                         open = Some(frames.len() - 1);
                     }
-                    (Some("end" | "resume"), Some(frame)) => {
+                    (Some(Tapir::FrameEnd | Tapir::FrameResume), Some(frame)) => {
                         frames[frame].ends.push(id);
                         open = frames[frame].outer;
                     }
@@ -59,7 +60,7 @@ impl ParallelRegions {
             }
             if let Some(&id) = regions.get(&block) {
                 let task = body.instructions_of(self[id].forked).map(|(_, found)| found);
-                let mut uses = task.filter(|call| verb(body, call) == Some("use"));
+                let mut uses = task.filter(|call| Tapir::of(body, call) == Some(Tapir::FrameUse));
                 if let Some(frame) = uses.find_map(|call| named(&by_token, call)) {
                     frames[frame].spawn = Some(id);
                     entered[self[id].continuation].get_or_insert(frames[frame].outer);
@@ -72,11 +73,6 @@ impl ParallelRegions {
         }
         frames
     }
-}
-
-/// The word after `llvm.taskframe.` in what an instruction calls.
-fn verb(body: &Body, call: &Instruction) -> Option<&'static str> {
-    body.callee(call)?.as_str().strip_prefix("llvm.taskframe.")?.split('.').next()
 }
 
 fn named(by_token: &FxHashMap<InstId, usize>, call: &Instruction) -> Option<usize> {

@@ -1,11 +1,14 @@
 //! The model needs only a function's outline, so the cases are written as one.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::*;
-use crate::ir::{ArgumentId, Block, Constant, ConstantKind, Instruction, Label, Operand, Type};
+use crate::ir::{
+    ArgumentId, Block, Call, Constant, ConstantKind, Detail, Instruction, Label, Operand, Type,
+};
 use crate::source::{Name, Span};
 
 /// Blocks are `name: instruction, …` between semicolons. After an opcode, `$n` is argument `n`,
@@ -33,6 +36,19 @@ fn outline(text: &str) -> Body {
             });
             let operand = |value| Operand { value, ty: Type::UNKNOWN, span, type_span: span };
             instruction.operands = values.map(operand).collect();
+            if instruction.opcode.is_call() {
+                instruction.detail = Detail::Call(Arc::new(Call {
+                    ty: Type::UNKNOWN,
+                    intrinsic: None,
+                    convention: Default::default(),
+                    result_attributes: Box::default(),
+                    argument_attributes: Box::default(),
+                    attributes: Box::default(),
+                    bundles: Box::default(),
+                    forwards_varargs: false,
+                    arguments_span: span,
+                }));
+            }
             instructions.push(body.instructions.push(instruction));
         }
         let name = Name::new(name);

@@ -8,7 +8,8 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::{Fault, FaultKind, ParallelRegion, ParallelRegionId, Task, TaskKind};
 use crate::flow::{Cfg, DominatorTree};
-use crate::ir::{BlockId, Body, Constant, Detail, Instruction, Opcode, Value};
+use crate::ir::{BlockId, Body, Detail, Instruction, Opcode, Value};
+use crate::semantics::Tapir;
 
 #[derive(Default)]
 pub(super) struct Found {
@@ -245,8 +246,7 @@ impl Walk<'_> {
     }
 
     fn is_rethrow(&self, invoke: &Instruction) -> bool {
-        let callee = self.body.constant(invoke.operand(0)).and_then(Constant::as_global);
-        callee.is_some_and(|name| name.as_str().starts_with("llvm.detached.rethrow"))
+        Tapir::of(self.body, invoke) == Some(Tapir::DetachedRethrow)
     }
 }
 

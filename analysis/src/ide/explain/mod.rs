@@ -3,7 +3,7 @@
 mod flow;
 
 use super::target::{Cursor, Target};
-use super::{Markup, Text};
+use super::{Markup, Text, wording};
 use crate::attributor::{Context, Explanation, Position, Status};
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module, Value};
@@ -65,7 +65,12 @@ fn add_rows(markup: &mut Markup, context: &Context<'_>, position: Position) {
             false => "The linker may replace this body. What follows holds of this body only, and its callers rely on none of it.",
         });
     }
-    for row in context.explain(position).into_iter().chain(parallel::explain(context, position)) {
+    let rows = [
+        wording::loops::explain(context, position),
+        context.explain(position),
+        parallel::explain(context, position),
+    ];
+    for row in rows.into_iter().flatten() {
         markup.row(cells(context.function.module, row));
     }
 }

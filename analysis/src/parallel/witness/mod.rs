@@ -15,9 +15,9 @@ use rustc_hash::FxHashMap;
 use super::dependence::Meeting;
 use super::nest::Nest;
 use super::polynomial::Polynomial;
+use crate::domains::ValueFacts;
 use crate::flow::Edge;
 use crate::ir::BlockId;
-use crate::loops::ValueFacts;
 use run::Run;
 use slice::Slice;
 

@@ -7,15 +7,18 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::slice::{Place, Slice, assumed, is_computed, place};
+use super::slice::{Place, Slice, is_computed, place};
 use super::{Claim, Probe};
-use crate::flow::{Edge, LoopId, Point, Range, SsaFunction};
+use crate::domains::{Range, ValueFacts, transfer};
+use crate::flow::{Edge, LoopId, Point, SsaFunction};
 use crate::ir::{ArgumentId, BlockId, Flags, InstId, Instruction, Opcode, Value};
-use crate::loops::{Sign, ValueFacts};
 use crate::parallel::dependence::Meeting;
 use crate::parallel::nest::Nest;
 use crate::parallel::openmp::is_scheduler;
 use crate::parallel::polynomial::Unknown;
+use crate::semantics::{
+    BinaryOp, Operation, Operator, Sign, assumed_condition, integer_width, well_defined_operands,
+};
 
 /// An inner loop is followed at least so far. Then its counters are forgotten, and it is left.
 const FEWEST_ROUNDS: i128 = 8;
@@ -109,7 +112,7 @@ impl<'a> Run<'a> {
         let body = self.function.body;
         let known = body.constant(value).and_then(Range::of_constant);
         let known = known.or_else(|| self.values.get(&value).cloned());
-        known.or_else(|| body.type_of(value).integer_bits().map(Range::full))
+        known.or_else(|| integer_width(body.type_of(value)).map(Range::full))
     }
 
     /// One of `count` choices, always the same for one subject in one run.
@@ -132,7 +135,7 @@ impl<'a> Run<'a> {
         let others = usual.into_iter().chain(named).collect_vec();
         let index = self.choice(subject, others.len() * 2);
         let wanted = others.get(index).copied().filter(|_| self.number >= 2).unwrap_or(large);
-        let (low, high) = Sign::Signed.bounds(&range)?;
+        let (low, high) = range.bounds(Sign::Signed)?;
         let numbers = [wanted.clamp(low, high), high].into_iter();
         numbers
             .map(|number| Range::constant(range.width(), number))
@@ -143,12 +146,16 @@ impl<'a> Run<'a> {
     fn execute(&mut self, block: BlockId) -> Option<()> {
         let body = self.function.body;
         for (id, instruction) in body.instructions_of(block) {
+            if self.is_undefined(instruction) {
+                return None;
+            }
             if instruction.opcode != Opcode::Phi && self.slice.contains(id.into()) {
                 let result = self.result(id, instruction);
                 self.set(id, result);
             }
             self.write_memory(instruction);
-            let assumption = assumed(self.function, instruction).and_then(|test| self.value(test));
+            let assumption =
+                assumed_condition(body, instruction).and_then(|test| self.value(test.value));
             if assumption.is_some_and(|holds| !holds.contains(&1.into())) {
                 return None;
             }
@@ -181,35 +188,30 @@ impl<'a> Run<'a> {
     }
 
     fn compute(&self, instruction: &'a Instruction) -> Option<Range> {
-        let operand = |index| self.value(instruction.operand(index));
-        // Inputs are not chosen to be multiples of anything.
-        let (width, flags) = (instruction.ty.integer_bits()?, instruction.flags - Flags::EXACT);
-        Some(match instruction.opcode {
-            Opcode::Trunc => operand(0)?.trunc(width, flags),
-            Opcode::ZExt => operand(0)?.zext(width, flags),
-            Opcode::SExt => operand(0)?.sext(width),
-            Opcode::Freeze => operand(0).filter(|range| !range.is_empty())?,
-            Opcode::ICmp => {
-                let (left, right) = (operand(0)?, operand(1)?);
-                if left.is_empty() || right.is_empty() {
-                    return Some(Range::empty(1));
-                }
-                Range::constant(1, u8::from(left.compare(instruction.predicate()?, &right)?))
-            }
-            Opcode::Select => match operand(0)?.as_constant() {
-                Some(test) => operand(1 + usize::from(test.is_zero()))?,
-                None => operand(1)?.union(&operand(2)?),
-            },
-            Opcode::Call => match self.function.call_site(instruction)?.intrinsic_name() {
-                "smin" => operand(1)?.smin(&operand(2)?),
-                "smax" => operand(1)?.smax(&operand(2)?),
-                "umin" => operand(1)?.umin(&operand(2)?),
-                "umax" => operand(1)?.umax(&operand(2)?),
-                "usub.sat" => operand(1)?.usub_sat(&operand(2)?),
-                _ => operand(1)?.abs(false),
-            },
-            opcode => operand(0)?.binary(opcode, flags, &operand(1)?),
-        })
+        let operation = Operation::of(self.function.body, instruction)?;
+        let operands = operation.operator.operands(instruction);
+        let operand = |index: usize| self.value(operands.get(index)?.value);
+        // Unlike an analysis, a run knows whether a value is poison.
+        if operation.operator == Operator::Freeze {
+            return operand(0).filter(|range| !range.is_empty());
+        }
+        transfer(&operation, &operand)
+    }
+
+    /// Whether an instruction divides by zero, overflows as it divides, or may not be given the
+    /// poison that it gets.
+    fn is_undefined(&self, instruction: &'a Instruction) -> bool {
+        let is_poison = |value| self.values.get(&value).is_some_and(Range::is_empty);
+        if instruction.operands.iter().any(|operand| is_poison(operand.value)) {
+            let needed =
+                well_defined_operands(self.function.module, self.function.body, instruction);
+            return needed.iter().any(|operand| is_poison(operand.value));
+        }
+        let Some(division) = BinaryOp::of(instruction.opcode).filter(|it| it.is_division()) else {
+            return false;
+        };
+        let operands = self.value(instruction.operand(0)).zip(self.value(instruction.operand(1)));
+        operands.is_some_and(|(a, b)| a.binary(division, Flags::empty(), &b).is_empty())
     }
 
     /// A call that is given an address leaves the memory alone in one run, and fills it in the next.
@@ -229,14 +231,18 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Notes the accesses of a block. Fails if one leaves its object.
+    /// Notes the accesses of a block. Fails if one leaves its object, or its address is poison.
     fn watch(&mut self, block: BlockId) -> Option<()> {
         let Claim { earlier, later, meeting, horizon, room, .. } = self.claim;
         let Some(&now) = self.rounds.get(&self.nest.id) else { return Some(()) };
         for (probe, is_later) in [(later, true), (earlier, false)] {
-            let Some(offset) = (probe.block == block).then(|| self.offset(probe)).flatten() else {
+            if probe.block != block {
                 continue;
-            };
+            }
+            if self.is_poison(probe) {
+                return None;
+            }
+            let Some(offset) = self.offset(probe) else { continue };
             if room.is_some_and(|room| offset < 0 || offset > room - probe.size) {
                 return None;
             } else if !is_later {
@@ -252,9 +258,16 @@ impl<'a> Run<'a> {
         Some(())
     }
 
+    fn is_poison(&self, probe: &Probe) -> bool {
+        probe.offset.variables().any(|variable| match variable.unknown {
+            Unknown::Symbol(value, _) => self.values.get(&value).is_some_and(Range::is_empty),
+            Unknown::Iteration(_) => false,
+        })
+    }
+
     fn offset(&self, probe: &Probe) -> Option<i128> {
         let (low, high) = probe.offset.interval(|variable| match variable.unknown {
-            Unknown::Symbol(value, sign) => sign.bounds(&self.value(value)?),
+            Unknown::Symbol(value, sign) => self.value(value)?.bounds(sign),
             Unknown::Iteration(id) => self.rounds.get(&id).map(|&count| (count, count)),
         })?;
         Some(low).filter(|&low| low == high && i64::try_from(low).is_ok())

@@ -9,6 +9,7 @@ use crate::flow::{LoopId, SsaFunction};
 use crate::ir::{BlockId, Instruction, Opcode, Value};
 use crate::parallel::nest::Nest;
 use crate::parallel::polynomial::Unknown;
+use crate::semantics::{Operator, Pure, assumed_condition};
 
 /// How many values of a test are searched for one that it shares.
 const MOST_SEARCHED: usize = 64;
@@ -153,9 +154,10 @@ pub fn is_computed<'a>(function: SsaFunction<'a>, instruction: &'a Instruction) 
         Sub => !(is_address(0) && is_address(1)),
         Trunc | ZExt | SExt | Select | Freeze | Phi => true,
         ICmp => function.body.type_of(instruction.operand(0)).is_integer(),
-        Call => function.call_site(instruction).is_some_and(|site| {
-            matches!(site.intrinsic_name(), "smin" | "smax" | "umin" | "umax" | "usub.sat" | "abs")
-        }),
+        Call => matches!(
+            Operator::of(function.body, instruction),
+            Some(Operator::Intrinsic(Pure::Integer(_) | Pure::Identity))
+        ),
         opcode => opcode.is_integer_binary(),
     }
 }
@@ -164,12 +166,8 @@ pub fn is_computed<'a>(function: SsaFunction<'a>, instruction: &'a Instruction) 
 fn tests(function: SsaFunction<'_>, block: BlockId) -> impl Iterator<Item = Value> {
     function.body.instructions_of(block).filter_map(move |(_, found)| match found.opcode {
         Opcode::Br | Opcode::Switch => found.operands.first().map(|test| test.value),
-        _ => assumed(function, found),
+        _ => assumed_condition(function.body, found).map(|test| test.value),
     })
-}
-
-pub fn assumed(function: SsaFunction<'_>, call: &Instruction) -> Option<Value> {
-    (function.body.callee(call)?.as_str() == "llvm.assume").then(|| call.operand(1))
 }
 
 fn exit_tests(function: SsaFunction<'_>, id: LoopId) -> impl Iterator<Item = Value> {

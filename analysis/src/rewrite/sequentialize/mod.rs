@@ -176,8 +176,8 @@ fn stays_parallel(context: &Context<'_>, id: LoopId) -> bool {
     let is_harmless = |(inner, instruction): (InstId, &Instruction)| {
         let is_in_task =
             regions.task_contains(Task { region, kind: TaskKind::Forked }, instruction.block);
-        let is_ordered =
-            instruction.ordering().is_some() || context.synchronisation(inner).is_some();
+        let is_ordered = context.function.effects(instruction).ordering().is_some()
+            || context.synchronisation(inner).is_some();
         instruction.opcode.is_parallel()
             || instruction.opcode != Opcode::Alloca
                 && kept_target(body, instruction).is_none()

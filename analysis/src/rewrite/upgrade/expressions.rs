@@ -11,7 +11,7 @@ use crate::ir::{
     InstId, ItemId, Opcode, Type, TypeKind, Value,
 };
 use crate::rewrite::editor::{Editor, FunctionEditor, New, Place};
-use crate::semantics::{Folded, Is, Operation, Setting, Sign, Word, fold, integer_width};
+use crate::semantics::{Folded, Is, Operation, Setting, Sign, fold};
 use crate::source::{Edit, Version};
 
 pub fn unfold(body: &Body, dialect: Dialect, function: &mut FunctionEditor<'_>) {
@@ -95,17 +95,11 @@ fn folded(constant: &Constant) -> Constant {
 }
 
 fn number(expression: &Expression, ty: Type) -> Option<ConstantKind> {
-    let word = |operand: &Constant| match (&operand.kind, operand.ty.kind()) {
-        (ConstantKind::Integer(value), _) => {
-            Some(Word::new(integer_width(operand.ty)?, value.clone()))
-        }
-        (ConstantKind::Float(bits), TypeKind::Float(kind)) => Some(Word::new(kind.bits(), *bits)),
-        _ => None,
-    };
-    let operands: Vec<Word> = expression.operands.iter().map(word).collect::<Option<_>>()?;
+    let operands: Vec<&Constant> = expression.operands.iter().collect();
     let operation = Operation::of_expression(expression, ty)?;
-    let setting = Setting { layout: None, denormals: Default::default(), vscale: None };
-    let Folded::Value(Is(result)) = fold(setting, &operation, &operands)? else { return None };
+    let Folded::Value(Is(result)) = fold(Setting::default(), &operation, &operands)? else {
+        return None;
+    };
     let result = result.as_scalar()?;
     match ty.kind() {
         _ if result.poison => Some(ConstantKind::Poison),

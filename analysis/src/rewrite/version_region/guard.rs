@@ -4,9 +4,9 @@
 //! would never have used may be poison.
 
 use crate::ir::{Constant, IntPredicate, Opcode, Type, Value};
-use crate::loops::Sign;
 use crate::parallel::{Base, Extent, OverlapCheck, Polynomial, Unknown};
 use crate::rewrite::editor::{FunctionEditor, New, Place};
+use crate::semantics::Sign;
 
 pub struct Guard<'e, 'a> {
     function: &'e mut FunctionEditor<'a>,

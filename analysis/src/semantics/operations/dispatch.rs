@@ -116,6 +116,7 @@ impl<B: BitVector> Evaluator<'_, B> {
 
     /// What `atomicrmw` leaves in memory that held `old`. A vector is updated lane by lane, so
     /// `elementwise` only changes what another thread may see meanwhile.
+    #[cfg_attr(not(test), expect(dead_code, reason = "nothing models memory yet"))]
     pub fn read_modify_write(
         &mut self,
         operation: RmwOperation,

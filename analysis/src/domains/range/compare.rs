@@ -1,7 +1,7 @@
 //! What `icmp` says of two ranges, and what its outcome says of an operand. Both are exact.
 
-use super::Range;
 use super::interval::Interval;
+use super::set::Range;
 use crate::ir::IntPredicate;
 
 impl Range {

@@ -9,8 +9,9 @@ use itertools::iproduct;
 use smallvec::{SmallVec, smallvec};
 
 use super::interval::{Interval, power_of_two};
-use super::{Intervals, Range};
-use crate::ir::{Flags, Opcode};
+use super::set::{Intervals, Range};
+use crate::ir::Flags;
+use crate::semantics::BinaryOp;
 
 /// Consecutive values of one sign, in both readings.
 #[derive(Clone)]
@@ -49,9 +50,8 @@ fn negated_if(condition: bool, interval: Interval) -> Interval {
 }
 
 impl Range {
-    /// The results of `self opcode other`, which are exact for two constants. An opcode that is
-    /// no binary operation on integers gives the full range.
-    pub fn binary(&self, opcode: Opcode, flags: Flags, other: &Range) -> Range {
+    /// The results of `self opcode other`, which are exact for two constants.
+    pub fn binary(&self, opcode: BinaryOp, flags: Flags, other: &Range) -> Range {
         let operation = Operation { opcode, flags, width: self.width };
         let (ours, theirs) = (self.pieces(), other.pieces());
         let pairs = iproduct!(ours.iter(), theirs.iter());
@@ -77,7 +77,7 @@ impl Range {
 }
 
 struct Operation {
-    opcode: Opcode,
+    opcode: BinaryOp,
     flags: Flags,
     width: u32,
 }
@@ -86,19 +86,18 @@ impl Operation {
     fn apply(&self, a: &Piece, b: &Piece) -> Intervals {
         let exact = self.flags.contains(Flags::EXACT);
         let result = match self.opcode {
-            Opcode::Add => return self.arithmetic(a, b, Interval::sum),
-            Opcode::Sub => return self.arithmetic(a, b, Interval::difference),
-            Opcode::Mul => return self.arithmetic(a, b, Interval::product),
-            Opcode::Shl | Opcode::LShr | Opcode::AShr => return self.shift(a, b),
-            Opcode::UDiv => a.unsigned.quotient(&b.unsigned, exact),
-            Opcode::URem => a.unsigned.remainder(&b.unsigned),
-            Opcode::SDiv => self.signed_quotient(a, b, exact),
-            Opcode::SRem if self.signed_quotient(a, b, false).is_empty() => Interval::EMPTY,
-            Opcode::SRem => negated_if(a.is_negative(), a.magnitude().remainder(&b.magnitude())),
-            Opcode::And => self.and(a, b),
-            Opcode::Or => self.or(a, b),
-            Opcode::Xor => self.xor(a, b),
-            _ => Interval::unsigned(self.width),
+            BinaryOp::Add => return self.arithmetic(a, b, Interval::sum),
+            BinaryOp::Sub => return self.arithmetic(a, b, Interval::difference),
+            BinaryOp::Mul => return self.arithmetic(a, b, Interval::product),
+            BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr => return self.shift(a, b),
+            BinaryOp::UDiv => a.unsigned.quotient(&b.unsigned, exact),
+            BinaryOp::URem => a.unsigned.remainder(&b.unsigned),
+            BinaryOp::SDiv => self.signed_quotient(a, b, exact),
+            BinaryOp::SRem if self.signed_quotient(a, b, false).is_empty() => Interval::EMPTY,
+            BinaryOp::SRem => negated_if(a.is_negative(), a.magnitude().remainder(&b.magnitude())),
+            BinaryOp::And => self.and(a, b),
+            BinaryOp::Or => self.or(a, b),
+            BinaryOp::Xor => self.xor(a, b),
         };
         smallvec![result]
     }
@@ -129,12 +128,12 @@ impl Operation {
         };
         let powers = Interval::new(power_of_two(least), power_of_two(most));
         let exact = self.flags.contains(Flags::EXACT);
-        if self.opcode == Opcode::Shl {
+        if self.opcode == BinaryOp::Shl {
             let with_low_zeros = Interval::new(0, power_of_two(self.width) - &powers.min);
             let factor = Piece { unsigned: powers.clone(), signed: powers };
             let products = self.arithmetic(a, &factor, Interval::product);
             products.iter().map(|product| product.within(&with_low_zeros)).collect()
-        } else if self.opcode == Opcode::LShr || !a.is_negative() {
+        } else if self.opcode == BinaryOp::LShr || !a.is_negative() {
             smallvec![a.unsigned.quotient(&powers, exact)]
         } else if exact {
             smallvec![a.magnitude().quotient(&powers, true).negated()]

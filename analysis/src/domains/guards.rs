@@ -6,8 +6,10 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::{Edge, Flow, Point, Range};
+use super::range::Range;
+use crate::flow::{Edge, Flow, Point};
 use crate::ir::{BlockId, Body, Constant, InstId, Instruction, IntPredicate, Opcode, Type, Value};
+use crate::semantics::assumed_condition;
 
 /// How many conditions one branch is taken apart into.
 const MOST_CONDITIONS: usize = 16;
@@ -50,11 +52,11 @@ impl Guards {
         let mut guards = Guards::default();
         for &block in flow.cfg.reverse_postorder() {
             for (position, (id, instruction)) in (1..).zip(body.instructions_of(block)) {
-                if body.callee(instruction).is_some_and(|name| name.as_str() == "llvm.assume") {
+                if let Some(condition) = assumed_condition(body, instruction) {
                     guards.add(
                         flow,
                         Point { block, position },
-                        implied(body, flow, instruction.operand(1), true, id),
+                        implied(body, flow, condition.value, true, id),
                     );
                 }
             }
@@ -175,7 +177,7 @@ fn implied(body: &Body, flow: &Flow, condition: Value, holds: bool, origin: Inst
         let Some((subject, holds)) = pending.pop() else { break };
         guards.push(Guard {
             subject,
-            test: Test::Within(Box::new(Range::constant(1, u8::from(holds)))),
+            test: Test::Within(Box::new(Range::of_bool(Some(holds)))),
             origin,
         });
         let Some(definition) = body.definition(subject) else { continue };
@@ -220,17 +222,21 @@ fn parts(body: &Body, flow: &Flow, definition: &Instruction, holds: bool) -> Vec
         }
         (Opcode::Xor, _) => truth(body, operand(1)).map(|flips| (operand(0), holds != flips)),
         (Opcode::Trunc, _) => widened_bool(body, operand(0)).map(|inner| (inner, holds)),
-        (Opcode::ICmp, _) => {
-            let predicate = definition.predicate().filter(|predicate| predicate.is_equality());
-            let is_equal = predicate.map(|predicate| (predicate == IntPredicate::Eq) == holds);
-            let compared =
-                widened_bool(body, operand(0)).zip(truth(body, operand(1))).zip(is_equal);
-            compared.map(|((inner, bit), is_equal)| (inner, bit == is_equal))
-        }
+        (Opcode::ICmp, _) => compared_bool(body, definition, holds),
         (Opcode::Phi, _) => return short_circuit(body, flow, definition, holds),
         _ => None,
     };
     part.into_iter().collect()
+}
+
+/// The truth of an `i1` that was widened, and then compared with 0 or 1.
+fn compared_bool(body: &Body, compare: &Instruction, holds: bool) -> Option<(Value, bool)> {
+    let is_equal = match compare.predicate()? {
+        IntPredicate::Eq => holds,
+        IntPredicate::Ne => !holds,
+        _ => return None,
+    };
+    Some((widened_bool(body, compare.operand(0))?, truth(body, compare.operand(1))? == is_equal))
 }
 
 /// `a && b` without `select` is a phi of `false` and `b`. If it is true, control came from `b`'s

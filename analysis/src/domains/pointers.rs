@@ -3,11 +3,12 @@
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::SsaFunction;
+use crate::flow::SsaFunction;
 use crate::ir::{
     ArgumentId, Attr, Constant, ConstantKind, Detail, Entity, InstId, Module, Opcode, Type,
     TypeKind, Value,
 };
+use crate::semantics::{IntrinsicId, Pure};
 use crate::source::{Name, Symbol};
 
 /// How many values a search for objects visits before it gives up.
@@ -50,6 +51,9 @@ impl SsaFunction<'_> {
                         pending.extend(choices.iter().map(|choice| choice.value));
                     }
                 }
+                Some((Opcode::Call, [_, base, ..])) if self.keeps_object(value) => {
+                    pending.push(base.value)
+                }
                 _ => {
                     let object = self.object(value);
                     if !objects.contains(&object) {
@@ -59,6 +63,16 @@ impl SsaFunction<'_> {
             }
         }
         smallvec![Object::Unknown(pointer)]
+    }
+
+    /// Whether a value is the result of an intrinsic that is based on its first argument.
+    fn keeps_object(&self, value: Value) -> bool {
+        let intrinsic =
+            self.body.definition(value).and_then(|call| IntrinsicId::of(self.body, call));
+        matches!(
+            intrinsic,
+            Some(IntrinsicId::Pure(Pure::PtrMask) | IntrinsicId::InvariantGroupBarrier)
+        )
     }
 
     fn object(&self, value: Value) -> Object {
@@ -90,6 +104,7 @@ impl SsaFunction<'_> {
         let indices = &self.body[gep].operands[1..];
         let (offset, strides) = decompose(
             self.module,
+            self.body[gep].ty,
             element,
             indices.iter().map(|index| self.body.constant(index.value)),
         )?;
@@ -111,11 +126,12 @@ impl SsaFunction<'_> {
     pub fn base_and_offset(&self, pointer: Value) -> (Value, i64) {
         let (mut base, mut offset) = (pointer, 0i64);
         for _ in 0..MOST_STEPS {
-            let step = base.as_instruction().and_then(|id| {
-                Some((self.body[id].operand(0), offset.checked_add(self.gep_offset(id)?)?))
-            });
-            let Some(next) = step else { break };
-            (base, offset) = next;
+            let Some(gep) = base.as_instruction() else { break };
+            let Some(step) = self.gep_offset(gep) else { break };
+            let Some(total) = add_offsets(self.module, self.body[gep].ty, offset, step) else {
+                break;
+            };
+            (base, offset) = (self.body[gep].operand(0), total);
         }
         (base, offset)
     }
@@ -124,7 +140,7 @@ impl SsaFunction<'_> {
     pub fn global_and_offset(&self, pointer: Value) -> Option<(Name, i64)> {
         let (base, offset) = self.base_and_offset(pointer);
         let (name, start) = global_offset(self.module, self.body.constant(base)?)?;
-        Some((name, start.checked_add(offset)?))
+        Some((name, add_offsets(self.module, self.body.type_of(pointer), start, offset)?))
     }
 }
 
@@ -145,16 +161,28 @@ fn global_offset(module: &Module, constant: &Constant) -> Option<(Name, i64)> {
         return Some((constant.as_global()?, 0));
     };
     let (base, indices) = expression.operands.split_first()?;
-    let (offset, _) = decompose(module, expression.element?, indices.iter().map(Some))
-        .filter(|(_, others)| others.is_empty())?;
+    let (offset, strides) =
+        decompose(module, constant.ty, expression.element?, indices.iter().map(Some))?;
+    if !strides.is_empty() {
+        return None;
+    }
     let (name, start) = global_offset(module, base)?;
-    Some((name, start.checked_add(offset)?))
+    Some((name, add_offsets(module, constant.ty, start, offset)?))
+}
+
+/// The sum of two offsets from a pointer of this type. It wraps at the width of the indices of the
+/// pointer's address space, and is read as signed.
+fn add_offsets(module: &Module, pointer: Type, a: i64, b: i64) -> Option<i64> {
+    let width = module.layout().pointer(pointer.scalar().address_space()?).index_bits;
+    let spare = 64u32.saturating_sub(width);
+    Some(a.checked_add(b)? << spare >> spare)
 }
 
 /// The offset that the integer constants among some indices give, and the position and stride of
-/// each other index. An offset past 32 bits is refused, so that the index width cannot matter.
+/// each other index. An offset past 32 bits is refused, which leaves room to add up offsets.
 fn decompose<'a>(
     module: &Module,
+    pointer: Type,
     element: Type,
     indices: impl Iterator<Item = Option<&'a Constant>>,
 ) -> Option<(i64, Strides<usize>)> {
@@ -182,6 +210,6 @@ fn decompose<'a>(
         }
         outer = Some(inner);
     }
-    let limit = 1 << (layout.pointer(0).index_bits.min(32) - 1);
-    (-limit..limit).contains(&offset).then_some((offset, strides))
+    let offset = add_offsets(module, pointer, 0, offset)?;
+    i32::try_from(offset).is_ok().then_some((offset, strides))
 }

@@ -1,15 +1,4 @@
-//! Wrapped intervals of integers of any width.
-//!
-//! A range describes a value that is not poison: an operation leaves out the results that would be
-//! poison or undefined. Each operation cuts its operands into plain intervals of unbounded
-//! integers, works on those, and then takes the smallest range that covers the outcome.
-
-mod binary;
-mod compare;
-mod interval;
-mod intrinsics;
-#[cfg(test)]
-mod tests;
+//! A range as a set: how it is made, read, joined and cut.
 
 use std::fmt;
 
@@ -17,19 +6,20 @@ use dashu_int::IBig;
 use itertools::{Itertools, iproduct};
 use smallvec::{SmallVec, smallvec};
 
-use self::interval::{Interval, power_of_two};
+use super::interval::{Interval, power_of_two};
 use crate::ir::{Constant, Flags, signed, wrapped};
+use crate::semantics::{Sign, integer_width};
 
 /// The `count` values from `start` upwards, modulo 2^`width`. Operands must have equal widths.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Range {
-    width: u32,
+    pub(super) width: u32,
     /// Unsigned. It is 0 in the empty and the full range, so that equal sets compare equal.
     start: IBig,
     count: IBig,
 }
 
-type Intervals = SmallVec<[Interval; 4]>;
+pub(super) type Intervals = SmallVec<[Interval; 4]>;
 
 impl Range {
     pub fn empty(width: u32) -> Range {
@@ -45,9 +35,14 @@ impl Range {
         Range::counted(width, value.into(), IBig::ONE)
     }
 
+    /// An `i1` that has this value, if it is known.
+    pub fn of_bool(value: Option<bool>) -> Range {
+        value.map_or(Range::full(1), |value| Range::constant(1, u8::from(value)))
+    }
+
     /// The one value of an integer constant.
     pub fn of_constant(constant: &Constant) -> Option<Range> {
-        Some(Range::constant(constant.ty.integer_bits()?, constant.as_unsigned()?.clone()))
+        Some(Range::constant(integer_width(constant.ty)?, constant.as_unsigned()?.clone()))
     }
 
     /// `[low, high)`, wrapping if need be, as in `range` metadata. Equal ends give the empty range.
@@ -75,12 +70,12 @@ impl Range {
         }
     }
 
-    fn wrapping(width: u32, interval: Interval) -> Range {
+    pub(super) fn wrapping(width: u32, interval: Interval) -> Range {
         Range::between(width, interval.min, interval.max)
     }
 
     /// The smallest range that holds all the intervals: everything but their widest gap.
-    fn covering(width: u32, intervals: impl IntoIterator<Item = Interval>) -> Range {
+    pub(super) fn covering(width: u32, intervals: impl IntoIterator<Item = Interval>) -> Range {
         let ranges = intervals.into_iter().map(|interval| Range::wrapping(width, interval));
         let mut parts: Intervals = ranges.flat_map(|range| range.unsigned_parts()).collect();
         parts.sort_unstable();
@@ -156,11 +151,24 @@ impl Range {
         self.signed_parts().pop().map(|part| part.max)
     }
 
-    fn unsigned_parts(&self) -> Intervals {
+    /// The least and the greatest value in one reading, if they fit.
+    pub fn bounds(&self, sign: Sign) -> Option<(i128, i128)> {
+        let parts = self.parts_in(sign);
+        Some(((&parts.first()?.min).try_into().ok()?, (&parts.last()?.max).try_into().ok()?))
+    }
+
+    pub(super) fn parts_in(&self, sign: Sign) -> Intervals {
+        match sign {
+            Sign::Signed => self.signed_parts(),
+            Sign::Unsigned => self.unsigned_parts(),
+        }
+    }
+
+    pub(super) fn unsigned_parts(&self) -> Intervals {
         self.parts(self.start.clone(), Interval::unsigned(self.width))
     }
 
-    fn signed_parts(&self) -> Intervals {
+    pub(super) fn signed_parts(&self) -> Intervals {
         self.parts(signed(&self.start, self.width), Interval::signed(self.width))
     }
 
@@ -208,7 +216,7 @@ impl Range {
         early.union(&Range::counted(self.width, self.start.clone(), after_wrapping))
     }
 
-    fn common_parts(&self, other: &Range) -> Intervals {
+    pub(super) fn common_parts(&self, other: &Range) -> Intervals {
         let (ours, theirs) = (self.unsigned_parts(), other.unsigned_parts());
         let pairs = iproduct!(ours.iter(), theirs.iter());
         pairs.map(|(a, b)| a.within(b)).filter(|common| !common.is_empty()).collect()

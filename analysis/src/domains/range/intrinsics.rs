@@ -1,65 +1,53 @@
-//! The integer intrinsics, each under its own name.
+//! The integer intrinsics.
 
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use itertools::iproduct;
 
-use super::Range;
 use super::binary::Piece;
 use super::interval::Interval;
-
-#[derive(Clone, Copy)]
-enum Reading {
-    Signed,
-    Unsigned,
-}
+use super::set::Range;
+use crate::ir::Flags;
+use crate::semantics::{BinaryOp, Checked, Extremum, Sign};
 
 impl Range {
-    pub fn umin(&self, other: &Range) -> Range {
-        self.saturated(other, Reading::Unsigned, lesser)
+    pub fn extremum(&self, which: Extremum, sign: Sign, other: &Range) -> Range {
+        match which {
+            Extremum::Min => self.saturated(other, sign, lesser),
+            Extremum::Max => self.saturated(other, sign, greater),
+        }
     }
 
-    pub fn umax(&self, other: &Range) -> Range {
-        self.saturated(other, Reading::Unsigned, greater)
+    pub fn add_sat(&self, sign: Sign, other: &Range) -> Range {
+        self.saturated(other, sign, Interval::sum)
     }
 
-    pub fn smin(&self, other: &Range) -> Range {
-        self.saturated(other, Reading::Signed, lesser)
+    pub fn sub_sat(&self, sign: Sign, other: &Range) -> Range {
+        self.saturated(other, sign, Interval::difference)
     }
 
-    pub fn smax(&self, other: &Range) -> Range {
-        self.saturated(other, Reading::Signed, greater)
-    }
-
-    pub fn uadd_sat(&self, other: &Range) -> Range {
-        self.saturated(other, Reading::Unsigned, Interval::sum)
-    }
-
-    pub fn usub_sat(&self, other: &Range) -> Range {
-        self.saturated(other, Reading::Unsigned, Interval::difference)
-    }
-
-    pub fn sadd_sat(&self, other: &Range) -> Range {
-        self.saturated(other, Reading::Signed, Interval::sum)
-    }
-
-    pub fn ssub_sat(&self, other: &Range) -> Range {
-        self.saturated(other, Reading::Signed, Interval::difference)
+    /// Whether an operation overflows, if that is the same for every pair of values.
+    pub fn overflows(&self, operation: Checked, sign: Sign, other: &Range) -> Option<bool> {
+        let wide = 2 * self.width + 1;
+        let extend = |range: &Range| Range::covering(wide, range.parts_in(sign));
+        let exact = extend(self).binary(BinaryOp::from(operation), Flags::empty(), &extend(other));
+        let fitting = extend(&Range::full(self.width));
+        if fitting.complement().contains_range(&exact) {
+            return Some(true);
+        }
+        fitting.contains_range(&exact).then_some(false)
     }
 
     fn saturated(
         &self,
         other: &Range,
-        reading: Reading,
+        sign: Sign,
         combine: fn(&Interval, &Interval) -> Interval,
     ) -> Range {
-        let (left, right, limits) = match reading {
-            Reading::Signed => {
-                (self.signed_parts(), other.signed_parts(), Interval::signed(self.width))
-            }
-            Reading::Unsigned => {
-                (self.unsigned_parts(), other.unsigned_parts(), Interval::unsigned(self.width))
-            }
+        let (left, right) = (self.parts_in(sign), other.parts_in(sign));
+        let limits = match sign {
+            Sign::Signed => Interval::signed(self.width),
+            Sign::Unsigned => Interval::unsigned(self.width),
         };
         let clamp = |value: IBig| value.clamp(limits.min.clone(), limits.max.clone());
         let results = iproduct!(&left, &right).map(|(a, b)| combine(a, b));

@@ -1,0 +1,4 @@
+//! The words for what the analyses found. An analysis gives its evidence as an enum that holds
+//! handles, and it is put into a sentence here, when somebody looks.
+
+pub(super) mod loops;
