@@ -7,6 +7,7 @@ mod domains;
 mod flow;
 mod ide;
 mod ir;
+mod lint;
 mod lit;
 mod loops;
 mod parallel;

@@ -1,6 +1,6 @@
 //! `AAAlign`: a power of two that divides a pointer's address.
 
-use super::Context;
+use super::context::Context;
 use super::value_property::{Query, VACUOUS, ValueProperty};
 use crate::flow::Point;
 use crate::ir::{Attr, ConstantKind, Detail, Instruction, Opcode, Value};
@@ -13,9 +13,7 @@ fn at_offset(align: u64, offset: i64) -> u64 {
 }
 
 impl ValueProperty for Align {
-    const NAME: &'static str = "AAAlign";
     const ATTRIBUTE: Attr = Attr::Align;
-    const ADJECTIVE: &'static str = "aligned";
 
     fn of_definition(query: &mut Query<'_, '_, Self>, value: Value, point: Point) -> u64 {
         let function = query.context.function;

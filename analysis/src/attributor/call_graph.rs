@@ -6,9 +6,11 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::levels::Levels;
 use crate::cancel::{Cancel, Cancelled};
-use crate::flow::{Components, Groups, SsaFunction};
-use crate::ir::{Attr, Function, ItemId, Module, Qualifier};
+use crate::domains::range_width;
+use crate::flow::{Groups, SsaFunction};
+use crate::ir::{Attr, Function, ItemId};
 use crate::source::{ItemKind, Name, Revision, Symbol, TokenKind, Tokens};
 use crate::verify::Verified;
 
@@ -28,6 +30,11 @@ struct Links {
     calls: Vec<Name>,
     /// The globals that it uses in any other way.
     escapes: Vec<Name>,
+    /// Whether it has a parameter and a result that have ranges.
+    maps_ranges: bool,
+    /// Whether it calls such a local function more than once, so that what one call returns may decide
+    /// what another is given.
+    may_feed_back: bool,
 }
 
 pub struct Node {
@@ -53,11 +60,11 @@ pub struct CallGraph {
     by_name: FxHashMap<Name, FunctionId>,
     callees: Groups<FunctionId>,
     callers: Groups<FunctionId>,
-    /// The strongly connected components, each in text order.
-    components: Groups<FunctionId>,
-    component_of: Vec<u32>,
-    /// The components by height. One calls only into lower levels.
-    pub levels: Groups<u32>,
+    /// Each component is a cycle of calls, or a function that is on none.
+    pub cycles: Levels<FunctionId>,
+    /// Each component is a group whose values are solved together: a cycle of calls, or a function
+    /// with the callees whose results it may feed back to them.
+    pub groups: Levels<FunctionId>,
     /// The functions whose blocks have their address taken.
     block_owners: FxHashSet<Name>,
     interface: Revision,
@@ -145,33 +152,24 @@ impl CallGraph {
         let callees = Groups::new(nodes.len(), edges.iter().map(|&(from, to)| (from.index(), to)));
         let callers = Groups::new(nodes.len(), edges.iter().map(|&(from, to)| (to.index(), from)));
 
-        let found = Components::new(nodes.len(), |node| {
-            callees.get(node as usize).iter().map(|callee| callee.as_u32())
-        });
-        let component_of: Vec<u32> =
-            nodes.keys().map(|id| found.component_of(id.as_u32()) as u32).collect();
-        let mut heights = vec![0; found.count()];
-        for (component, members) in found.iter().enumerate() {
-            let called = members.iter().flat_map(|&member| callees.get(member as usize));
-            let below = called
-                .map(|callee| component_of[callee.index()] as usize)
-                .filter(|other| *other != component);
-            heights[component] = below.map(|other| heights[other] + 1).max().unwrap_or(0);
-        }
-        let level_count = heights.iter().max().map_or(0, |highest| highest + 1);
+        let is_fed_back = |&&(caller, callee): &&(FunctionId, FunctionId)| {
+            nodes[caller].links.may_feed_back
+                && nodes[callee].is_closed
+                && nodes[callee].links.maps_ranges
+                && callers.get(callee.index()) == [caller]
+        };
+        let reversed = edges.iter().filter(is_fed_back).map(|&(caller, callee)| (callee, caller));
+        let dependences = edges.iter().copied().chain(reversed);
+        let dependences =
+            Groups::new(nodes.len(), dependences.map(|(from, to)| (from.index(), to)));
         CallGraph {
-            components: Groups::new(
-                found.count(),
-                (0..nodes.len())
-                    .map(|index| (component_of[index] as usize, FunctionId::new(index))),
-            ),
-            levels: Groups::new(level_count, heights.iter().copied().zip(0..)),
+            cycles: Levels::new(&callees),
+            groups: Levels::new(&dependences),
             interface: module.interface(),
             nodes,
             by_name,
             callees,
             callers,
-            component_of,
             block_owners,
             is_whole,
         }
@@ -203,13 +201,13 @@ impl CallGraph {
         self.callers.get(id.index())
     }
 
-    pub fn members(&self, component: u32) -> &[FunctionId] {
-        self.components.get(component as usize)
-    }
-
     /// The functions that `id` is in a cycle of calls with, itself included.
     pub fn component(&self, id: FunctionId) -> &[FunctionId] {
-        self.members(self.component_of[id.index()])
+        self.cycles.members(self.cycles.component_of(id))
+    }
+
+    pub fn is_recursive(&self, id: FunctionId) -> bool {
+        self.component(id).len() > 1 || self.callees(id).contains(&id)
     }
 
     pub fn has_address_taken_blocks(&self, id: FunctionId) -> bool {
@@ -267,11 +265,18 @@ impl Links {
         let mut seen = FxHashSet::default();
         let mut calls = Vec::new();
         let mut callee_spans = FxHashSet::default();
+        let mut may_feed_back = false;
         for call in function.body.instructions.values() {
             // A callee that promotion found in a variable has had its address taken all the same.
             if let Some(callee) = function.call_site(call).and_then(|site| site.callee) {
                 callee_spans.insert(call.operands[0].span);
-                calls.extend(Some(callee.global.name).filter(|name| seen.insert(*name)));
+                let is_first = seen.insert(callee.global.name);
+                if is_first {
+                    calls.push(callee.global.name);
+                }
+                may_feed_back |= callee.global.linkage.is_local()
+                    && maps_ranges(callee)
+                    && (!is_first || function.flow.loops().innermost(call.block).is_some());
             }
         }
         let is_broken = verified.is_broken(item);
@@ -286,20 +291,13 @@ impl Links {
         if is_sealed {
             escapes.push(function.header.global.name);
         }
-        let is_exact =
-            !is_broken && !is_sealed && !is_replaceable(&verified.module, function.header);
-        Links { is_transparent: true, is_exact, calls, escapes }
+        let is_exact = !is_broken && !is_sealed && !verified.module.is_replaceable(function.header);
+        let maps_ranges = maps_ranges(function.header);
+        Links { is_transparent: true, is_exact, calls, escapes, maps_ranges, may_feed_back }
     }
 }
 
-/// Whether another body may run in place of the one that is written.
-pub fn is_replaceable(module: &Module, function: &Function) -> bool {
-    let global = &function.global;
-    let is_bound_here = global.linkage.is_local()
-        || [Qualifier::DsoLocal, Qualifier::Hidden, Qualifier::Protected]
-            .into_iter()
-            .any(|word| global.qualifier(word).is_some());
-    global.linkage.is_replaceable()
-        || module.attributes(&function.attributes).has(Attr::NoBuiltin)
-        || !is_bound_here && module.flag("SemanticInterposition").is_some_and(|value| value != 0)
+fn maps_ranges(function: &Function) -> bool {
+    range_width(function.result).is_some()
+        && function.parameters.iter().any(|parameter| range_width(parameter.ty).is_some())
 }

@@ -1,46 +1,33 @@
 //! One function's window on the solved states. Every read through it is recorded as a dependence.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::entries::Entries;
-use super::solver::{Direction, Entry, State, Table, downcast};
-use super::{
-    AbstractAttribute, Attributor, Deduction, Explanation, Exploration, FunctionId, Position,
-};
-use crate::flow::SsaFunction;
-use crate::ir::{CallSite, InstId, Instruction};
+use super::call_graph::FunctionId;
+use super::exploration::Exploration;
+use super::table::{Entries, Entry, Reads, State, Table, Tables};
+use crate::domains::{Range, ValueFacts};
+use crate::flow::{Edge, Point, SsaFunction};
+use crate::ir::{BlockId, CallSite, InstId, Instruction, Opcode, Value};
+use crate::semantics::Effects;
 use crate::source::Name;
 use crate::verify::Verified;
 
-/// Sets of tables, a bit for each: those read for the function itself, a callee, or a caller.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Reads {
-    pub own: u64,
-    pub callees: u64,
-    pub callers: u64,
-}
-
-impl Reads {
-    pub fn union(self, other: Reads) -> Reads {
-        Reads {
-            own: self.own | other.own,
-            callees: self.callees | other.callees,
-            callers: self.callers | other.callers,
-        }
-    }
-
-    pub fn overlap(self, other: Reads) -> bool {
-        self.own & other.own != 0
-            || self.callees & other.callees != 0
-            || self.callers & other.callers != 0
-    }
+/// The way in which one pass of an AA goes through the call graph.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    /// Callees first. Reads of callees see this pass, and reads of callers the one before.
+    BottomUp,
+    /// The other way pass.
+    TopDown,
+    /// All functions at once, for an AA that never reads its own state for another function.
+    Apart,
 }
 
 /// The table that is being solved.
 #[derive(Clone, Copy)]
-pub struct Round<'a> {
+pub struct Pass<'a> {
     pub kind: TypeId,
     pub direction: Direction,
     /// Final for every function that the direction puts before this component.
@@ -48,44 +35,38 @@ pub struct Round<'a> {
     pub members: &'a [FunctionId],
     /// The members' states so far. Empty when nothing may be assumed.
     pub assumed: &'a [Option<Arc<Entry>>],
-    /// How often this function has been updated in the round.
-    pub updates: usize,
 }
 
 pub struct Context<'a> {
     pub function: SsaFunction<'a>,
-    pub(super) id: FunctionId,
-    pub(super) attributor: &'a Attributor,
-    pub(super) verified: &'a Verified,
-    round: Option<Round<'a>>,
+    id: FunctionId,
+    tables: &'a Tables,
+    verified: &'a Verified,
+    pass: Option<Pass<'a>>,
     reads: Cell<Reads>,
     is_assumed: Cell<bool>,
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(
-        attributor: &'a Attributor,
-        verified: &'a Verified,
-        id: FunctionId,
-    ) -> Option<Self> {
-        let node = Some(&attributor.graph[id]).filter(|node| node.is_transparent())?;
+    pub(super) fn new(tables: &'a Tables, verified: &'a Verified, id: FunctionId) -> Option<Self> {
+        let node = Some(&tables.graph[id]).filter(|node| node.is_transparent())?;
         let function = verified.ssa(node.item)?;
         Some(Context {
             function,
             id,
-            attributor,
+            tables,
             verified,
-            round: None,
+            pass: None,
             reads: Cell::default(),
             is_assumed: Cell::default(),
         })
     }
 
-    pub(super) fn in_round(self, round: Round<'a>) -> Self {
-        Context { round: Some(round), ..self }
+    pub(super) fn in_pass(self, pass: Pass<'a>) -> Self {
+        Context { pass: Some(pass), ..self }
     }
 
-    pub(super) fn into_entry(self, state: Box<State>) -> Entry {
+    pub(super) fn into_entry(self, state: Arc<State>) -> Entry {
         Entry { state, reads: self.reads.get(), is_assumed: self.is_assumed.get() }
     }
 
@@ -95,126 +76,105 @@ impl<'a> Context<'a> {
 
     /// The last finished table of an AA, with its bit.
     fn table<A: Any>(&self) -> Option<(&'a Table, u64)> {
-        let index =
-            self.attributor.tables.iter().rposition(|table| table.kind == TypeId::of::<A>())?;
-        Some((&self.attributor.tables[index], 1 << index))
+        let solved = &self.tables.solved;
+        let index = solved.iter().rposition(|table| table.kind == TypeId::of::<A>());
+        let is_being_solved = self.pass.is_some_and(|pass| pass.kind == TypeId::of::<A>());
+        assert!(index.is_some() || is_being_solved, "{} is read but not named", type_name::<A>());
+        index.map(|index| (&solved[index], 1 << index))
     }
 
-    /// This function's state from the AA's last finished round, if there was one.
-    pub(super) fn earlier<A: AbstractAttribute>(&self) -> Option<&'a A> {
-        let (table, own) = self.table::<A>()?;
+    /// This function's state from the last finished pass of an AA.
+    pub fn get<A: Any>(&self) -> &'a A {
+        let (table, own) = self.table::<A>().expect("an AA reads itself only in a later pass");
         self.record(Reads { own, ..Reads::default() });
-        Some(downcast(&*table.entries.get(self.id)?.state))
+        table.entries.get(self.id).expect("a transparent function has every state").state()
     }
 
-    /// This function's state for an AA that is listed before the one that asks.
-    pub fn get<A: AbstractAttribute>(&self) -> &'a A {
-        self.earlier().expect("an AA reads only those that are solved before it")
-    }
-
-    /// This function's state so far in a cycle of calls, and how often it has been updated.
-    pub(super) fn assumed<A: AbstractAttribute>(&self) -> Option<(&'a A, usize)> {
-        let round = self.round?;
-        let entry = round.assumed.get(round.members.binary_search(&self.id).ok()?)?.as_ref()?;
-        Some((downcast(&*entry.state), round.updates))
+    /// This function's state so far in a cycle of calls.
+    pub(super) fn assumed<A: Any>(&self) -> Option<&'a A> {
+        let pass = self.pass?;
+        let entry = pass.assumed.get(pass.members.binary_search(&self.id).ok()?)?.as_ref()?;
+        Some(entry.state())
     }
 
     pub(super) fn is_top_down(&self) -> bool {
-        self.round.is_some_and(|round| round.direction == Direction::TopDown)
+        self.pass.is_some_and(|pass| pass.direction == Direction::TopDown)
     }
 
     /// Another function's newest state, with the bit of the table that it is from.
-    fn neighbour<A: AbstractAttribute>(
+    fn neighbour<A: Any>(
         &self,
         other: FunctionId,
         solved_first: Direction,
     ) -> (Option<&'a A>, u64) {
-        let Some(round) = self
-            .round
-            .filter(|round| round.kind == TypeId::of::<A>() && round.direction == solved_first)
+        let Some(pass) = self
+            .pass
+            .filter(|pass| pass.kind == TypeId::of::<A>() && pass.direction == solved_first)
         else {
             let Some((table, bit)) = self.table::<A>() else { return (None, 0) };
-            return (table.entries.get(other).map(|entry| downcast(&*entry.state)), bit);
+            return (table.entries.get(other).map(|entry| entry.state()), bit);
         };
-        let entry = match round.members.binary_search(&other) {
-            Ok(member) => round
+        let entry = match pass.members.binary_search(&other) {
+            Ok(member) => pass
                 .assumed
                 .get(member)
                 .inspect(|_| self.is_assumed.set(true))
                 .and_then(Option::as_ref),
-            Err(_) => round.finished.get(other),
+            Err(_) => pass.finished.get(other),
         };
-        (entry.map(|entry| downcast(&*entry.state)), 1 << self.attributor.tables.len())
+        (entry.map(|entry| entry.state()), 1 << self.tables.solved.len())
     }
 
     /// The state of a function that this one calls, if its body is certainly the one that runs.
-    pub(super) fn callee_named<A: AbstractAttribute>(&self, name: Name) -> Option<&'a A> {
-        let graph = &self.attributor.graph;
+    pub(super) fn callee_named<A: Any>(&self, name: Name) -> Option<&'a A> {
+        let graph = &self.tables.graph;
         let callee = graph.find(name)?;
         let (state, callees) = self.neighbour(callee, Direction::BottomUp);
         self.record(Reads { callees, ..Reads::default() });
         state.filter(|_| graph[callee].is_exact())
     }
 
-    pub fn callee<A: AbstractAttribute>(&self, site: &CallSite<'_>) -> Option<&'a A> {
+    pub fn callee<A: Any>(&self, site: &CallSite<'_>) -> Option<&'a A> {
         self.callee_named(site.callee?.global.name)
     }
 
-    pub(super) fn callee_names(&self) -> impl Iterator<Item = Name> {
-        let graph = &self.attributor.graph;
-        self.record(Reads { callees: 1 << self.attributor.tables.len(), ..Reads::default() });
-        graph.callees(self.id).iter().map(|&callee| graph[callee].name)
-    }
-
     /// The states of all callers, if every caller is known and has one.
-    pub(super) fn callers<A: AbstractAttribute>(&self) -> Option<Vec<(FunctionId, &'a A)>> {
+    pub(super) fn callers<A: Any>(&self) -> Option<Vec<(FunctionId, &'a A)>> {
         if !self.is_closed() {
             return None;
         }
-        self.record(Reads { callers: 1 << self.attributor.tables.len(), ..Reads::default() });
+        self.record(Reads { callers: 1 << self.tables.solved.len(), ..Reads::default() });
         let read = |&caller: &FunctionId| {
             let (state, callers) = self.neighbour(caller, Direction::TopDown);
             self.record(Reads { callers, ..Reads::default() });
             Some((caller, state?))
         };
-        self.attributor.graph.callers(self.id).iter().map(read).collect()
+        self.tables.graph.callers(self.id).iter().map(read).collect()
     }
 
     /// The states of the callers that can really call this function.
-    pub(super) fn live_callers<A: AbstractAttribute>(&self) -> Option<Vec<&'a A>> {
+    pub(super) fn live_callers<A: Any>(&self) -> Option<Vec<&'a A>> {
         let callers = self.callers::<Exploration>()?.into_iter().zip(self.callers::<A>()?);
         let live = callers
             .filter(|((_, exploration), _)| exploration.arguments_for(self.name()).is_some());
         Some(live.map(|(_, (_, state))| state).collect())
     }
 
-    /// Calls `visit` with the final state of each AA.
-    pub(super) fn each_state(&self, mut visit: impl FnMut(&'a Table, &'a State)) {
-        let tables = &self.attributor.tables;
-        self.record(Reads { own: u64::MAX, ..Reads::default() });
-        for (index, table) in tables.iter().enumerate() {
-            let is_last = tables[index + 1..].iter().all(|later| later.kind != table.kind);
-            if let Some(entry) = table.entries.get(self.id).filter(|_| is_last) {
-                visit(table, &*entry.state);
-            }
-        }
-    }
-
-    /// Whether some round of the AA leaned on an assumption that the fixpoint then confirmed.
-    pub(super) fn was_assumed<A: AbstractAttribute>(&self) -> bool {
-        let rounds = self.attributor.tables.iter().filter(|table| table.kind == TypeId::of::<A>());
-        rounds.filter_map(|table| table.entries.get(self.id)).any(|entry| entry.is_assumed)
+    /// Whether some pass of the AA leaned on an assumption that the fixpoint then confirmed.
+    pub fn was_assumed<A: Any>(&self) -> bool {
+        let passes = self.tables.solved.iter().filter(|table| table.kind == TypeId::of::<A>());
+        passes.filter_map(|table| table.entries.get(self.id)).any(|entry| entry.is_assumed)
     }
 
     /// The window of another function, for explanations. Its reads are not recorded.
     pub fn of(&self, name: Name) -> Option<Context<'a>> {
-        Context::new(self.attributor, self.verified, self.attributor.graph.find(name)?)
+        Context::new(self.tables, self.verified, self.tables.graph.find(name)?)
     }
 
     /// Each live call of this function, with its caller. Only for explanations, like `of`.
     pub fn call_sites(&self) -> impl Iterator<Item = (Context<'a>, Vec<InstId>)> {
-        let callers = self.attributor.graph.callers(self.id).iter();
-        let callers = callers.filter_map(|&id| Context::new(self.attributor, self.verified, id));
+        let callers = self.tables.graph.callers(self.id).iter();
+        let callers = callers.filter_map(|&id| Context::new(self.tables, self.verified, id));
         callers.filter(|caller| !caller.get::<Exploration>().is_dead).map(|caller| {
             let is_call =
                 |call: &Instruction| caller.function.body.callee(call) == Some(self.name());
@@ -227,18 +187,22 @@ impl<'a> Context<'a> {
         })
     }
 
+    pub fn effects_of_call(&self, site: &CallSite<'a>) -> Effects<'a> {
+        Effects::of_call(self.function.module, self.function.body, *site)
+    }
+
     pub fn name(&self) -> Name {
         self.function.header.global.name
     }
 
     /// Whether every use of the function is a direct call that is in sight.
     pub fn is_closed(&self) -> bool {
-        self.attributor.graph[self.id].is_closed
+        self.tables.graph[self.id].is_closed
     }
 
     /// Whether what is proven of this body is true of the function.
     pub fn is_exact(&self) -> bool {
-        self.attributor.graph[self.id].is_exact()
+        self.tables.graph[self.id].is_exact()
     }
 
     pub fn is_broken(&self) -> bool {
@@ -246,7 +210,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn has_address_taken_blocks(&self) -> bool {
-        self.attributor.graph.has_address_taken_blocks(self.id)
+        self.tables.graph.has_address_taken_blocks(self.id)
     }
 
     /// The instructions that can run, in text order of their blocks.
@@ -254,15 +218,35 @@ impl<'a> Context<'a> {
         self.get::<Exploration>().live_instructions(self.function)
     }
 
-    pub fn explain(&self, position: Position) -> Vec<Explanation> {
-        let mut rows = Vec::new();
-        self.each_state(|table, state| (table.explain)(state, self, position, &mut rows));
-        rows
+    /// Where to ask about a written value: at its user, or else at its definition.
+    pub fn point_for(&self, value: Value, user: Option<InstId>) -> Option<Point> {
+        let function = self.function;
+        let point = match (user, value) {
+            (Some(user), _) if function.body[user].opcode != Opcode::Phi => function.point_of(user),
+            (_, Value::Instruction(id)) => function.point_of(id),
+            _ => Point::start_of(BlockId::ENTRY),
+        };
+        self.get::<Exploration>().is_block_live(point.block).then_some(point)
     }
 
-    pub fn deductions(&self) -> Vec<Deduction> {
-        let mut deductions = Vec::new();
-        self.each_state(|table, state| (table.manifest)(state, self, &mut deductions));
-        deductions
+    /// The other functions on this one's cycle of calls.
+    pub fn cycle_partners(&self) -> impl Iterator<Item = Name> {
+        let graph = &self.tables.graph;
+        let others = graph.component(self.id).iter().filter(|&&other| other != self.id);
+        others.map(|&other| graph[other].name)
+    }
+}
+
+impl ValueFacts for Context<'_> {
+    fn range(&self, value: Value, point: Point) -> Option<Range> {
+        self.get::<Exploration>().range(self.function, value, point)
+    }
+
+    fn is_live(&self, edge: Edge) -> bool {
+        self.get::<Exploration>().is_edge_live(edge)
+    }
+
+    fn is_reached(&self, block: BlockId) -> bool {
+        self.get::<Exploration>().is_block_live(block)
     }
 }

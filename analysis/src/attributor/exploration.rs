@@ -1,143 +1,55 @@
 //! The state that ranges, dead blocks, `noreturn` and `nounwind` share. Each of them can sharpen
-//! the others, so one exploration of a body finds them all; see `explorer`.
-//!
-//! This file connects explorations across calls: what a callee may do flows up, and the ranges of
-//! arguments flow down. Every round is sound alone, and each starts from the one before.
+//! the others, so one exploration of a body finds them all.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::explorer::{Explored, explore};
-
-use super::{
-    AbstractAttribute, Context, Deduction, Explanation, LoopVerdicts, Position, value_range,
-};
-use crate::domains::{Guards, Range, Ranges};
+use super::boundary::{Arguments, Outcome};
+use super::explorer::Explored;
+use crate::domains::{Range, Ranges, ValueFacts};
 use crate::flow::{Edge, Point, SsaFunction};
 use crate::ir::{BlockId, InstId, Instruction, Value};
 use crate::source::Name;
 
-/// In a cycle of calls, a range may grow this often before it is widened.
-const UPDATES_BEFORE_WIDENING: usize = 3;
-
-/// What a call of the function may do.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outcome {
-    pub returns: bool,
-    pub unwinds: bool,
-    /// The range of the result, if it returns one that has a range.
-    pub result: Option<Range>,
-}
-
-/// The range of each argument, where it has one.
-pub type Arguments = Box<[Option<Range>]>;
-
-/// All that an exploration reads, apart from the text.
-#[derive(Default, PartialEq)]
-pub struct Inputs {
-    /// What the call sites pass, if all are known.
-    pub arguments: Option<Arguments>,
-    pub callees: FxHashMap<Name, Outcome>,
-    /// The exits of loops that were proven endless.
-    pub never_taken: Vec<Edge>,
-}
-
+#[derive(Clone)]
 pub struct Exploration {
     /// Whether nothing can call it. It is then explored as if anything could.
     pub is_dead: bool,
-    pub(super) outcome: Outcome,
-    pub(super) explored: Arc<Explored>,
+    /// What callers go by. In a cycle it may allow more than `explored` found.
+    pub outcome: Outcome,
+    pub explored: Arc<Explored>,
 }
 
-impl AbstractAttribute for Exploration {
-    fn optimistic(_: &Context<'_>) -> Self {
-        Exploration { is_dead: true, outcome: Outcome::default(), explored: Arc::default() }
-    }
-
-    fn update(context: &Context<'_>) -> Self {
-        let earlier = context.earlier::<Self>();
-        let (is_dead, arguments) = match earlier {
-            _ if context.is_top_down() => from_call_sites(context),
-            Some(earlier) => (earlier.is_dead, earlier.explored.inputs.arguments.clone()),
-            None => (false, None),
-        };
-        let outcome_of = |name| Some((name, context.callee_named::<Self>(name)?.outcome.clone()));
-        let inputs = Inputs {
-            arguments,
-            callees: context.callee_names().filter_map(outcome_of).collect(),
-            never_taken: context
-                .earlier::<LoopVerdicts>()
-                .map(LoopVerdicts::never_taken)
-                .unwrap_or_default(),
-        };
-        let explored = match earlier {
-            Some(earlier) if earlier.explored.inputs == inputs => earlier.explored.clone(),
-            Some(earlier) => {
-                Arc::new(explore(context.function, earlier.explored.guards.clone(), inputs))
-            }
-            None => {
-                let guards = Guards::new(context.function.body, context.function.flow);
-                Arc::new(explore(context.function, Arc::new(guards), inputs))
-            }
-        };
-        let mut outcome = explored.outcome.clone();
-        if let Some((assumed, updates)) = context.assumed::<Self>() {
-            outcome.returns |= assumed.outcome.returns;
-            outcome.unwinds |= assumed.outcome.unwinds;
-            if let Some(old) = &assumed.outcome.result {
-                outcome.result = Some(
-                    outcome.result.map_or_else(|| old.clone(), |new| grown(old, &new, updates)),
-                );
-            }
-        }
-        Exploration { is_dead, outcome, explored }
-    }
-
-    fn differs_for_callers(&self, other: &Self) -> bool {
-        self.outcome != other.outcome
-    }
-
-    fn differs_for_callees(&self, other: &Self) -> bool {
-        self.is_dead != other.is_dead || self.explored.calls != other.explored.calls
-    }
-
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        rows.extend(value_range::explain(context, position));
-    }
-
-    fn manifest(&self, context: &Context<'_>, deductions: &mut Vec<Deduction>) {
-        value_range::manifest(context, deductions);
-    }
+/// An exploration as the analyses of loops read it.
+pub struct ExploredFunction<'a> {
+    pub function: SsaFunction<'a>,
+    pub exploration: &'a Exploration,
 }
 
-fn grown(old: &Range, new: &Range, updates: usize) -> Range {
-    let both = old.union(new);
-    if updates < UPDATES_BEFORE_WIDENING { both } else { old.widen(&both) }
-}
-
-/// Merges two lists of arguments in place.
-pub(super) fn merge(all: &mut Arguments, more: &Arguments, join: impl Fn(&Range, &Range) -> Range) {
-    for (all, more) in all.iter_mut().zip(more) {
-        *all = all.as_ref().zip(more.as_ref()).map(|(all, more)| join(all, more));
+impl ValueFacts for ExploredFunction<'_> {
+    fn range(&self, value: Value, point: Point) -> Option<Range> {
+        self.exploration.range(self.function, value, point)
     }
-}
 
-/// Whether the function is dead, and what its live call sites pass.
-fn from_call_sites(context: &Context<'_>) -> (bool, Option<Arguments>) {
-    let Some(callers) = context.callers::<Exploration>() else { return (false, None) };
-    let mut passed = callers.iter().filter_map(|(_, caller)| caller.arguments_for(context.name()));
-    let Some(mut arguments) = passed.next().cloned() else { return (true, None) };
-    passed.for_each(|more| merge(&mut arguments, more, Range::union));
-    if let Some((assumed, updates)) = context.assumed::<Exploration>()
-        && let Some(old) = &assumed.explored.inputs.arguments
-    {
-        merge(&mut arguments, old, |new, old| grown(old, new, updates));
+    fn is_live(&self, edge: Edge) -> bool {
+        self.exploration.is_edge_live(edge)
     }
-    (false, Some(arguments))
+
+    fn is_reached(&self, block: BlockId) -> bool {
+        self.exploration.is_block_live(block)
+    }
 }
 
 impl Exploration {
+    pub(super) fn is_same(&self, other: &Exploration) -> bool {
+        Arc::ptr_eq(&self.explored, &other.explored)
+            && (self.is_dead, &self.outcome) == (other.is_dead, &other.outcome)
+    }
+
+    /// Whether the function's callees could tell the two apart.
+    pub(super) fn calls_differ(&self, other: &Exploration) -> bool {
+        self.is_dead != other.is_dead || self.explored.calls != other.explored.calls
+    }
+
     /// What this function passes to a local callee, if it can call it at all.
     pub(super) fn arguments_for(&self, callee: Name) -> Option<&Arguments> {
         self.explored.calls.get(&callee).filter(|_| !self.is_dead)
@@ -176,7 +88,7 @@ impl Exploration {
         })
     }
 
-    pub(super) fn ranges<'a>(&'a self, function: SsaFunction<'a>) -> Ranges<'a> {
+    pub fn ranges<'a>(&'a self, function: SsaFunction<'a>) -> Ranges<'a> {
         self.explored.ranges(function)
     }
 

@@ -13,7 +13,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::exploration::{Arguments, Inputs, Outcome, merge};
+use super::boundary::{Arguments, Inputs, Outcome, join_arguments};
 
 use crate::domains::{Guards, KnownRanges, Range, Ranges, argument_range, range_width};
 use crate::flow::{Edge, SsaFunction};
@@ -201,7 +201,10 @@ impl Explorer<'_> {
                 return Vec::new();
             }
             if let Some(Is(range)) = self.read(block, |ranges| ranges.evaluate(id, site.as_ref())) {
-                store(self, id, range);
+                let limit = self.state.inputs.limits.counters.get(&id);
+                let limited =
+                    limit.map(|limit| range.intersection(limit)).filter(|it| !it.is_empty());
+                store(self, id, limited.unwrap_or(range));
             }
             if let (Opcode::Invoke, [normal, unwind]) = (instruction.opcode, &*instruction.labels) {
                 let unwinds = unwinds || catches_hardware_faults(self.function);
@@ -214,7 +217,7 @@ impl Explorer<'_> {
         }
         let mut targets = self.read(block, |ranges| ranges.targets(block));
         targets.retain(|&to| {
-            self.state.inputs.never_taken.binary_search(&Edge { from: block, to }).is_err()
+            self.state.inputs.limits.never_taken.binary_search(&Edge { from: block, to }).is_err()
         });
         targets
     }
@@ -302,7 +305,7 @@ impl Explorer<'_> {
                         fixed.iter().map(|argument| range(argument.value)).collect();
                     calls
                         .entry(callee.global.name)
-                        .and_modify(|all| merge(all, &passed, Range::union))
+                        .and_modify(|all| join_arguments(all, &passed, Range::union))
                         .or_insert(passed);
                 }
                 if instruction.opcode == Opcode::Ret {

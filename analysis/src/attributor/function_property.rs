@@ -3,21 +3,18 @@
 
 use std::marker::PhantomData;
 
-use super::explanation::Blocker;
-use super::{
-    AbstractAttribute, Context, Deduction, Explanation, Exploration, Position, Slot, Status,
-};
+use super::blocker::Blocker;
+use super::context::{Context, Direction};
+use super::deduction::{Deduction, Slot};
+use super::solver::{AbstractAttribute, Kind};
 use crate::ir::{Attr, CallSite, InstId, Opcode};
 
 pub trait FunctionProperty: Send + Sync + Sized + 'static {
-    const NAME: &'static str;
     const ATTRIBUTE: Attr;
-    /// The reason that is given when nothing blocks it.
-    const PROVEN: &'static str;
     /// Whether it may be assumed of recursive calls. Termination, for one, may not.
     const IS_INDUCTIVE: bool = true;
-    /// Whether the exploration finds it out, so that the assumptions behind it are the exploration's.
-    const IS_EXPLORED: bool = false;
+    const PASSES: &'static [Direction] = &[Direction::BottomUp];
+    const READS: &'static [Kind] = &[];
 
     fn blocker(context: &Context<'_>) -> Option<Blocker>;
 
@@ -28,7 +25,7 @@ pub trait FunctionProperty: Send + Sync + Sized + 'static {
 }
 
 pub struct Holds<P> {
-    pub(super) blocker: Option<Blocker>,
+    pub blocker: Option<Blocker>,
     property: PhantomData<P>,
 }
 
@@ -52,27 +49,33 @@ impl Context<'_> {
     }
 
     /// Blames an instruction if it is a call that lacks the property, or has an error.
-    pub(super) fn call_blocker<P: FunctionProperty>(&self, id: InstId) -> Option<Blocker> {
+    pub fn call_blocker<P: FunctionProperty>(&self, id: InstId) -> Option<Blocker> {
         let instruction = &self.function.body[id];
         let lacks = match self.function.call_site(instruction) {
             Some(site) => !self.call_has::<P>(&site),
             None => instruction.opcode == Opcode::Broken,
         };
-        lacks.then(|| Blocker::call(self, id))
+        lacks.then(|| Blocker::call(id))
     }
 }
 
 impl<P: FunctionProperty> AbstractAttribute for Holds<P> {
-    fn optimistic(context: &Context<'_>) -> Self {
-        let recursion = || Blocker::new(context.function.header.global.name_span, "is recursive");
-        Holds::new((!P::IS_INDUCTIVE).then(recursion))
+    const PASSES: &'static [Direction] = P::PASSES;
+    const READS: &'static [Kind] = P::READS;
+
+    fn optimistic(_: &Context<'_>) -> Self {
+        Holds::new(if P::IS_INDUCTIVE { None } else { Some(Blocker::Recursion) })
     }
 
     fn update(context: &Context<'_>) -> Self {
         // The first blocker is the real cause. A later update might blame a call that only fails
         // because this function does.
-        let first = context.assumed::<Self>().and_then(|(assumed, _)| assumed.blocker.clone());
-        Holds::new(first.filter(|_| P::IS_INDUCTIVE).or_else(|| P::blocker(context)))
+        if P::IS_INDUCTIVE
+            && let Some(first) = context.assumed::<Self>().and_then(|it| it.blocker)
+        {
+            return Holds::new(Some(first));
+        }
+        Holds::new(P::blocker(context))
     }
 
     fn differs_for_callers(&self, other: &Self) -> bool {
@@ -81,41 +84,6 @@ impl<P: FunctionProperty> AbstractAttribute for Holds<P> {
 
     fn differs_for_callees(&self, other: &Self) -> bool {
         self.differs_for_callers(other)
-    }
-
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        let written = || Explanation::new(P::NAME, Status::Written, format!("`{}`", P::ATTRIBUTE));
-        let not_proven = |blocker| {
-            let row =
-                Explanation { attribute: P::NAME, status: Status::NotProven, steps: Vec::new() };
-            context.trace(row, blocker, &format!("`{}`", P::ATTRIBUTE), |callee| {
-                callee.get::<Self>().blocker.clone()
-            })
-        };
-        match position {
-            Position::Function => rows.push(match &self.blocker {
-                _ if context.function.attributes().has(P::ATTRIBUTE) => written(),
-                Some(blocker) => not_proven(blocker.clone()),
-                None if P::IS_EXPLORED => context.proven::<Exploration>(P::NAME, P::PROVEN),
-                None if P::IS_INDUCTIVE => context.proven::<Self>(P::NAME, P::PROVEN),
-                None => Explanation::new(P::NAME, Status::Known, P::PROVEN),
-            }),
-            Position::Instruction(id) => {
-                let Some(site) = context.function.call_site(&context.function.body[id]) else {
-                    return;
-                };
-                rows.push(match context.call_blocker::<P>(id) {
-                    _ if site.attributes().has(P::ATTRIBUTE) => written(),
-                    Some(blocker) => not_proven(blocker),
-                    None => Explanation::new(
-                        P::NAME,
-                        Status::Known,
-                        format!("of the callee: {}", P::PROVEN),
-                    ),
-                });
-            }
-            _ => {}
-        }
     }
 
     fn manifest(&self, _: &Context<'_>, deductions: &mut Vec<Deduction>) {

@@ -1,239 +1,135 @@
 //! `AAIsDead`: what never runs, and what runs to no purpose.
 //!
 //! The exploration has found the dead functions, blocks and edges. This adds the instructions that
-//! have no effect and that nothing with an effect needs, by marking back from those that have one,
-//! and it says why each piece is dead.
+//! have no effect and that nothing with an effect needs, by marking back from those that have one.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::{
-    AbstractAttribute, Context, Explanation, Exploration, Findings, NoUnwind, Position, Status,
-    WillReturn,
-};
-use crate::diagnostic::{Code, Finding, Place};
+use super::context::{Context, Direction};
+use super::exploration::Exploration;
+use super::function_property::Holds;
+use super::memory::Memory;
+use super::no_unwind::NoUnwind;
+use super::solver::{AbstractAttribute, Kind};
+use super::will_return::WillReturn;
 use crate::flow::Edge;
-use crate::ir::{Attr, BlockId, Flags, InstId, ModRef, Opcode, Type, Value};
+use crate::ir::{Attr, BlockId, Flags, InstId, ModRef, Opcode, Type};
 use crate::source::Span;
-
-const NAME: &str = "AAIsDead";
 
 pub struct IsDead {
     /// The instructions that can run but are not needed, in text order.
-    unused: Vec<InstId>,
+    pub unused: Vec<InstId>,
+}
+
+/// A piece of text that is dead for one reason.
+pub struct DeadCode {
+    pub span: Span,
+    pub reason: DeadReason,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DeadReason {
+    NeverCalled,
+    /// With the live instruction that keeps control away, unless no path leads here at all.
+    NeverRuns(Option<InstId>),
+    /// This many instructions from the first have no effect, and nothing needs them.
+    Unused {
+        first: InstId,
+        count: usize,
+    },
 }
 
 impl AbstractAttribute for IsDead {
+    const PASSES: &'static [Direction] = &[Direction::Apart];
+    const READS: &'static [Kind] =
+        &[Kind::of::<Memory>(), Kind::of::<Holds<NoUnwind>>(), Kind::of::<Holds<WillReturn>>()];
+
     fn update(context: &Context<'_>) -> Self {
         IsDead { unused: context.unused_instructions(|_| false, |_| false) }
     }
-
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        let known = |text: &str| Explanation::new(NAME, Status::Known, text);
-        let body = context.function.written;
-        rows.extend(match position {
-            Position::Function => self.explain_function(context),
-            Position::Block(block) => explain_block(context, block, "never runs: "),
-            Position::Instruction(id)
-            | Position::Value { value: Value::Instruction(id), user: None } => {
-                let stop =
-                    context.get::<Exploration>().stop_in(body[id].block).filter(|stop| *stop < id);
-                match stop {
-                    Some(stop) => Some(because(context, known("never runs: "), Some(stop))),
-                    None if self.unused.binary_search(&id).is_ok() => {
-                        Some(known("it has no effect, and nothing needs its result"))
-                    }
-                    None => explain_block(context, body[id].block, "never runs: "),
-                }
-            }
-            Position::Value { value: value @ Value::Argument(_), user: None } => {
-                let is_needed = |user: &InstId| {
-                    context.get::<Exploration>().can_run(context.function, *user)
-                        && self.unused.binary_search(user).is_err()
-                };
-                (!context.function.users(value).iter().any(is_needed))
-                    .then(|| known("no live code uses this argument"))
-            }
-            Position::Value { .. } => None,
-        });
-    }
-
-    fn diagnose(&self, context: &Context<'_>, findings: &mut Findings) {
-        let function = context.function;
-        if context.get::<Exploration>().is_dead {
-            let message = format!(
-                "`@{}` is never called: it has local linkage, and no live code uses it",
-                context.name()
-            );
-            return findings.always.push(Finding::new(
-                Code::DeadCode,
-                function.header.span,
-                message,
-            ));
-        }
-        findings.always.extend(never_run(context));
-        let body = function.written;
-        let is_next = |a: &InstId, b: &InstId| {
-            a.as_u32() + 1 == b.as_u32() && body[*a].block == body[*b].block
-        };
-        for run in self.unused.chunk_by(is_next) {
-            let message = match run {
-                [only] if body[*only].name.is_some() => format!(
-                    "`{}` is never needed, and computing it has no effect",
-                    body.spell((*only).into())
-                ),
-                [_] => "this call has no effect".to_owned(),
-                _ => format!(
-                    "these {} instructions have no effect, and nothing needs their results",
-                    run.len()
-                ),
-            };
-            findings.outside_tests.push(Finding::new(
-                Code::DeadCode,
-                body[run[0]].span.cover(body[run[run.len() - 1]].span),
-                message,
-            ));
-        }
-    }
-}
-
-impl IsDead {
-    fn explain_function(&self, context: &Context<'_>) -> Option<Explanation> {
-        let (function, exploration) = (context.function, context.get::<Exploration>());
-        if exploration.is_dead {
-            return Some(Explanation::new(
-                NAME,
-                Status::Known,
-                "never called: it has local linkage, and no live code uses it",
-            ));
-        }
-        let dead: Vec<BlockId> = function
-            .body
-            .blocks
-            .keys()
-            .filter(|&block| !exploration.is_block_live(block))
-            .collect();
-        let mut row = match dead.first() {
-            Some(&first) => explain_block(
-                context,
-                first,
-                &format!("{} of {} blocks dead: ", dead.len(), function.body.blocks.len()),
-            )?,
-            None => Explanation::new(NAME, Status::NotProven, "every block can be reached"),
-        };
-        if !self.unused.is_empty() {
-            let count = self.unused.len();
-            row = row
-                .then(format!("; {count} unused instruction{}", if count == 1 { "" } else { "s" }));
-            row.status = Status::Known;
-        }
-        let is_ignored = |(caller, calls): (Context<'_>, Vec<InstId>)| {
-            calls.iter().all(|&call| caller.function.users(call.into()).is_empty())
-        };
-        if function.header.result != Type::VOID
-            && context.is_closed()
-            && context.call_sites().all(is_ignored)
-        {
-            row = row.then("; no caller uses its result");
-            row.status = Status::Known;
-        }
-        Some(row)
-    }
-}
-
-fn explain_block(context: &Context<'_>, block: BlockId, lead: &str) -> Option<Explanation> {
-    let is_dead = !context.get::<Exploration>().is_block_live(block);
-    is_dead.then(|| {
-        because(context, Explanation::new(NAME, Status::Known, lead), causes(context)[block])
-    })
-}
-
-fn because(context: &Context<'_>, row: Explanation, cause: Option<InstId>) -> Explanation {
-    let row = row.then(describe(context, cause));
-    cause
-        .into_iter()
-        .fold(row, |row, cause| row.at(context, context.function.body[cause].opcode_span))
-}
-
-/// For each dead block that the graph leads to, the live instruction that keeps control from it.
-fn causes(context: &Context<'_>) -> SecondaryMap<BlockId, Option<InstId>> {
-    let (function, exploration) = (context.function, context.get::<Exploration>());
-    let cfg = &function.flow.cfg;
-    let mut causes = SecondaryMap::new();
-    for &block in cfg.reverse_postorder().iter().filter(|&&block| !exploration.is_block_live(block))
-    {
-        let cause = |&from: &BlockId| match exploration.is_block_live(from) {
-            true => exploration.stop_in(from).or(function.body.last(from)),
-            false => causes[from],
-        };
-        causes[block] = cfg.predecessors(block).iter().find_map(cause);
-    }
-    causes
-}
-
-fn describe(context: &Context<'_>, cause: Option<InstId>) -> String {
-    let function = context.function;
-    let Some(cause) = cause else { return "no path leads here from the entry".to_owned() };
-    let instruction = &function.body[cause];
-    let Some(site) = function.call_site(instruction) else { return context.decision(cause) };
-    let callee = function
-        .body
-        .callee(instruction)
-        .map_or("the callee".to_owned(), |name| format!("`@{name}`"));
-    match context.get::<Exploration>().explored.outcome_of(&site) {
-        (false, false) if instruction.opcode == Opcode::Invoke => {
-            format!("{callee} neither returns nor unwinds")
-        }
-        (false, _) => format!("{callee} does not return"),
-        _ => format!("{callee} cannot unwind"),
-    }
-}
-
-/// One finding for each stretch of text that never runs. A lone `unreachable` is as it should be.
-fn never_run(context: &Context<'_>) -> Vec<Finding> {
-    let (body, exploration) = (context.function.written, context.get::<Exploration>());
-    let causes = causes(context);
-    let mut stretches: Vec<(Span, Option<InstId>, bool)> = Vec::new();
-    let mut follows_dead_code = false;
-    for (id, block) in body.blocks.iter() {
-        let (dead, cause) = match exploration.stop_in(id) {
-            Some(stop) => (
-                &block.instructions[block.instructions.partition_point(|&other| other <= stop)..],
-                Some(stop),
-            ),
-            None if exploration.is_block_live(id) => (&[][..], None),
-            None => (&block.instructions[..], causes[id]),
-        };
-        let is_whole = dead.len() == block.instructions.len();
-        if let Some(&first) = dead.first() {
-            let span = if is_whole {
-                block.span
-            } else {
-                body[first].span.cover(Span::empty_at(block.span.end))
-            };
-            let has_code = dead.iter().any(|&id| body[id].opcode != Opcode::Unreachable);
-            match stretches.last_mut().filter(|_| follows_dead_code && is_whole) {
-                Some(last) => *last = (last.0.cover(span), last.1, last.2 || has_code),
-                None => stretches.push((span, cause, has_code)),
-            }
-        }
-        follows_dead_code = !dead.is_empty();
-    }
-    let finding = |(span, cause, _): (Span, Option<InstId>, bool)| {
-        let mut finding = Finding::new(
-            Code::DeadCode,
-            span,
-            format!("this never runs: {}", describe(context, cause)),
-        );
-        if let Some(cause) = cause {
-            finding
-                .relate(Place::Here(body[cause].opcode_span), "control cannot get there from here");
-        }
-        finding
-    };
-    stretches.into_iter().filter(|(.., has_code)| *has_code).map(finding).collect()
 }
 
 impl Context<'_> {
+    pub fn dead_code(&self) -> Vec<DeadCode> {
+        if self.get::<Exploration>().is_dead {
+            return vec![DeadCode {
+                span: self.function.header.span,
+                reason: DeadReason::NeverCalled,
+            }];
+        }
+        let body = self.function.written;
+        let is_next = |a: &InstId, b: &InstId| {
+            a.as_u32() + 1 == b.as_u32() && body[*a].block == body[*b].block
+        };
+        let mut dead = self.never_run();
+        for run in self.get::<IsDead>().unused.chunk_by(is_next) {
+            let (first, last) = (run[0], run[run.len() - 1]);
+            let reason = DeadReason::Unused { first, count: run.len() };
+            dead.push(DeadCode { span: body[first].span.cover(body[last].span), reason });
+        }
+        dead
+    }
+
+    /// For each dead block that the graph leads to, the live instruction that keeps control from it.
+    pub fn causes_of_dead_blocks(&self) -> SecondaryMap<BlockId, Option<InstId>> {
+        let (function, exploration) = (self.function, self.get::<Exploration>());
+        let cfg = &function.flow.cfg;
+        let mut causes = SecondaryMap::new();
+        for &block in cfg.reverse_postorder() {
+            if exploration.is_block_live(block) {
+                continue;
+            }
+            let cause = |&from: &BlockId| match exploration.is_block_live(from) {
+                true => exploration.stop_in(from).or(function.body.last(from)),
+                false => causes[from],
+            };
+            causes[block] = cfg.predecessors(block).iter().find_map(cause);
+        }
+        causes
+    }
+
+    /// Each stretch of text that never runs. A lone `unreachable` is as it should be.
+    fn never_run(&self) -> Vec<DeadCode> {
+        struct Stretch {
+            span: Span,
+            cause: Option<InstId>,
+            has_code: bool,
+        }
+        let (body, exploration) = (self.function.written, self.get::<Exploration>());
+        let causes = self.causes_of_dead_blocks();
+        let mut stretches: Vec<Stretch> = Vec::new();
+        let mut follows_dead_code = false;
+        for (id, block) in body.blocks.iter() {
+            let all = &block.instructions[..];
+            let (dead, cause) = match exploration.stop_in(id) {
+                Some(stop) => (&all[all.partition_point(|&other| other <= stop)..], Some(stop)),
+                None if exploration.is_block_live(id) => (&[][..], None),
+                None => (all, causes[id]),
+            };
+            if let Some(&first) = dead.first() {
+                let is_whole = dead.len() == all.len();
+                let span = if is_whole {
+                    block.span
+                } else {
+                    body[first].span.cover(Span::empty_at(block.span.end))
+                };
+                let has_code = dead.iter().any(|&id| body[id].opcode != Opcode::Unreachable);
+                match stretches.last_mut() {
+                    Some(last) if follows_dead_code && is_whole => {
+                        last.span = last.span.cover(span);
+                        last.has_code |= has_code;
+                    }
+                    _ => stretches.push(Stretch { span, cause, has_code }),
+                }
+            }
+            follows_dead_code = !dead.is_empty();
+        }
+        let with_code = stretches.into_iter().filter(|stretch| stretch.has_code);
+        with_code
+            .map(|it| DeadCode { span: it.span, reason: DeadReason::NeverRuns(it.cause) })
+            .collect()
+    }
+
     /// Whether an instruction could be deleted if nothing used its result.
     pub fn is_effect_free(&self, id: InstId) -> bool {
         let instruction = &self.function.body[id];

@@ -5,11 +5,10 @@
 
 use itertools::Itertools;
 
-use super::{AbstractAttribute, Context, Explanation, Position, Status};
+use super::context::Context;
+use super::solver::AbstractAttribute;
 use crate::ir::{CallSite, Constant, ConstantKind, InstId, Opcode, Type};
 use crate::source::Name;
-
-const NAME: &str = "AAKernelInfo";
 
 /// Which argument of `__kmpc_parallel_51` and `__kmpc_parallel_60` is the wrapper.
 const WRAPPER: usize = 6;
@@ -62,33 +61,6 @@ impl AbstractAttribute for KernelInfo {
 
     fn differs_for_callers(&self, other: &Self) -> bool {
         self.wrappers != other.wrappers || self.unknown_at.is_some() != other.unknown_at.is_some()
-    }
-
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        let Some(kernel) = (position == Position::Function).then(|| context.kernel()).flatten()
-        else {
-            return;
-        };
-        let mode = match kernel.mode {
-            Mode::Spmd => {
-                return rows.push(Explanation::new(NAME, Status::Known, "an SPMD kernel"));
-            }
-            Mode::Generic => "a generic-mode kernel that uses the runtime's state machine",
-            Mode::GenericWithOwnMachine => {
-                "a generic-mode kernel that does without the runtime's state machine"
-            }
-        };
-        let regions = match &*self.wrappers {
-            [] => "no known parallel region".to_owned(),
-            wrappers => wrappers.iter().map(|name| format!("`@{name}`")).join(", "),
-        };
-        let row = Explanation::new(NAME, Status::Known, format!("{mode}; it reaches {regions}"));
-        rows.push(match self.unknown_at {
-            Some(call) => row
-                .then(", and perhaps an unknown one through a call")
-                .at(context, context.function.body[call].opcode_span),
-            None => row.then(", and no unknown one"),
-        });
     }
 }
 

@@ -1,35 +1,44 @@
-//! `AALoop`: whether each loop ends. The proofs are in `loops`; this lends them the exploration's
-//! ranges, which were found without any trip count, so no verdict can support itself.
+//! `AALoop`: whether each loop ends, and what that says of its counters. The proofs are in `loops`.
+//!
+//! A verdict is taken from a finished round, and a later one replaces it only by saying more. So the
+//! reason that is shown never leans on the limits that the verdict itself gave.
 
-use super::{AbstractAttribute, Context, Exploration};
-use crate::domains::{Range, ValueFacts};
-use crate::flow::{Edge, LoopId, Point, SsaFunction};
-use crate::ir::{BlockId, Value};
-use crate::loops::{self, Verdict, Verdicts};
+use dashu_int::IBig;
 
+use super::boundary::LoopLimits;
+use super::exploration::ExploredFunction;
+use crate::domains::{Guard, Range, Test, ValueFacts};
+use crate::flow::{LoopId, Point, SsaFunction};
+use crate::ir::{BlockId, Flags, InstId, Value};
+use crate::loops::{self, Recurrences, Termination, Verdict, Verdicts};
+use crate::semantics::BinaryOp;
+
+/// A larger count says only that the counter has a type, and is not worth another round.
+const MOST_LIMITING_TRIPS: u32 = 1 << 24;
+
+#[derive(Default)]
 pub struct LoopVerdicts(Verdicts);
 
-impl ValueFacts for Context<'_> {
-    fn range(&self, value: Value, point: Point) -> Option<Range> {
-        self.get::<Exploration>().range(self.function, value, point)
-    }
-
-    fn is_live(&self, edge: Edge) -> bool {
-        self.get::<Exploration>().is_edge_live(edge)
-    }
-
-    fn is_reached(&self, block: BlockId) -> bool {
-        self.get::<Exploration>().is_block_live(block)
-    }
-}
-
-impl AbstractAttribute for LoopVerdicts {
-    fn update(context: &Context<'_>) -> Self {
-        LoopVerdicts(loops::judge(context.function, context))
-    }
-}
-
 impl LoopVerdicts {
+    pub(super) fn new(
+        facts: &ExploredFunction<'_>,
+        earlier: Option<&LoopVerdicts>,
+    ) -> LoopVerdicts {
+        let mut verdicts = loops::judge(facts.function, facts);
+        let old = earlier.into_iter().flat_map(|earlier| &earlier.0.loops);
+        for (new, old) in verdicts.loops.iter_mut().zip(old) {
+            if !says_more(new, old) {
+                *new = old.clone();
+            }
+        }
+        LoopVerdicts(verdicts)
+    }
+
+    pub(super) fn is_same(&self, other: &LoopVerdicts) -> bool {
+        let is_empty = |it: &LoopVerdicts| it.0.loops.is_empty() && it.0.cycles.is_empty();
+        std::ptr::eq(self, other) || is_empty(self) && is_empty(other)
+    }
+
     pub fn of(&self, id: LoopId) -> &Verdict {
         &self.0.loops[id.as_u32() as usize]
     }
@@ -46,11 +55,105 @@ impl LoopVerdicts {
         )
     }
 
-    /// The exits that only a verdict, and no range, shows to be dead. They are sorted.
-    pub(super) fn never_taken(&self) -> Vec<Edge> {
-        let mut edges: Vec<Edge> =
-            self.0.loops.iter().flat_map(|verdict| verdict.never_taken.iter().copied()).collect();
-        edges.sort_unstable();
-        edges
+    /// Adds what narrows the facts any further.
+    pub(super) fn add_limits(&self, facts: &ExploredFunction<'_>, limits: &mut LoopLimits) {
+        for id in facts.function.flow.loops().iter() {
+            let verdict = self.of(id);
+            limits.never_taken.extend(&verdict.never_taken);
+            // A count that leans on a flag holds only until behaviour is undefined. That never makes
+            // code dead here.
+            let Some(trips) = verdict.max_trips.as_ref().filter(|_| verdict.leans_on.is_empty())
+            else {
+                continue;
+            };
+            if trips.is_zero() || *trips > IBig::from(MOST_LIMITING_TRIPS) {
+                continue;
+            }
+            let recurrences = Recurrences::new(facts.function, facts);
+            let counted = CountedLoop { facts, recurrences, id, last_trip: trips - 1 };
+            counted.limit_counters(limits);
+            if verdict.has_constant_trips() {
+                counted.limit_exit(limits);
+            }
+        }
+        limits.never_taken.sort_unstable();
+        limits.never_taken.dedup();
+    }
+}
+
+fn says_more(new: &Verdict, old: &Verdict) -> bool {
+    match (old.termination, &old.max_trips, &new.max_trips) {
+        (Termination::Unknown, ..) => true,
+        (_, None, Some(_)) => true,
+        (_, Some(old_most), Some(new_most)) if new_most == old_most => {
+            new.has_constant_trips() && !old.has_constant_trips()
+        }
+        (_, Some(old_most), Some(new_most)) => new_most < old_most,
+        (_, _, None) => false,
+    }
+}
+
+struct CountedLoop<'a> {
+    facts: &'a ExploredFunction<'a>,
+    recurrences: Recurrences<'a>,
+    id: LoopId,
+    /// The greatest number that a trip can have, counting from 0.
+    last_trip: IBig,
+}
+
+impl CountedLoop<'_> {
+    /// The values of a recurrence in the trips from `first_trip` on, if that narrows its range.
+    fn reach(&self, value: InstId, first_trip: &IBig, point: Point) -> Option<Range> {
+        let known = self.facts.range(value.into(), point)?;
+        let recurrence = self.recurrences.of(value.into(), self.id)?;
+        let step = recurrence.step.as_number()?;
+        let width = known.width();
+        let (first, last) = (&step * first_trip, &step * &self.last_trip);
+        let moved = Range::between(width, first.clone().min(last.clone()), first.max(last));
+        let header = self.facts.function.flow.loops().header(self.id);
+        let start = self.recurrences.range_of(&recurrence.start, Point::start_of(header));
+        let reach = start.binary(BinaryOp::Add, Flags::empty(), &moved).intersection(&known);
+        (!reach.is_empty() && reach.count() < known.count()).then_some(reach)
+    }
+
+    fn limit_counters(&self, limits: &mut LoopLimits) {
+        let function = self.facts.function;
+        let header = function.flow.loops().header(self.id);
+        for (phi, _) in function.body.phis(header) {
+            if let Some(reach) = self.reach(phi, &IBig::ZERO, Point::start_of(header)) {
+                limits.counters.insert(phi, reach);
+            }
+        }
+    }
+
+    /// A loop that makes exactly its trips leaves each recurrence at its last value.
+    fn limit_exit(&self, limits: &mut LoopLimits) {
+        let function = self.facts.function;
+        let forest = function.flow.loops();
+        let mut exits = forest.exiting_edges(self.id);
+        exits.retain(|&edge| self.facts.is_live(edge));
+        let [exit] = *exits else { return };
+        let Some(origin) = function.body.last(exit.from) else { return };
+        let is_outside = |user: &InstId| !forest.contains(self.id, function.body[*user].block);
+        for &block in forest.own_blocks(self.id) {
+            if !function.flow.dominators.dominates(block, exit.from) {
+                continue;
+            }
+            for (value, _) in function.body.instructions_of(block) {
+                let subject = Value::from(value);
+                if !function.users(subject).iter().any(is_outside) {
+                    continue;
+                }
+                let Some(last) = self.reach(value, &self.last_trip, Point::start_of(exit.to))
+                else {
+                    continue;
+                };
+                let test = Test::Within(Box::new(last));
+                let limit = (exit, Guard { subject, test, origin });
+                if !limits.on_exit.contains(&limit) {
+                    limits.on_exit.push(limit);
+                }
+            }
+        }
     }
 }

@@ -1,42 +1,34 @@
 //! `AAMemoryBehavior` and `AAMemoryLocation`: whether a function reads or writes memory that its
 //! caller can see, and which. Together they are the `memory(...)` attribute.
 
-use super::explanation::Blocker;
-use super::{AbstractAttribute, Context, Deduction, Explanation, Position, Slot, Status};
+use super::context::Context;
+use super::deduction::{Deduction, Slot};
+use super::no_capture::{NoCapture, implied_access};
+use super::solver::{AbstractAttribute, Kind};
 use crate::domains::Object;
 use crate::ir::{
-    Attr, AttributeSet, AttributeValue, CallSite, Flags, InstId, Instruction, MemoryEffects,
-    MemoryLocation, ModRef, Opcode, Operand,
+    Attr, AttributeValue, CallSite, Flags, InstId, Instruction, MemoryEffects, MemoryLocation,
+    ModRef, Operand,
 };
-use crate::semantics::Effects;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Memory {
     /// What the body does, limited by what is written on the function.
     pub effects: MemoryEffects,
     /// Whether it, or a body that it calls, makes an atomic access, be that ordered or not.
     pub has_atomic: bool,
     /// The first instruction that writes, and the first that goes beyond the arguments.
-    writes_at: Option<InstId>,
-    strays_at: Option<InstId>,
+    pub writes_at: Option<InstId>,
+    pub strays_at: Option<InstId>,
 }
 
 fn beyond_arguments(effects: MemoryEffects) -> MemoryEffects {
     effects.with(MemoryLocation::ArgMem, ModRef::empty())
 }
 
-/// What a parameter's attributes let the caller or the optimiser do there, whatever the body does.
-pub(super) fn implied_access(attributes: &AttributeSet<'_>) -> ModRef {
-    if attributes.has(Attr::InAlloca) || attributes.has(Attr::Preallocated) {
-        ModRef::all()
-    } else if attributes.has(Attr::Writable) {
-        ModRef::WRITE
-    } else {
-        ModRef::empty()
-    }
-}
-
 impl AbstractAttribute for Memory {
+    const READS: &'static [Kind] = &[Kind::of::<NoCapture>()];
+
     fn optimistic(_: &Context<'_>) -> Self {
         Memory::default()
     }
@@ -44,9 +36,7 @@ impl AbstractAttribute for Memory {
     fn update(context: &Context<'_>) -> Self {
         let function = context.function;
         let written = function.attributes().memory();
-        let mut state = context
-            .assumed::<Self>()
-            .map_or_else(Memory::default, |(assumed, _)| Memory { ..*assumed });
+        let mut state = context.assumed::<Self>().copied().unwrap_or_default();
         for index in 0..function.header.parameters.len() {
             let access = implied_access(&function.parameter_attributes(index));
             state.effects =
@@ -72,57 +62,6 @@ impl AbstractAttribute for Memory {
         (self.effects, self.has_atomic) != (other.effects, other.has_atomic)
     }
 
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        let function = context.function;
-        let (effects, written, writes_at, strays_at) = match position {
-            Position::Function => {
-                (self.effects, function.attributes().memory(), self.writes_at, self.strays_at)
-            }
-            Position::Instruction(id) => match function.call_site(&function.body[id]) {
-                Some(site) => (context.effects_of(&site), site.memory(), Some(id), Some(id)),
-                None => return,
-            },
-            _ => return,
-        };
-        let proven = |name, text: String, is_written| match is_written {
-            true => Explanation::new(name, Status::Written, text),
-            false => context.proven::<Self>(name, text),
-        };
-        let blocked = |name, id, phrase, pick: fn(&Memory) -> Option<InstId>| {
-            let row = Explanation { attribute: name, status: Status::NotProven, steps: Vec::new() };
-            let next =
-                |callee: &Context<'_>| Some(blame(callee, pick(callee.get::<Self>())?, phrase));
-            context.trace(row, blame(context, id, phrase), "such a `memory` limit", next)
-        };
-        rows.extend(match (effects.access(), writes_at) {
-            (ModRef::READ, _) => Some(proven(
-                "AAMemoryBehavior",
-                "only reads memory".into(),
-                written.access() == ModRef::READ,
-            )),
-            (ModRef::WRITE, _) => Some(proven(
-                "AAMemoryBehavior",
-                "only writes memory".into(),
-                written.access() == ModRef::WRITE,
-            )),
-            (access, _) if access.is_empty() => {
-                let text = "touches no memory that its caller can see: `memory(none)`";
-                return rows.push(proven("AAMemoryBehavior", text.into(), written == effects));
-            }
-            (_, id) => id.map(|id| {
-                blocked("AAMemoryBehavior", id, "writes memory", |state| state.writes_at)
-            }),
-        });
-        rows.extend(match effects.at(MemoryLocation::Other).is_all() {
-            false => Some(proven("AAMemoryLocation", format!("`{effects}`"), written == effects)),
-            true => strays_at.map(|id| {
-                blocked("AAMemoryLocation", id, "accesses memory beyond its arguments", |state| {
-                    state.strays_at
-                })
-            }),
-        });
-    }
-
     fn manifest(&self, _: &Context<'_>, deductions: &mut Vec<Deduction>) {
         if self.effects != MemoryEffects::ANY {
             deductions.push(Deduction {
@@ -131,19 +70,6 @@ impl AbstractAttribute for Memory {
                 value: AttributeValue::Memory(self.effects),
             });
         }
-    }
-}
-
-fn blame(context: &Context<'_>, id: InstId, phrase: &'static str) -> Blocker {
-    match context.function.body[id].opcode {
-        opcode if opcode.is_call() || opcode == Opcode::Broken => Blocker::call(context, id),
-        _ => Blocker::new(context.function.body[id].opcode_span, phrase),
-    }
-}
-
-impl<'a> Context<'a> {
-    pub fn effects_of_call(&self, site: &CallSite<'a>) -> Effects<'a> {
-        Effects::of_call(self.function.module, self.function.body, *site)
     }
 }
 

@@ -1,31 +1,32 @@
-//! The Attributor: facts about functions, their arguments, results and values, with the reasons.
+//! The Attributor: facts about functions, their arguments, results and values, with the evidence.
 //!
-//! An *abstract attribute* (AA) is one kind of fact, such as "cannot unwind". Its state for a
-//! function is computed by `update`, which reads the body and other states through a `Context`.
-//! A state that rests only on finished states is *known*. Functions that call each other start
-//! from the best conceivable state, which is *assumed*, and are updated in turn until nothing
-//! changes. What is still assumed then is true: no execution can be the first to break it. If they
-//! do not settle, they are updated once more, assuming nothing of each other.
+//! An *abstract attribute* (AA) is one kind of fact, such as "cannot unwind". A state that rests only
+//! on finished states is *known*. Functions that depend on each other start from the best conceivable
+//! state, which is *assumed*, and are updated until nothing changes. What is still assumed then is
+//! true: no execution can be the first to break it.
 //!
-//! AAs are solved one after another, in the order of `solve`, so no fact can support its own
-//! premise. Each read is recorded as a dependence. After an edit a state is computed again only if
-//! its function, or a state that it read, has changed, and always from the optimistic start. So
-//! facts get stronger as readily as weaker, and the result equals that of a fresh run.
+//! Values, live edges, arguments, results, `noreturn` and `nounwind` all sharpen each other, so they
+//! share one state, the `Exploration`, and are solved together in `fixpoint`. Every other AA builds on
+//! that. It names the AAs that it reads, and `solver` runs it after them, so no fact can support its
+//! own premise. After an edit only what has new inputs is computed again, and always from the
+//! optimistic start. So facts get stronger as readily as weaker, and equal those of a fresh run.
 //!
-//! Once all is solved, each AA can explain its state, report findings, and say which attributes it
-//! would *manifest*.
+//! An AA that is not proven keeps its `Blocker`. One that is says which attributes it would *manifest*.
 
 mod align;
+mod blocker;
+mod boundary;
 mod call_graph;
 mod context;
+mod deduction;
 mod dereferenceable;
-mod entries;
-mod explanation;
 mod exploration;
 mod explorer;
+mod fixpoint;
 mod function_property;
 mod is_dead;
 mod kernel_info;
+mod levels;
 mod loop_verdicts;
 mod memory;
 mod no_capture;
@@ -38,104 +39,64 @@ mod no_unwind;
 mod non_null;
 mod returned_values;
 mod solver;
-
-mod undefined_behavior;
+mod table;
+#[cfg(test)]
+mod tests;
 mod value_property;
 mod value_range;
 mod will_return;
 
-use std::any::Any;
-use std::sync::Arc;
-
-pub use call_graph::{FunctionId, is_replaceable};
+pub use align::Align;
+pub use blocker::{Blocker, Cause};
 pub use context::Context;
-pub use explanation::{Deduction, Explanation, Position, Slot, Status};
+pub use deduction::{Deduction, Slot};
+pub use dereferenceable::Dereferenceable;
 pub use exploration::Exploration;
-pub use is_dead::IsDead;
+pub use function_property::{FunctionProperty, Holds};
+pub use is_dead::{DeadCode, DeadReason, IsDead};
 pub use kernel_info::{Kernel, KernelInfo, Mode};
 pub use loop_verdicts::LoopVerdicts;
 pub use memory::Memory;
-pub use no_capture::NoCapture;
+pub use no_capture::{NoCapture, PointerUses, access_attribute};
+pub use no_free::NoFree;
+pub use no_recurse::NoRecurse;
+pub use no_return::NoReturn;
 pub use no_sync::NoSync;
+pub use no_undef::NoUndef;
 pub use no_unwind::NoUnwind;
+pub use non_null::NonNull;
+pub use returned_values::ReturnedValues;
+use solver::{Kind, Solution, Solver};
+pub use value_property::{Basis, Bounds, VACUOUS, ValueProperty, deduction, written};
 pub use will_return::WillReturn;
 
 use crate::cancel::{Cancel, Cancelled};
-use crate::diagnostic::Finding;
 use crate::ir::ItemId;
 use crate::source::Revision;
 use crate::verify::Verified;
-use call_graph::CallGraph;
-use function_property::Holds;
-use solver::{Direction, Solver, Table};
-use value_property::Bounds;
 
-pub trait AbstractAttribute: Any + Send + Sync + Sized {
-    /// What is assumed of a function in a cycle of calls before its first update. An AA that is
-    /// solved `Apart` is never asked.
-    fn optimistic(context: &Context<'_>) -> Self {
-        Self::update(context)
-    }
-
-    fn update(context: &Context<'_>) -> Self;
-
-    /// Whether the function's callers could tell the two states apart.
-    fn differs_for_callers(&self, _other: &Self) -> bool {
-        false
-    }
-
-    /// Whether its callees could.
-    fn differs_for_callees(&self, _other: &Self) -> bool {
-        false
-    }
-
-    fn explain(&self, _context: &Context<'_>, _position: Position, _rows: &mut Vec<Explanation>) {}
-
-    /// The attributes that are proven of this body, be they written or not.
-    fn manifest(&self, _context: &Context<'_>, _deductions: &mut Vec<Deduction>) {}
-
-    fn diagnose(&self, _context: &Context<'_>, _findings: &mut Findings) {}
-}
-
-/// Every AA, in the order in which they are solved and shown. An AA that is listed again refines
-/// its earlier round: results travel up the call graph, and arguments down.
-fn solve(solver: &mut Solver<'_>) -> Result<(), Cancelled> {
-    use Direction::{Apart, BottomUp, TopDown};
-    for direction in [BottomUp, TopDown, BottomUp, TopDown] {
-        solver.solve::<Exploration>(direction)?;
-    }
-    solver.solve::<LoopVerdicts>(Apart)?;
-    solver.solve::<Exploration>(BottomUp)?;
-    solver.solve::<Holds<no_return::NoReturn>>(BottomUp)?;
-    solver.solve::<Holds<NoUnwind>>(BottomUp)?;
-    solver.solve::<NoCapture>(BottomUp)?;
-    solver.solve::<Memory>(BottomUp)?;
-    solver.solve::<Holds<NoSync>>(BottomUp)?;
-    solver.solve::<Holds<no_free::NoFree>>(BottomUp)?;
-    solver.solve::<Holds<WillReturn>>(BottomUp)?;
-    for direction in [BottomUp, TopDown] {
-        solver.solve::<Holds<no_recurse::NoRecurse>>(direction)?;
-    }
-    for direction in [BottomUp, TopDown] {
-        solver.solve::<Bounds<non_null::NonNull>>(direction)?;
-        solver.solve::<Bounds<no_undef::NoUndef>>(direction)?;
-        solver.solve::<Bounds<align::Align>>(direction)?;
-        solver.solve::<Bounds<dereferenceable::Dereferenceable>>(direction)?;
-    }
-    solver.solve::<returned_values::ReturnedValues>(BottomUp)?;
-    solver.solve::<KernelInfo>(BottomUp)?;
-    solver.solve::<undefined_behavior::UndefinedBehavior>(Apart)?;
-    solver.solve::<IsDead>(Apart)?;
-    solver.solve::<Findings>(Apart)
-}
+/// Every AA that builds on the joint fixpoint, in any order.
+const ALL: &[Kind] = &[
+    Kind::of::<Holds<NoReturn>>(),
+    Kind::of::<Holds<NoUnwind>>(),
+    Kind::of::<NoCapture>(),
+    Kind::of::<Memory>(),
+    Kind::of::<Holds<NoSync>>(),
+    Kind::of::<Holds<NoFree>>(),
+    Kind::of::<Holds<WillReturn>>(),
+    Kind::of::<Holds<NoRecurse>>(),
+    Kind::of::<Bounds<NonNull>>(),
+    Kind::of::<Bounds<NoUndef>>(),
+    Kind::of::<Bounds<Align>>(),
+    Kind::of::<Bounds<Dereferenceable>>(),
+    Kind::of::<ReturnedValues>(),
+    Kind::of::<KernelInfo>(),
+    Kind::of::<IsDead>(),
+];
 
 /// The solved states of all functions of one module.
 pub struct Attributor {
-    graph: Arc<CallGraph>,
-    tables: Vec<Table>,
-    /// For each function, the stamp of its item, and a revision of all that was deduced about it.
-    stamps: Vec<Revision>,
-    revisions: Vec<Revision>,
+    solution: Solution,
 }
 
 impl Attributor {
@@ -145,42 +106,30 @@ impl Attributor {
         previous: Option<&Attributor>,
         cancel: &Cancel,
     ) -> Result<Attributor, Cancelled> {
-        let mut solver = Solver::new(verified, previous, cancel)?;
-        solve(&mut solver)?;
-        Ok(solver.finish())
+        let mut solver = Solver::new(verified, previous.map(|it| &it.solution), cancel)?;
+        ALL.iter().try_for_each(|kind| (kind.solve)(&mut solver))?;
+        Ok(Attributor { solution: solver.finish() })
     }
 
     /// The states of a function. There are none if its body is opaque.
     pub fn of<'a>(&'a self, verified: &'a Verified, item: ItemId) -> Option<Context<'a>> {
-        Context::new(self, verified, self.graph.at(item)?)
+        let tables = &self.solution.tables;
+        Context::new(tables, verified, tables.graph.at(item)?)
     }
 
     /// Each function, with a revision that changes when it, one of its states, or a callee's does.
     pub fn revisions(&self) -> impl Iterator<Item = (ItemId, Revision)> {
-        self.graph.functions().map(|id| self.graph[id].item).zip(self.revisions.iter().copied())
-    }
-
-    /// The findings of each function that has some, in text order.
-    pub fn findings(&self) -> impl Iterator<Item = (ItemId, &Findings)> {
-        self.graph.functions().filter_map(|id| {
-            let entry = self.tables.last()?.entries.get(id)?;
-            Some((self.graph[id].item, solver::downcast(&*entry.state)))
-        })
+        let graph = &self.solution.tables.graph;
+        graph.functions().map(|id| graph[id].item).zip(self.solution.revisions.iter().copied())
     }
 }
 
-/// The diagnostics of one function. They are kept like a state, so an edit elsewhere costs nothing.
-#[derive(Default)]
-pub struct Findings {
-    pub always: Vec<Finding>,
-    /// Unused results, which a `lit` test has on purpose.
-    pub outside_tests: Vec<Finding>,
-}
-
-impl AbstractAttribute for Findings {
-    fn update(context: &Context<'_>) -> Self {
-        let mut findings = Findings::default();
-        context.each_state(|table, state| (table.diagnose)(state, context, &mut findings));
-        findings
+impl Context<'_> {
+    /// The attributes that are proven of this body, be they written or not.
+    pub fn deductions(&self) -> Vec<Deduction> {
+        let mut deductions = Vec::new();
+        value_range::manifest(self, &mut deductions);
+        ALL.iter().for_each(|kind| (kind.manifest)(self, &mut deductions));
+        deductions
     }
 }

@@ -3,11 +3,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::explanation::Blocker;
-use super::memory::implied_access;
-use super::{
-    AbstractAttribute, Context, Deduction, Explanation, Exploration, Position, Slot, Status,
-};
+use super::blocker::{Blocker, Cause};
+use super::context::Context;
+use super::deduction::{Deduction, Slot};
+use super::exploration::Exploration;
+use super::solver::AbstractAttribute;
 use crate::ir::{
     Attr, AttributeSet, AttributeValue, CallSite, Captured, Captures, ConstantKind, InstId,
     MemoryLocation, ModRef, Opcode, Value,
@@ -19,13 +19,13 @@ pub struct PointerUses {
     pub captures: Captures,
     /// What is done to memory through the pointer, or through a copy that was captured.
     pub access: ModRef,
-    captured_at: Option<Blocker>,
-    written_at: Option<Blocker>,
+    pub captured_at: Option<Blocker>,
+    pub written_at: Option<Blocker>,
 }
 
 impl PointerUses {
     /// What a parameter's attributes promise.
-    fn written(attributes: &AttributeSet<'_>) -> PointerUses {
+    pub fn written(attributes: &AttributeSet<'_>) -> PointerUses {
         PointerUses {
             captures: attributes.captures(),
             access: attributes.memory().access(),
@@ -38,7 +38,7 @@ impl PointerUses {
         self.access &= other.access;
     }
 
-    fn capture(&mut self, parts: Captured, blocker: impl FnOnce() -> Blocker) {
+    fn capture(&mut self, parts: Captured, blocker: Blocker) {
         let through_copies = match parts {
             _ if parts.contains(Captured::PROVENANCE) => ModRef::all(),
             _ if parts.contains(Captured::READ_PROVENANCE) => ModRef::READ,
@@ -47,22 +47,33 @@ impl PointerUses {
         if !self.captures.other.contains(parts) {
             self.captures.other |= parts;
             self.captures.result |= parts;
-            let blocker = self.captured_at.insert(blocker()).clone();
-            self.touch(through_copies, || blocker);
+            self.captured_at = Some(blocker);
+            self.touch(through_copies, blocker);
         }
     }
 
-    fn touch(&mut self, access: ModRef, blocker: impl FnOnce() -> Blocker) {
+    fn touch(&mut self, access: ModRef, blocker: Blocker) {
         if access.contains(ModRef::WRITE) {
-            self.written_at.get_or_insert_with(blocker);
+            self.written_at.get_or_insert(blocker);
         }
         self.access |= access;
     }
 }
 
+/// What a parameter's attributes let the caller or the optimiser do there, whatever the body does.
+pub(super) fn implied_access(attributes: &AttributeSet<'_>) -> ModRef {
+    if attributes.has(Attr::InAlloca) || attributes.has(Attr::Preallocated) {
+        ModRef::all()
+    } else if attributes.has(Attr::Writable) {
+        ModRef::WRITE
+    } else {
+        ModRef::empty()
+    }
+}
+
 /// The uses of each argument that is a pointer.
 pub struct NoCapture {
-    arguments: Box<[Option<PointerUses>]>,
+    pub arguments: Box<[Option<PointerUses>]>,
 }
 
 impl AbstractAttribute for NoCapture {
@@ -90,57 +101,6 @@ impl AbstractAttribute for NoCapture {
         !self.arguments.iter().map(facts).eq(other.arguments.iter().map(facts))
     }
 
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        let Position::Value { value, .. } = position else { return };
-        let value = context.function.resolve(value);
-        let (uses, written) = match value {
-            Value::Argument(id) if context.function.body.arguments[id].ty.is_pointer() => (
-                context.uses_of(value),
-                PointerUses::written(&context.function.parameter_attributes(id.as_u32() as usize)),
-            ),
-            Value::Instruction(id)
-                if context.function.body[id].opcode == Opcode::Alloca
-                    && context.function.contains(id) =>
-            {
-                (context.uses_of(value), PointerUses::written(&AttributeSet::default()))
-            }
-            _ => return,
-        };
-        let blocked =
-            |name, blocker: &Blocker, wanted, pick: fn(&PointerUses) -> Option<Blocker>| {
-                let row = Explanation::new(name, Status::NotProven, "the function ");
-                let mut chain = ArgumentChain { call: context.argument_position(value, blocker) };
-                context.trace(row, blocker.clone(), wanted, |callee| chain.follow(callee, pick))
-            };
-        rows.push(match &uses.captured_at {
-            _ if written.captures == Captures::NONE => {
-                Explanation::new("AANoCapture", Status::Written, "`captures(none)`")
-            }
-            None if uses.captures == Captures::NONE => {
-                context.proven::<Self>("AANoCapture", "no copy of the pointer is kept")
-            }
-            None => context.proven::<Self>("AANoCapture", "it is kept only by being returned"),
-            Some(blocker) => {
-                blocked("AANoCapture", blocker, "`captures(none)`", |uses| uses.captured_at.clone())
-            }
-        });
-        if matches!(value, Value::Argument(_)) {
-            const NAME: &str = "AAMemoryBehavior";
-            rows.push(match (access_attribute(uses.access & written.access), &uses.written_at) {
-                (Some(word), _) if uses.access.contains(written.access) => {
-                    Explanation::new(NAME, Status::Written, format!("`{word}`"))
-                }
-                (Some(word), _) => {
-                    context.proven::<Self>(NAME, format!("`{word}`, by all its uses"))
-                }
-                (None, Some(blocker)) => {
-                    blocked(NAME, blocker, "`readonly`", |uses| uses.written_at.clone())
-                }
-                (None, None) => return,
-            });
-        }
-    }
-
     fn manifest(&self, context: &Context<'_>, deductions: &mut Vec<Deduction>) {
         for (index, uses) in self.arguments.iter().enumerate() {
             let Some(mut uses) = uses.clone() else { continue };
@@ -163,7 +123,7 @@ impl AbstractAttribute for NoCapture {
     }
 }
 
-fn access_attribute(access: ModRef) -> Option<Attr> {
+pub fn access_attribute(access: ModRef) -> Option<Attr> {
     [
         (ModRef::empty(), Attr::ReadNone),
         (ModRef::READ, Attr::ReadOnly),
@@ -173,39 +133,7 @@ fn access_attribute(access: ModRef) -> Option<Attr> {
     .find_map(|(known, word)| (known == access).then_some(word))
 }
 
-/// Follows one pointer from call to call, for an explanation.
-struct ArgumentChain {
-    /// Which argument it is in the call that is followed next.
-    call: Option<usize>,
-}
-
-impl ArgumentChain {
-    fn follow(
-        &mut self,
-        callee: &Context<'_>,
-        pick: fn(&PointerUses) -> Option<Blocker>,
-    ) -> Option<Blocker> {
-        let index = self.call?;
-        let blocker = pick(callee.get::<NoCapture>().arguments.get(index)?.as_ref()?)?;
-        self.call = callee.argument_position(
-            Value::Argument(crate::ir::ArgumentId::from_u32(index as u32)),
-            &blocker,
-        );
-        Some(blocker)
-    }
-}
-
 impl Context<'_> {
-    /// Which argument of the blamed call is based on `pointer`.
-    fn argument_position(&self, pointer: Value, blocker: &Blocker) -> Option<usize> {
-        let (_, call) =
-            self.live_instructions().find(|(_, call)| call.opcode_span == blocker.span)?;
-        let origin = self.function.objects(pointer);
-        call.arguments().iter().position(|argument| {
-            self.function.objects(argument.value).iter().any(|object| origin.contains(object))
-        })
-    }
-
     /// What a call does with the pointer that is its argument `index`.
     pub fn argument_uses(&self, site: &CallSite<'_>, index: usize) -> PointerUses {
         let attributes = site.argument_attributes(index);
@@ -262,7 +190,7 @@ impl Context<'_> {
         is_original: bool,
     ) -> bool {
         let user = &self.function.body[id];
-        let does = |phrase: &'static str| move || Blocker::new(user.opcode_span, phrase);
+        let does = |cause| Blocker::At(id, cause);
         let effects = self.function.effects(user);
         let access = match (user.opcode, index) {
             (
@@ -289,24 +217,21 @@ impl Context<'_> {
                     && other.is_some_and(|other| other.kind == ConstantKind::Null);
                 uses.capture(
                     if tests_null { Captured::ADDRESS_IS_NULL } else { Captured::ADDRESS },
-                    does("compares it"),
+                    does(Cause::ComparesIt),
                 );
                 return false;
             }
             _ if user.opcode.is_call() => return self.note_call(uses, id, index, is_original),
             (opcode, _) => {
-                let phrase = if opcode == Opcode::Store {
-                    "stores it in memory"
-                } else {
-                    "lets it out of sight"
-                };
-                uses.capture(Captured::all(), does(phrase));
+                let cause =
+                    if opcode == Opcode::Store { Cause::StoresIt } else { Cause::LetsItEscape };
+                uses.capture(Captured::all(), does(cause));
                 return false;
             }
         };
-        uses.touch(access, does("writes through it"));
+        uses.touch(access, does(Cause::WritesThroughIt));
         if effects.is_volatile() {
-            uses.capture(Captured::ADDRESS, does("shows its address in a volatile access"));
+            uses.capture(Captured::ADDRESS, does(Cause::ShowsItsAddress));
         }
         false
     }
@@ -320,15 +245,13 @@ impl Context<'_> {
     ) -> bool {
         let call = &self.function.body[id];
         let Some(site) = self.function.call_site(call) else { return false };
-        let blame = || Blocker::call(self, id);
+        let blame = Blocker::call(id);
         if operand == 0 {
             uses.touch(ModRef::READ, blame);
             return false;
         } else if operand > call.arguments().len() {
             if IntrinsicId::of(self.function.body, call) != Some(IntrinsicId::Assume) {
-                uses.capture(Captured::all(), || {
-                    Blocker::new(call.opcode_span, "passes it in an operand bundle")
-                });
+                uses.capture(Captured::all(), Blocker::At(id, Cause::PassesItInBundle));
             }
             return false;
         }

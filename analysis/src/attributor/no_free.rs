@@ -1,16 +1,14 @@
 //! `AANoFree`: the function frees no memory that existed before it was called.
 
-use super::Context;
-use super::explanation::Blocker;
+use super::blocker::Blocker;
+use super::context::Context;
 use super::function_property::FunctionProperty;
 use crate::ir::{Attr, CallSite};
 
 pub struct NoFree;
 
 impl FunctionProperty for NoFree {
-    const NAME: &'static str = "AANoFree";
     const ATTRIBUTE: Attr = Attr::NoFree;
-    const PROVEN: &'static str = "nothing that it calls frees memory";
 
     fn blocker(context: &Context<'_>) -> Option<Blocker> {
         context.live_instructions().find_map(|(id, _)| context.call_blocker::<Self>(id))

@@ -3,32 +3,31 @@
 //! Going up the call graph, that holds if it does of every callee. Going down, it holds of a
 //! function whose callers are all known and have it.
 
-use super::Context;
-use super::explanation::Blocker;
+use super::blocker::{Blocker, Cause};
+use super::context::{Context, Direction};
 use super::function_property::{FunctionProperty, Holds};
 use crate::ir::{Attr, CallSite};
 
 pub struct NoRecurse;
 
 impl FunctionProperty for NoRecurse {
-    const NAME: &'static str = "AANoRecurse";
     const ATTRIBUTE: Attr = Attr::NoRecurse;
-    const PROVEN: &'static str = "no chain of calls leads back to it";
     const IS_INDUCTIVE: bool = false;
+    const PASSES: &'static [Direction] = &[Direction::BottomUp, Direction::TopDown];
 
     fn blocker(context: &Context<'_>) -> Option<Blocker> {
         if context.function.attributes().has(Attr::NoRecurse) {
             return None;
-        } else if !context.is_top_down() {
-            let calls_itself = |id| {
-                context.function.body.callee(&context.function.body[id]) == Some(context.name())
-            };
-            return context.live_instructions().find_map(|(id, call)| match calls_itself(id) {
-                true => Some(Blocker::new(call.opcode_span, "calls itself")),
-                false => context.call_blocker::<Self>(id),
+        }
+        if !context.is_top_down() {
+            return context.live_instructions().find_map(|(id, call)| {
+                if context.function.body.callee(call) == Some(context.name()) {
+                    return Some(Blocker::At(id, Cause::CallsItself));
+                }
+                context.call_blocker::<Self>(id)
             });
         }
-        let blocker = context.get::<Holds<Self>>().blocker.clone()?;
+        let blocker = context.get::<Holds<Self>>().blocker?;
         let callers = context.callers::<Holds<Self>>().unwrap_or_default();
         let is_proven =
             !callers.is_empty() && callers.iter().all(|(_, caller)| caller.blocker.is_none());

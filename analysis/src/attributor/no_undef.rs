@@ -1,6 +1,7 @@
 //! `AANoUndef`: no bit of a value is `undef` or poison.
 
-use super::Context;
+use super::context::Context;
+use super::deduction::Slot;
 use super::value_property::{Query, ValueProperty};
 use crate::flow::Point;
 use crate::ir::{Attr, AttributeSet, ConstantKind, Instruction, Opcode, Type, Value};
@@ -9,9 +10,7 @@ use crate::semantics::{Operator, attributes_can_create_poison, can_create_poison
 pub struct NoUndef;
 
 impl ValueProperty for NoUndef {
-    const NAME: &'static str = "AANoUndef";
     const ATTRIBUTE: Attr = Attr::NoUndef;
-    const ADJECTIVE: &'static str = "fully defined";
     const FORBIDS_POISON: bool = true;
 
     fn applies_to(ty: Type) -> bool {
@@ -44,6 +43,12 @@ impl ValueProperty for NoUndef {
 
     fn needed_by_access(_: &Context<'_>, _: &Instruction, _: i64) -> u64 {
         1
+    }
+
+    /// MemorySanitizer passes no shadow where it sees `noundef`, and callers in other modules do not
+    /// see the new attribute.
+    fn may_be_written(context: &Context<'_>, _: Slot) -> bool {
+        !context.function.attributes().has(Attr::SanitizeMemory)
     }
 
     /// A value that breaks one of these attributes turns into poison.

@@ -1,16 +1,15 @@
 //! `AANonNull`: a pointer is not null, unless it is poison. The exploration does most of the work.
 
+use super::context::Context;
+use super::exploration::Exploration;
 use super::value_property::{Query, ValueProperty};
-use super::{Context, Exploration};
 use crate::flow::Point;
 use crate::ir::{Attr, Flags, Instruction, Opcode, Value};
 
 pub struct NonNull;
 
 impl ValueProperty for NonNull {
-    const NAME: &'static str = "AANonNull";
     const ATTRIBUTE: Attr = Attr::NonNull;
-    const ADJECTIVE: &'static str = "a real address";
 
     fn of_definition(query: &mut Query<'_, '_, Self>, value: Value, point: Point) -> u64 {
         let function = query.context.function;

@@ -1,8 +1,9 @@
 //! `AAReturnedValues`: the function always returns one of its arguments.
 
-use super::{
-    AbstractAttribute, Context, Deduction, Explanation, Exploration, Position, Slot, Status,
-};
+use super::context::Context;
+use super::deduction::{Deduction, Slot};
+use super::exploration::Exploration;
+use super::solver::AbstractAttribute;
 use crate::flow::Edge;
 use crate::ir::{ArgumentId, Attr, Instruction, Opcode, Value};
 
@@ -55,25 +56,6 @@ impl AbstractAttribute for ReturnedValues {
 
     fn differs_for_callers(&self, other: &Self) -> bool {
         self != other
-    }
-
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        let ReturnedValues::Argument(id) = *self else { return };
-        if position == Position::Function
-            || matches!(position, Position::Value { value, .. } if value == id.into())
-        {
-            let text = format!("always returns `{}`", context.function.body.spell(id.into()));
-            rows.push(
-                match context
-                    .function
-                    .parameter_attributes(id.as_u32() as usize)
-                    .has(Attr::Returned)
-                {
-                    true => Explanation::new("AAReturnedValues", Status::Written, text),
-                    false => context.proven::<Self>("AAReturnedValues", text),
-                },
-            );
-        }
     }
 
     fn manifest(&self, context: &Context<'_>, deductions: &mut Vec<Deduction>) {

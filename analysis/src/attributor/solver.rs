@@ -1,5 +1,7 @@
-//! Solves one AA for all functions: level by level through the call graph, each cycle of calls to
-//! its own fixpoint, and only where something that was read has changed since the last run.
+//! Solves the AAs that build on the joint fixpoint, each after those that it names.
+//!
+//! A pass goes through the call graph level by level, and takes each cycle of calls to its own
+//! fixpoint. It updates a state only if something that the state read has changed since the last run.
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeSet;
@@ -8,12 +10,13 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
-use super::context::{Reads, Round};
-use super::entries::Entries;
-use super::{
-    AbstractAttribute, Attributor, CallGraph, Context, Deduction, Explanation, Findings,
-    FunctionId, Position,
-};
+use super::call_graph::{CallGraph, FunctionId};
+use super::context::{Context, Direction, Pass};
+use super::deduction::Deduction;
+use super::exploration::Exploration;
+use super::fixpoint::{self, History};
+use super::loop_verdicts::LoopVerdicts;
+use super::table::{Entries, Entry, Reads, State, Table, Tables};
 use crate::cancel::{Cancel, Cancelled};
 use crate::source::Revision;
 use crate::verify::Verified;
@@ -24,43 +27,66 @@ const MOST_UPDATES: usize = 16;
 /// Fewer components than this are not worth waking another thread for.
 const SMALLEST_PARALLEL_LEVEL: usize = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Direction {
-    /// Callees first. Reads of callees see this round, and reads of callers the one before.
-    BottomUp,
-    /// The other way round.
-    TopDown,
-    /// All functions at once, for an AA that never reads its own state for another function.
-    Apart,
+pub trait AbstractAttribute: Any + Send + Sync + Sized {
+    /// A later pass refines the one before: results travel up the call graph, and arguments down.
+    const PASSES: &'static [Direction] = &[Direction::BottomUp];
+
+    /// The other AAs that `update` reads. Every AA may read `Exploration` and `LoopVerdicts`.
+    const READS: &'static [Kind] = &[];
+
+    /// What is assumed of a function in a cycle of calls before its first update. An AA that is
+    /// solved `Apart` is never asked.
+    fn optimistic(context: &Context<'_>) -> Self {
+        Self::update(context)
+    }
+
+    fn update(context: &Context<'_>) -> Self;
+
+    /// Whether the function's callers could tell the two states apart.
+    fn differs_for_callers(&self, _other: &Self) -> bool {
+        false
+    }
+
+    /// Whether its callees could.
+    fn differs_for_callees(&self, _other: &Self) -> bool {
+        false
+    }
+
+    /// The attributes that are proven of this body, be they written or not.
+    fn manifest(&self, _context: &Context<'_>, _deductions: &mut Vec<Deduction>) {}
 }
 
-pub type State = dyn Any + Send + Sync;
-
-pub struct Entry {
-    pub state: Box<State>,
-    pub reads: Reads,
-    /// Whether it leaned on a state that was only assumed at the time.
-    pub is_assumed: bool,
+/// An AA as a value, for a list.
+#[derive(Clone, Copy)]
+pub struct Kind {
+    pub solve: fn(&mut Solver<'_>) -> Result<(), Cancelled>,
+    pub manifest: fn(&Context<'_>, &mut Vec<Deduction>),
 }
 
-/// The states of one round of one AA, and that AA's methods.
-pub struct Table {
-    pub kind: TypeId,
-    pub entries: Entries,
-    pub explain: fn(&State, &Context<'_>, Position, &mut Vec<Explanation>),
-    pub manifest: fn(&State, &Context<'_>, &mut Vec<Deduction>),
-    pub diagnose: fn(&State, &Context<'_>, &mut Findings),
+impl Kind {
+    pub const fn of<A: AbstractAttribute>() -> Kind {
+        Kind {
+            solve: |solver| solver.solve::<A>(),
+            manifest: |context, deductions| context.get::<A>().manifest(context, deductions),
+        }
+    }
 }
 
-pub fn downcast<A: Any>(state: &State) -> &A {
-    state.downcast_ref().expect("a table holds states of its own kind")
+/// The states of all functions of one version of a module.
+pub struct Solution {
+    pub tables: Tables,
+    /// For each function: the stamp of its item, a revision of all that was deduced about it, and
+    /// the explorations that it took.
+    stamps: Vec<Revision>,
+    pub revisions: Vec<Revision>,
+    pub histories: Vec<Arc<History>>,
 }
 
 pub struct Solver<'a> {
     verified: &'a Verified,
     cancel: &'a Cancel,
-    previous: Option<&'a Attributor>,
-    result: Attributor,
+    previous: Option<&'a Solution>,
+    result: Solution,
     /// Each function in `previous`, if it was there.
     origins: Vec<Option<FunctionId>>,
     has_same_functions: bool,
@@ -73,30 +99,34 @@ pub struct Solver<'a> {
 impl<'a> Solver<'a> {
     pub fn new(
         verified: &'a Verified,
-        previous: Option<&'a Attributor>,
+        previous: Option<&'a Solution>,
         cancel: &'a Cancel,
     ) -> Result<Self, Cancelled> {
-        let graph =
-            CallGraph::new(verified, previous.map(|old| (&old.graph, &*old.stamps)), cancel)?;
+        let graph = CallGraph::new(
+            verified,
+            previous.map(|old| (&old.tables.graph, &*old.stamps)),
+            cancel,
+        )?;
         let stamps: Vec<Revision> =
             graph.functions().map(|id| verified.module.stamp(graph[id].item)).collect();
         let origins: Vec<_> =
-            graph.functions().map(|id| previous?.graph.find(graph[id].name)).collect();
+            graph.functions().map(|id| previous?.tables.graph.find(graph[id].name)).collect();
         let mut edited = vec![true; stamps.len()];
         let mut changed = vec![Reads::default(); stamps.len()];
         for (id, origin) in graph.functions().zip(&origins) {
             let Some((old, origin)) = previous.zip(*origin) else { continue };
             edited[id.index()] = old.stamps[origin.index()] != stamps[id.index()];
-            if !Arc::ptr_eq(&old.graph, &graph) {
-                let moves = Moves { old: &old.graph, origin, new: &graph, id };
+            if !Arc::ptr_eq(&old.tables.graph, &graph) {
+                let moves = Moves { old: &old.tables.graph, origin, new: &graph, id };
                 edited[id.index()] |= moves.changed_component();
                 changed[id.index()] = moves.changed_neighbours();
             }
         }
-        let has_same_functions =
-            previous.is_some_and(|old| old.graph.functions().map(Some).eq(origins.iter().copied()));
-        let result = Attributor { graph, tables: Vec::new(), stamps, revisions: Vec::new() };
-        Ok(Solver {
+        let has_same_functions = previous
+            .is_some_and(|old| old.tables.graph.functions().map(Some).eq(origins.iter().copied()));
+        let tables = Tables { graph, solved: Vec::new() };
+        let result = Solution { tables, stamps, revisions: Vec::new(), histories: Vec::new() };
+        let mut solver = Solver {
             verified,
             cancel,
             previous,
@@ -105,10 +135,61 @@ impl<'a> Solver<'a> {
             has_same_functions,
             edited,
             changed,
-        })
+        };
+        solver.solve_joint_fixpoint()?;
+        Ok(solver)
     }
 
-    pub fn finish(mut self) -> Attributor {
+    /// Fills the first two tables.
+    fn solve_joint_fixpoint(&mut self) -> Result<(), Cancelled> {
+        let graph = self.result.tables.graph.clone();
+        let history = |(origin, stamp): (&Option<FunctionId>, &Revision)| {
+            let (old, origin) = (self.previous?, (*origin)?.index());
+            (old.stamps[origin] == *stamp).then(|| old.histories[origin].clone())
+        };
+        let histories = self.origins.iter().zip(&self.result.stamps).map(history);
+        let solved = fixpoint::solve(self.verified, &graph, histories, self.cancel)?;
+
+        let mut explorations = self.inherited_entries();
+        for (id, solved) in graph.functions().zip(&solved) {
+            let new = solved.states.as_ref().map(|(exploration, _)| exploration);
+            let old = explorations.get(id).map(|entry| entry.state::<Exploration>());
+            if old.zip(new).is_some_and(|(old, new)| old.is_same(new)) && !self.edited[id.index()] {
+                continue;
+            }
+            self.note_change(
+                id,
+                Change {
+                    for_callers: old.map(|it| &it.outcome) != new.map(|it| &it.outcome),
+                    for_callees: old.zip(new).is_none_or(|(old, new)| old.calls_differ(new)),
+                },
+            );
+            let entry = new.map(|new| finished(Arc::new(new.clone()), graph.is_recursive(id)));
+            explorations.set(id, entry);
+        }
+        self.push::<Exploration>(explorations);
+
+        let mut verdicts = self.inherited_entries();
+        for (id, solved) in graph.functions().zip(&solved) {
+            let new = solved.states.as_ref().map(|(_, verdicts)| verdicts);
+            let old = verdicts.get(id).map(|entry| entry.state::<LoopVerdicts>());
+            if !old.zip(new).is_some_and(|(old, new)| old.is_same(new))
+                && (old.is_some() || new.is_some())
+            {
+                self.note_change(id, Change { for_callers: false, for_callees: false });
+                verdicts.set(id, new.map(|new| finished(new.clone(), false)));
+            }
+        }
+        self.push::<LoopVerdicts>(verdicts);
+        self.result.histories = solved.into_iter().map(|solved| solved.history).collect();
+        Ok(())
+    }
+
+    fn push<A: Any>(&mut self, entries: Entries) {
+        self.result.tables.solved.push(Table { kind: TypeId::of::<A>(), entries });
+    }
+
+    pub fn finish(mut self) -> Solution {
         let kept = |index: usize| {
             let is_same = !self.edited[index] && self.changed[index] == Reads::default();
             Some(self.previous?.revisions[self.origins[index].filter(|_| is_same)?.index()])
@@ -119,31 +200,31 @@ impl<'a> Solver<'a> {
         self.result
     }
 
-    pub fn solve<A: AbstractAttribute>(&mut self, direction: Direction) -> Result<(), Cancelled> {
-        let graph = self.result.graph.clone();
+    /// Solves an AA after those that it reads, unless that has been done.
+    fn solve<A: AbstractAttribute>(&mut self) -> Result<(), Cancelled> {
+        if self.result.tables.solved.iter().any(|table| table.kind == TypeId::of::<A>()) {
+            return Ok(());
+        }
+        A::READS.iter().try_for_each(|read| (read.solve)(self))?;
+        A::PASSES.iter().try_for_each(|&direction| self.solve_pass::<A>(direction))
+    }
+
+    fn solve_pass<A: AbstractAttribute>(&mut self, direction: Direction) -> Result<(), Cancelled> {
+        let graph = self.result.tables.graph.clone();
         let mut entries = self.inherited_entries();
-        if direction == Direction::Apart {
-            let functions: Vec<FunctionId> = graph.functions().collect();
-            self.solve_level::<A>(functions.chunks(1), direction, &mut entries)?;
-        } else {
-            let count = graph.levels.count();
-            for step in 0..count {
-                let level = if direction == Direction::BottomUp { step } else { count - 1 - step };
-                let components = graph.levels.get(level).iter().map(|&it| graph.members(it));
-                self.solve_level::<A>(components, direction, &mut entries)?;
+        let mut solve_components = |components: &[u32]| {
+            let members = components.iter().map(|&component| graph.cycles.members(component));
+            self.solve_level::<A>(members, direction, &mut entries)
+        };
+        match direction {
+            Direction::BottomUp => graph.cycles.iter().try_for_each(&mut solve_components)?,
+            Direction::TopDown => graph.cycles.iter().rev().try_for_each(&mut solve_components)?,
+            Direction::Apart => {
+                let functions: Vec<FunctionId> = graph.functions().collect();
+                self.solve_level::<A>(functions.chunks(1), direction, &mut entries)?;
             }
         }
-        self.result.tables.push(Table {
-            kind: TypeId::of::<A>(),
-            entries,
-            explain: |state, context, position, rows| {
-                downcast::<A>(state).explain(context, position, rows)
-            },
-            manifest: |state, context, deductions| {
-                downcast::<A>(state).manifest(context, deductions)
-            },
-            diagnose: |state, context, findings| downcast::<A>(state).diagnose(context, findings),
-        });
+        self.push::<A>(entries);
         Ok(())
     }
 
@@ -166,7 +247,7 @@ impl<'a> Solver<'a> {
             _ => stale.par_iter().map(solve).collect::<Result<_, _>>()?,
         };
         for (&id, entry) in stale.into_iter().flatten().zip(solved.into_iter().flatten()) {
-            self.note_change::<A>(id, entries.get(id).map(Arc::as_ref), entry.as_deref());
+            self.note_change(id, Change::between::<A>(entries.get(id), entry.as_ref()));
             entries.set(id, entry);
         }
         Ok(())
@@ -174,7 +255,9 @@ impl<'a> Solver<'a> {
 
     /// What the table that is about to be solved held in the previous version.
     fn inherited_entries(&self) -> Entries {
-        let old = self.previous.map(|previous| &previous.tables[self.result.tables.len()].entries);
+        let old = self
+            .previous
+            .map(|previous| &previous.tables.solved[self.result.tables.solved.len()].entries);
         match old {
             Some(old) if self.has_same_functions => old.clone(),
             _ => self.origins.iter().map(|&origin| old?.get(origin?).cloned()).collect(),
@@ -188,34 +271,18 @@ impl<'a> Solver<'a> {
                 && entries.get(id).is_some_and(|entry| entry.reads.overlap(changed))
     }
 
-    fn note_change<A: AbstractAttribute>(
-        &mut self,
-        id: FunctionId,
-        old: Option<&Entry>,
-        new: Option<&Entry>,
-    ) {
+    /// Records that a function has a new state in the table that is being solved.
+    fn note_change(&mut self, id: FunctionId, change: Change) {
         if self.previous.is_none() {
             return;
         }
-        let bit = 1 << self.result.tables.len();
-        let differs = |test: fn(&A, &A) -> bool| match (old, new) {
-            (Some(old), Some(new)) => test(downcast(&*old.state), downcast(&*new.state)),
-            _ => old.is_some() || new.is_some(),
-        };
+        let (graph, bit) = (&self.result.tables.graph, 1 << self.result.tables.solved.len());
         self.changed[id.index()].own |= bit;
-        if differs(A::differs_for_callers) {
-            self.result
-                .graph
-                .callers(id)
-                .iter()
-                .for_each(|caller| self.changed[caller.index()].callees |= bit);
+        if change.for_callers {
+            graph.callers(id).iter().for_each(|caller| self.changed[caller.index()].callees |= bit);
         }
-        if differs(A::differs_for_callees) {
-            self.result
-                .graph
-                .callees(id)
-                .iter()
-                .for_each(|callee| self.changed[callee.index()].callers |= bit);
+        if change.for_callees {
+            graph.callees(id).iter().for_each(|callee| self.changed[callee.index()].callers |= bit);
         }
     }
 
@@ -226,27 +293,20 @@ impl<'a> Solver<'a> {
         direction: Direction,
         finished: &Entries,
     ) -> Vec<Option<Arc<Entry>>> {
-        let graph = &self.result.graph;
-        let compute = |id,
-                       assumed: &[Option<Arc<Entry>>],
-                       updates,
-                       method: fn(&Context<'_>) -> A| {
-            let round =
-                Round { kind: TypeId::of::<A>(), direction, finished, members, assumed, updates };
-            let context = Context::new(&self.result, self.verified, id)?.in_round(round);
-            let state = Box::new(method(&context));
+        let graph = &self.result.tables.graph;
+        let compute = |id, assumed: &[Option<Arc<Entry>>], method: fn(&Context<'_>) -> A| {
+            let pass = Pass { kind: TypeId::of::<A>(), direction, finished, members, assumed };
+            let context = Context::new(&self.result.tables, self.verified, id)?.in_pass(pass);
+            let state = Arc::new(method(&context));
             Some(Arc::new(context.into_entry(state)))
         };
-        let assuming_nothing =
-            || members.iter().map(|&id| compute(id, &[], 0, A::update)).collect();
-        let is_cycle = members.len() > 1 || graph.callees(members[0]).contains(&members[0]);
-        if direction == Direction::Apart || !is_cycle {
+        let assuming_nothing = || members.iter().map(|&id| compute(id, &[], A::update)).collect();
+        if direction == Direction::Apart || !graph.is_recursive(members[0]) {
             return assuming_nothing();
         }
 
         let mut assumed: Vec<_> =
-            members.iter().map(|&id| compute(id, &[], 0, A::optimistic)).collect();
-        let mut updates = vec![0; members.len()];
+            members.iter().map(|&id| compute(id, &[], A::optimistic)).collect();
         let mut pending: BTreeSet<usize> = (0..members.len()).collect();
         let mut next = 0;
         for _ in 0..MOST_UPDATES * (members.len() + 1) {
@@ -256,19 +316,18 @@ impl<'a> Solver<'a> {
             pending.remove(&index);
             next = index + 1;
             let id = members[index];
-            let Some((new, old)) =
-                compute(id, &assumed, updates[index], A::update).zip(assumed[index].clone())
+            let Some((new, old)) = compute(id, &assumed, A::update).zip(assumed[index].clone())
             else {
                 continue;
             };
-            let (before, after): (&A, &A) = (downcast(&*old.state), downcast(&*new.state));
+            let (before, after): (&A, &A) = (old.state(), new.state());
             let dependents = match direction {
                 Direction::BottomUp if before.differs_for_callers(after) => graph.callers(id),
                 Direction::TopDown if before.differs_for_callees(after) => graph.callees(id),
                 _ => &[],
             };
             pending.extend(dependents.iter().filter_map(|other| members.binary_search(other).ok()));
-            updates[index] += 1;
+
             assumed[index] = Some(with_reads_of(new, &old));
         }
         // The members' reads so far decided that the cycle would not settle, so they all count.
@@ -279,6 +338,30 @@ impl<'a> Solver<'a> {
             .map(|(new, old)| Some(with_reads_of(new?, old.as_ref()?)))
             .collect()
     }
+}
+
+/// Who can tell that a function's state has changed.
+struct Change {
+    for_callers: bool,
+    for_callees: bool,
+}
+
+impl Change {
+    fn between<A: AbstractAttribute>(old: Option<&Arc<Entry>>, new: Option<&Arc<Entry>>) -> Change {
+        let differs = |test: fn(&A, &A) -> bool| match (old, new) {
+            (Some(old), Some(new)) => test(old.state(), new.state()),
+            _ => old.is_some() || new.is_some(),
+        };
+        Change {
+            for_callers: differs(A::differs_for_callers),
+            for_callees: differs(A::differs_for_callees),
+        }
+    }
+}
+
+/// The entry for a state of the joint fixpoint, which keeps its own record of what it read.
+fn finished(state: Arc<State>, is_assumed: bool) -> Arc<Entry> {
+    Arc::new(Entry { state, reads: Reads::default(), is_assumed })
 }
 
 /// A state in a cycle depends on all that its earlier updates read.

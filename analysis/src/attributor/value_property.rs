@@ -8,16 +8,17 @@ use std::marker::PhantomData;
 
 use rustc_hash::FxHashMap;
 
-use super::explanation::Blocker;
-use super::no_undef::NoUndef;
-use super::{
-    AbstractAttribute, Context, Deduction, Explanation, Exploration, NoUnwind, Position, Slot,
-    Status, WillReturn,
-};
+use super::context::{Context, Direction};
+use super::deduction::{Deduction, Slot};
+use super::exploration::Exploration;
+use super::function_property::Holds;
+use super::no_unwind::NoUnwind;
+use super::solver::{AbstractAttribute, Kind};
+use super::will_return::WillReturn;
 use crate::flow::{Edge, Point};
 use crate::ir::{
-    ArgumentId, Attr, AttributeSet, AttributeValue, BlockId, Flags, InstId, Instruction, Opcode,
-    Takes, Type, Value,
+    ArgumentId, Attr, AttributeSet, AttributeValue, BlockId, Flags, Function, InstId, Instruction,
+    Opcode, Takes, Type, Value,
 };
 use crate::semantics::metadata_can_create_poison;
 use crate::source::Name;
@@ -28,17 +29,19 @@ pub const VACUOUS: u64 = u64::MAX;
 /// How many definitions one question may visit, and how far into a function its uses are followed.
 const MOST_STEPS: usize = 200;
 
+pub const CALLS_RETURN: Kind = Kind::of::<Holds<WillReturn>>();
+pub const CALLS_DO_NOT_UNWIND: Kind = Kind::of::<Holds<NoUnwind>>();
+
 pub trait ValueProperty: Send + Sync + Sized + 'static {
-    const NAME: &'static str;
     const ATTRIBUTE: Attr;
-    /// What it says of a value, to follow "may not be".
-    const ADJECTIVE: &'static str;
     /// Whether a phi may be assumed to have it while its own cycle is examined.
     const IS_INDUCTIVE: bool = true;
     /// Whether it is still true of a result once the function has returned.
     const OUTLIVES_CALL: bool = true;
     /// Whether the attribute makes poison undefined behaviour. A strength says nothing of poison.
     const FORBIDS_POISON: bool = false;
+    /// Every one reads whether calls come back, to find the uses that are certain.
+    const READS: &'static [Kind] = &[CALLS_RETURN, CALLS_DO_NOT_UNWIND];
 
     fn applies_to(ty: Type) -> bool {
         ty.is_pointer()
@@ -56,17 +59,27 @@ pub trait ValueProperty: Send + Sync + Sized + 'static {
     }
 
     /// Whether what an argument or a call's result has at first, it has throughout the function.
-    fn lasts(_context: &Context<'_>) -> bool {
+    fn lasts(_context: &Context<'_>, _value: Value) -> bool {
+        true
+    }
+
+    /// Whether a strength means the same in a callee as in the function that passes the value.
+    fn means_the_same_in(_context: &Context<'_>, _callee: &Function) -> bool {
+        true
+    }
+
+    /// Whether the attribute may be written at a slot for which it is proven.
+    fn may_be_written(_context: &Context<'_>, _slot: Slot) -> bool {
         true
     }
 }
 
-fn written<P: ValueProperty>(attributes: &AttributeSet<'_>) -> u64 {
+pub fn written<P: ValueProperty>(attributes: &AttributeSet<'_>) -> u64 {
     attributes.integer(P::ATTRIBUTE).unwrap_or(attributes.has(P::ATTRIBUTE).into())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Basis {
+pub enum Basis {
     Written,
     /// Every call of the function runs this instruction.
     Use(InstId),
@@ -74,9 +87,9 @@ enum Basis {
 }
 
 pub struct Bounds<P> {
-    arguments: Box<[(u64, Basis)]>,
-    result: u64,
-    weakest_return: Option<InstId>,
+    pub arguments: Box<[(u64, Basis)]>,
+    pub result: u64,
+    pub weakest_return: Option<InstId>,
     /// What is passed to each callee with local linkage. A callee that is absent gets `VACUOUS`.
     passed: FxHashMap<Name, Box<[u64]>>,
     property: PhantomData<P>,
@@ -115,9 +128,13 @@ impl<P: ValueProperty> Query<'_, '_, P> {
             return 0;
         }
         let inherited = match value {
-            Value::Argument(id) if P::lasts(self.context) => self.arguments[id.as_u32() as usize].0,
+            Value::Argument(id) if P::lasts(self.context, value) => {
+                self.arguments[id.as_u32() as usize].0
+            }
             Value::Instruction(id) if function.body[id].opcode == Opcode::Phi => self.of_phi(id),
-            Value::Instruction(id) if P::lasts(self.context) => self.of_call(&function.body[id]),
+            Value::Instruction(id) if P::lasts(self.context, value) => {
+                self.of_call(&function.body[id])
+            }
             _ => 0,
         };
         inherited.max(P::of_definition(self, value, point))
@@ -167,6 +184,9 @@ impl<P: ValueProperty> Query<'_, '_, P> {
 }
 
 impl<P: ValueProperty> AbstractAttribute for Bounds<P> {
+    const PASSES: &'static [Direction] = &[Direction::BottomUp, Direction::TopDown];
+    const READS: &'static [Kind] = P::READS;
+
     fn optimistic(_: &Context<'_>) -> Self {
         Bounds {
             arguments: Box::default(),
@@ -197,9 +217,11 @@ impl<P: ValueProperty> AbstractAttribute for Bounds<P> {
                 continue;
             };
             let Some(site) = function.call_site(instruction) else { continue };
+            let crosses = site.callee.is_some_and(|callee| P::means_the_same_in(context, callee));
             let passed = instruction.arguments().iter().enumerate().map(|(index, argument)| {
                 let attributes = site.argument_attributes(index);
-                let is_kept = P::survives(context, &attributes) && !attributes.passes_by_value();
+                let is_kept =
+                    crosses && P::survives(context, &attributes) && !attributes.passes_by_value();
                 if is_kept { strength(argument.value) } else { 0 }
             });
             let passed: Box<[u64]> = passed.collect();
@@ -217,52 +239,35 @@ impl<P: ValueProperty> AbstractAttribute for Bounds<P> {
         self.passed != other.passed
     }
 
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        match position {
-            Position::Function
-                if P::OUTLIVES_CALL && P::applies_to(context.function.header.result) =>
-            {
-                rows.extend(self.explain_result(context))
-            }
-            Position::Value { value, user } => {
-                rows.extend(self.explain_value(context, value, user))
-            }
-            _ => {}
-        }
-    }
-
     fn manifest(&self, context: &Context<'_>, deductions: &mut Vec<Deduction>) {
         // Such a function may be called with anything, where the file has no call.
         if P::FORBIDS_POISON && context.function.attributes().has(Attr::Speculatable) {
             return;
         }
-        let defined = &context.get::<Bounds<NoUndef>>().arguments;
-        let arguments = self
-            .arguments
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !P::FORBIDS_POISON || defined[*index].0 > 0)
-            .map(|(index, (strength, _))| (Slot::Argument(index), *strength));
-        deductions.extend(
-            arguments
-                .chain([(Slot::Result, self.result)])
-                .filter_map(|(slot, strength)| deduction::<P>(slot, strength)),
-        );
+        let arguments = self.arguments.iter().enumerate();
+        let arguments = arguments.map(|(index, (strength, _))| (Slot::Argument(index), *strength));
+        for (slot, strength) in arguments.chain([(Slot::Result, self.result)]) {
+            if P::may_be_written(context, slot) {
+                deductions.extend(deduction::<P>(slot, strength));
+            }
+        }
+    }
+}
+
+impl<P: ValueProperty> Bounds<P> {
+    pub fn strength(&self, context: &Context<'_>, value: Value, point: Point) -> u64 {
+        ask::<P>(context, &self.arguments, value, point)
     }
 }
 
 /// The attribute that says a strength, unless there is nothing to say.
-fn deduction<P: ValueProperty>(slot: Slot, strength: u64) -> Option<Deduction> {
+pub fn deduction<P: ValueProperty>(slot: Slot, strength: u64) -> Option<Deduction> {
     let value = match (P::ATTRIBUTE.takes(), strength) {
         (_, 0 | VACUOUS) | (Takes::Alignment, 1) => return None,
         (Takes::None, _) => AttributeValue::None,
         _ => AttributeValue::Integer(strength),
     };
     Some(Deduction { slot, attribute: P::ATTRIBUTE, value })
-}
-
-fn spelling<P: ValueProperty>(strength: u64) -> Option<String> {
-    deduction::<P>(Slot::Result, strength).map(|found| format!("`{}`", found.spelling()))
 }
 
 /// The strength of each argument: as written, as its certain uses need, or as all callers pass.
@@ -354,84 +359,5 @@ impl Context<'_> {
                 _ => return certain,
             }
         }
-    }
-}
-
-impl<P: ValueProperty> Bounds<P> {
-    fn explain_result(&self, context: &Context<'_>) -> Option<Explanation> {
-        let written = written::<P>(&(*context.function.header.result_attributes).into());
-        if let Some(spelling) =
-            spelling::<P>(written).filter(|_| written >= self.result || self.result == VACUOUS)
-        {
-            return Some(Explanation::new(
-                P::NAME,
-                Status::Written,
-                format!("the result is {spelling}"),
-            ));
-        } else if let Some(spelling) = spelling::<P>(self.result) {
-            return Some(
-                context.proven::<Self>(P::NAME, format!("the result is {spelling} at every `ret`")),
-            );
-        }
-        let blame = |context: &Context<'_>| {
-            let ret = &context.function.body[context.get::<Self>().weakest_return?];
-            let source = ret
-                .operand(0)
-                .as_instruction()
-                .filter(|&id| context.function.body[id].opcode.is_call());
-            let phrase = format!(
-                "returns `{}`, which may not be {}",
-                context.function.body.spell(ret.operand(0)),
-                P::ADJECTIVE
-            );
-            Some(source.map_or_else(
-                || Blocker::new(ret.opcode_span, phrase),
-                |call| Blocker::call(context, call),
-            ))
-        };
-        let row = Explanation { attribute: P::NAME, status: Status::NotProven, steps: Vec::new() };
-        Some(context.trace(
-            row,
-            blame(context)?,
-            &format!("`{}` on its result", P::ATTRIBUTE),
-            blame,
-        ))
-    }
-
-    /// Only what is proven of a value is shown: most values have few of these properties.
-    fn explain_value(
-        &self,
-        context: &Context<'_>,
-        written: Value,
-        user: Option<InstId>,
-    ) -> Option<Explanation> {
-        let function = context.function;
-        let value = function.resolve(written);
-        if P::FORBIDS_POISON && value != written && function.may_be_poisoned(value) {
-            return None;
-        }
-        let strength = ask::<P>(context, &self.arguments, value, context.point_for(written, user)?);
-        let argument = match value {
-            Value::Argument(id) => {
-                Some(self.arguments[id.as_u32() as usize]).filter(|(own, _)| *own >= strength)
-            }
-            _ => None,
-        };
-        let spelling = spelling::<P>(argument.map_or(strength, |(own, _)| own))?;
-        Some(match argument.map(|(_, basis)| basis) {
-            Some(Basis::Written) => Explanation::new(P::NAME, Status::Written, spelling),
-            Some(Basis::CallSites) => {
-                context.proven::<Self>(P::NAME, format!("{spelling} at every call site"))
-            }
-            Some(Basis::Use(id)) => {
-                let text = format!(
-                    "{spelling}, or else every call would be undefined at the `{}`",
-                    function.body[id].opcode
-                );
-                Explanation::new(P::NAME, Status::Known, text)
-                    .at(context, function.body[id].opcode_span)
-            }
-            None => Explanation::new(P::NAME, Status::Known, spelling),
-        })
     }
 }

@@ -2,9 +2,14 @@
 //!
 //! It is never assumed of a recursive call, and every live cycle needs a proof of its own.
 
-use super::explanation::Blocker;
-use super::function_property::FunctionProperty;
-use super::{Context, Exploration, LoopVerdicts, Memory};
+use super::blocker::{Blocker, Cause};
+use super::context::Context;
+use super::exploration::Exploration;
+use super::function_property::{FunctionProperty, Holds};
+use super::loop_verdicts::LoopVerdicts;
+use super::memory::Memory;
+use super::no_sync::NoSync;
+use super::solver::Kind;
 use crate::flow::LoopId;
 use crate::ir::{Attr, BlockId, CallSite, InstId, Instruction, MemoryLocation, ModRef};
 use crate::loops::Termination;
@@ -12,10 +17,9 @@ use crate::loops::Termination;
 pub struct WillReturn;
 
 impl FunctionProperty for WillReturn {
-    const NAME: &'static str = "AAWillReturn";
     const ATTRIBUTE: Attr = Attr::WillReturn;
-    const PROVEN: &'static str = "each of its loops ends, and each of its calls comes back";
     const IS_INDUCTIVE: bool = false;
+    const READS: &'static [Kind] = &[Kind::of::<Memory>(), Kind::of::<Holds<NoSync>>()];
 
     fn blocker(context: &Context<'_>) -> Option<Blocker> {
         if context.must_return() {
@@ -31,16 +35,10 @@ fn instruction_blocker(context: &Context<'_>, id: InstId) -> Option<Blocker> {
     let (function, instruction) = (context.function, &context.function.body[id]);
     let effects = function.effects(instruction);
     if effects.is_volatile_write() {
-        return Some(Blocker::new(
-            instruction.opcode_span,
-            "makes a volatile store, which may never complete",
-        ));
+        return Some(Blocker::At(id, Cause::VolatileWrite));
     }
     if effects.may_return_twice() {
-        return Some(Blocker::new(
-            instruction.opcode_span,
-            "makes a call that may return again and again",
-        ));
+        return Some(Blocker::At(id, Cause::ReturnsTwice));
     }
     context.call_blocker::<WillReturn>(id)
 }
@@ -48,23 +46,14 @@ fn instruction_blocker(context: &Context<'_>, id: InstId) -> Option<Blocker> {
 fn endless_cycle(context: &Context<'_>) -> Option<Blocker> {
     let function = context.function;
     let exploration = context.get::<Exploration>();
-    let (header, verdict) =
-        context.get::<LoopVerdicts>().all(function).find(|(header, verdict)| {
-            let natural =
-                function.flow.loops().headed_by(*header).filter(|_| !verdict.is_irreducible);
-            exploration.is_block_live(*header)
-                && verdict.termination != Termination::NeverEndless
-                && !(verdict.termination == Termination::Unknown
-                    && natural.is_some_and(|id| context.must_end(id)))
-        })?;
-    let what = if verdict.is_irreducible { "an irreducible cycle at" } else { "a loop" };
-    let fate = if verdict.termination == Termination::AlwaysEndless {
-        "that never ends"
-    } else {
-        "that is not proven to end"
-    };
-    let block = &function.body[header];
-    Some(Blocker::new(block.name_span, format!("has {what} `%{}` {fate}", block.name)))
+    let (header, _) = context.get::<LoopVerdicts>().all(function).find(|(header, verdict)| {
+        let natural = function.flow.loops().headed_by(*header).filter(|_| !verdict.is_irreducible);
+        exploration.is_block_live(*header)
+            && verdict.termination != Termination::NeverEndless
+            && !(verdict.termination == Termination::Unknown
+                && natural.is_some_and(|id| context.must_end(id)))
+    })?;
+    Some(Blocker::Cycle(header))
 }
 
 impl Context<'_> {
@@ -90,7 +79,7 @@ impl Context<'_> {
     }
 
     /// Whether it would break `mustprogress` for a loop to run for ever.
-    pub(super) fn must_end(&self, id: LoopId) -> bool {
+    pub fn must_end(&self, id: LoopId) -> bool {
         let function = self.function;
         let loops = function.flow.loops();
         let is_marked = |&latch: &BlockId| {

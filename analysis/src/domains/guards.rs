@@ -1,4 +1,4 @@
-//! What the branches and assumptions that dominate a point say about each value there.
+//! What the branches, assumptions and accesses that dominate a point say about each value there.
 //!
 //! A guard holds in a subtree of the dominator tree. The guards on one value are sorted by preorder
 //! and linked to the next one out, so a query is a binary search and a walk up that chain.
@@ -7,8 +7,10 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::range::Range;
-use crate::flow::{Edge, Flow, Point};
-use crate::ir::{BlockId, Body, Constant, InstId, Instruction, IntPredicate, Opcode, Type, Value};
+use crate::flow::{Edge, Flow, Point, SsaFunction};
+use crate::ir::{
+    BlockId, Body, Constant, Flags, InstId, Instruction, IntPredicate, Opcode, Type, Value,
+};
 use crate::semantics::assumed_condition;
 
 /// How many conditions one branch is taken apart into.
@@ -21,7 +23,7 @@ const MOST_GUARDS: usize = 32;
 pub struct Guard {
     pub subject: Value,
     pub test: Test,
-    /// The branch or `llvm.assume` that makes it hold.
+    /// The branch, `llvm.assume` or access that makes it hold.
     pub origin: InstId,
 }
 
@@ -48,8 +50,11 @@ pub struct Guards {
 }
 
 impl Guards {
-    pub fn new(body: &Body, flow: &Flow) -> Guards {
+    /// `proven` is what is known by other means to hold on some edges.
+    pub fn new(function: SsaFunction<'_>, proven: &[(Edge, Guard)]) -> Guards {
+        let (body, flow) = (function.body, function.flow);
         let mut guards = Guards::default();
+        let mut accessed: FxHashMap<Value, BlockId> = FxHashMap::default();
         for &block in flow.cfg.reverse_postorder() {
             for (position, (id, instruction)) in (1..).zip(body.instructions_of(block)) {
                 if let Some(condition) = assumed_condition(body, instruction) {
@@ -58,6 +63,14 @@ impl Guards {
                         Point { block, position },
                         implied(body, flow, condition.value, true, id),
                     );
+                }
+                if let Some(guard) = of_access(function, id) {
+                    // Blocks come in reverse postorder, so an earlier access that dominates this one has been seen.
+                    let earlier = accessed.get(&guard.subject);
+                    if !earlier.is_some_and(|&earlier| flow.dominators.dominates(earlier, block)) {
+                        accessed.insert(guard.subject, block);
+                        guards.add(flow, Point { block, position }, vec![guard]);
+                    }
                 }
             }
             for (to, implied) in of_terminator(body, flow, block) {
@@ -68,6 +81,12 @@ impl Guards {
                     guards.on_edges.insert(Edge { from: block, to }, implied);
                 }
             }
+        }
+        for (edge, guard) in proven {
+            if flow.is_only_way_in(*edge) {
+                guards.add(flow, Point::start_of(edge.to), vec![guard.clone()]);
+            }
+            guards.on_edges.entry(*edge).or_default().push(guard.clone());
         }
         guards.by_subject.values_mut().for_each(|scoped| link(scoped));
         guards
@@ -132,6 +151,29 @@ impl Guard {
     pub fn of_choice(body: &Body, flow: &Flow, select: InstId, holds: bool) -> Vec<Guard> {
         implied(body, flow, body[select].operand(0), holds, select)
     }
+}
+
+/// Once memory has been accessed at a pointer, or within its object, the pointer is not null.
+fn of_access(function: SsaFunction<'_>, access: InstId) -> Option<Guard> {
+    let body = function.body;
+    let (address, ty) = function.effects(&body[access]).dereferenced()?;
+    let has_bytes = function.module.layout().store_size(ty).is_some_and(|size| size > 0);
+    if !has_bytes || !function.is_null_invalid(address.ty) {
+        return None;
+    }
+    let mut subject = address.value;
+    for _ in 0..MOST_CONDITIONS {
+        match body.definition(subject) {
+            Some(gep) if gep.flags.contains(Flags::INBOUNDS) => subject = gep.operand(0),
+            _ => break,
+        }
+    }
+    let is_stack_slot = body.definition(subject).is_some_and(|it| it.opcode == Opcode::Alloca);
+    if !subject.is_local() || is_stack_slot {
+        return None;
+    }
+    let test = Test::Within(Box::new(Range::constant(1, 1)));
+    Some(Guard { subject, test, origin: access })
 }
 
 /// Each successor of a block that its terminator says something about, with what it says.

@@ -12,7 +12,7 @@ use crate::ir::{
     BlockId, Body, Constant, ConstantKind, Detail, InstId, Instruction, Label, Opcode, Operand,
     Type, Value,
 };
-use crate::semantics::{is_lifetime_marker, metadata_can_create_poison};
+use crate::semantics::{is_lifetime_marker, lifetime_object, metadata_can_create_poison};
 use crate::source::Span;
 
 /// Past this many phi operands in one function, the remaining variables stay in memory.
@@ -43,9 +43,12 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
     if types.is_empty() {
         return Vec::new();
     }
+    let regions = flow.parallel_regions(body);
+    // What a parallel task does through a cast is not followed.
+    let sees_through_casts = regions.iter().next().is_none();
     for user in body.instructions.values() {
         for (index, operand) in user.operands.iter().enumerate() {
-            let Some(alloca) = operand.value.as_instruction() else { continue };
+            let Some(alloca) = slot_behind(body, operand.value) else { continue };
             let Some(ty) = types.get_mut(&alloca) else { continue };
             let is_plain = user.flags.is_empty();
             let accessed = match (user.opcode, index) {
@@ -55,6 +58,11 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
                     Some(user.ty)
                 }
                 (Opcode::Store, 1) if is_plain => Some(user.operands[0].ty),
+                (Opcode::AddrSpaceCast, _)
+                    if sees_through_casts && operand.value == alloca.into() =>
+                {
+                    continue;
+                }
                 _ if is_lifetime_marker(body, user) => continue,
                 _ => None,
             };
@@ -63,7 +71,6 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
             }
         }
     }
-    let regions = flow.parallel_regions(body);
     let is_safe = |id: InstId| regions.is_reliable() && regions.is_safe_to_promote(id);
     allocas()
         .filter_map(|(id, alloca)| {
@@ -71,6 +78,25 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
             Some((id, types.get(&id)?.unwrap_or(allocated))).filter(|_| is_safe(id))
         })
         .collect()
+}
+
+/// The instruction that gives an address. On AMDGPU every `alloca` is reached through a cast.
+fn slot_behind(body: &Body, address: Value) -> Option<InstId> {
+    let id = address.as_instruction()?;
+    if body[id].opcode == Opcode::AddrSpaceCast {
+        body[id].operand(0).as_instruction()
+    } else {
+        Some(id)
+    }
+}
+
+/// The slot that an instruction loads or stores, or that it makes undefined as a lifetime marker.
+fn accessed_slot(body: &Body, instruction: &Instruction) -> Option<InstId> {
+    let address = match instruction.address() {
+        Some((address, _)) => address,
+        None => lifetime_object(body, instruction)?,
+    };
+    slot_behind(body, address.value)
 }
 
 /// Whether a load gives poison for a stored value that breaks one of its promises.
@@ -85,6 +111,7 @@ pub fn promote(body: &mut Body, flow: &Flow, allocas: &[(InstId, Type)]) -> Prom
         flow,
         promotion: Promotion::default(),
         current: FxHashMap::default(),
+        undefined: FxHashMap::default(),
         new_phis: FxHashMap::default(),
     };
     promoter.place_phis(allocas);
@@ -103,6 +130,8 @@ struct Promoter<'a> {
     promotion: Promotion,
     /// Each promoted `alloca`, with its value at the point that the walk has reached.
     current: FxHashMap<InstId, Value>,
+    /// The `undef` of each one's type.
+    undefined: FxHashMap<InstId, Value>,
     new_phis: FxHashMap<BlockId, Vec<InstId>>,
     first_phi: usize,
 }
@@ -130,6 +159,7 @@ impl Promoter<'_> {
                 Value::Constant(constants.push(Constant::new(ty, ConstantKind::Undef)))
             });
             self.current.insert(alloca, undef);
+            self.undefined.insert(alloca, undef);
             for block in blocks {
                 self.add_phi(
                     alloca,
@@ -145,17 +175,14 @@ impl Promoter<'_> {
         let mut stores: FxHashMap<InstId, Vec<BlockId>> = FxHashMap::default();
         let mut crosses_blocks = EntitySet::new();
         for access in self.body.instructions.values() {
-            let Some(address) =
-                access.address().and_then(|(address, _)| address.value.as_instruction())
-            else {
+            let Some(address) = accessed_slot(self.body, access) else { continue };
+            if stores.get(&address).and_then(|blocks| blocks.last()) == Some(&access.block) {
                 continue;
-            };
-            let is_stored_here =
-                stores.get(&address).and_then(|blocks| blocks.last()) == Some(&access.block);
-            match (access.opcode, is_stored_here) {
-                (Opcode::Store, false) => stores.entry(address).or_default().push(access.block),
-                (Opcode::Load, false) => _ = crosses_blocks.insert(address),
-                _ => {}
+            }
+            if access.opcode == Opcode::Load {
+                crosses_blocks.insert(address);
+            } else {
+                stores.entry(address).or_default().push(access.block);
             }
         }
         (stores, crosses_blocks)
@@ -194,14 +221,12 @@ impl Promoter<'_> {
                 undo.extend(self.current.insert(alloca, phi.into()).map(|old| (end, alloca, old)));
             }
             for (id, access) in self.body.instructions_of(block) {
-                let Some(alloca) =
-                    access.address().and_then(|(address, _)| address.value.as_instruction())
-                else {
-                    continue;
-                };
+                let Some(alloca) = accessed_slot(self.body, access) else { continue };
                 let Some(value) = self.current.get_mut(&alloca) else { continue };
                 if access.opcode == Opcode::Load {
                     self.promotion.replacements.insert(id, *value);
+                } else if access.opcode != Opcode::Store {
+                    undo.push((end, alloca, std::mem::replace(value, self.undefined[&alloca])));
                 } else {
                     let stored = access.operand(0);
                     let stored = stored
@@ -310,7 +335,7 @@ impl Promoter<'_> {
 
     fn is_removed(&self, id: InstId) -> bool {
         let is_promoted = |operand: &Operand| {
-            operand.value.as_instruction().is_some_and(|id| self.current.contains_key(&id))
+            slot_behind(self.body, operand.value).is_some_and(|id| self.current.contains_key(&id))
         };
         self.current.contains_key(&id) || self.body[id].operands.iter().any(is_promoted)
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::snapshot::Unit;
+use super::wording::attributes::range;
 use super::{LoopFacts, Snapshot, debug_info, facts};
 use crate::attributor::Attributor;
 use crate::cancel::{Cancel, Cancelled};
@@ -93,11 +94,11 @@ fn notes(
         AnnotationKind::Range => {
             let context = attributor.of(&unit.verified, item)?;
             let results = context.live_instructions().filter_map(|(id, result)| {
-                Some((result.span.end, context.describe_range(id.into())?))
+                Some((result.span.end, range::describe(&context, id.into())?))
             });
             let arguments =
                 body.arguments.keys().zip(&function.parameters).filter_map(|(id, parameter)| {
-                    Some((parameter.span.end, context.describe_range(id.into())?))
+                    Some((parameter.span.end, range::describe(&context, id.into())?))
                 });
             arguments.chain(results).collect()
         }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::diagnostic::{Diagnostic, Related};
@@ -130,11 +131,7 @@ pub(super) fn findings(
         return Ok(findings);
     }
     let is_lit_test = lit::is_test(unit.module().source());
-    let of_functions = unit.attributor(cancel)?.findings().flat_map(|(item, found)| {
-        let optional = if is_lit_test { &[][..] } else { &found.outside_tests };
-        found.always.iter().chain(optional).map(move |finding| (item, finding))
-    });
-    let all = of_functions.chain(unit.loop_findings(cancel)?.iter());
+    let all = unit.function_findings(cancel)?.iter(is_lit_test);
     let wanted = all.filter(|(item, _)| is_wanted(*item));
     let mut found: Vec<_> = wanted.map(|(item, finding)| (item, finding.clone())).collect();
     if is_lit_test {
@@ -154,9 +151,31 @@ pub(super) fn place(module: &Module, id: ItemId, finding: Finding) -> Diagnostic
         code: finding.code,
         severity: finding.severity,
         range: finding.span.in_file(module.range_of(id).start),
-        message: finding.message,
+        message: shortened(finding.message),
         related: related.collect(),
     }
+}
+
+/// Cuts the middle out of each long piece of code in a message, such as a huge number or type.
+fn shortened(message: String) -> String {
+    const LONGEST: usize = 200;
+    const KEPT_AT_EACH_END: usize = 60;
+    if message.len() <= LONGEST {
+        return message;
+    }
+    let shorten = |piece: &str| {
+        let length = piece.chars().count();
+        if length <= LONGEST {
+            return piece.to_owned();
+        }
+        let start: String = piece.chars().take(KEPT_AT_EACH_END).collect();
+        let end: String = piece.chars().skip(length - KEPT_AT_EACH_END).collect();
+        format!("{start}…{end}")
+    };
+    let pieces = message.split('`').enumerate();
+    pieces
+        .map(|(index, piece)| if index % 2 == 1 { shorten(piece) } else { piece.to_owned() })
+        .join("`")
 }
 
 /// The bytes of a place that is named from the item `id`.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Snapshot;
 use super::snapshot::Unit;
-use crate::attributor::{Attributor, Context, Exploration, LoopVerdicts, Slot, is_replaceable};
+use crate::attributor::{Attributor, Context, Exploration, LoopVerdicts, Slot};
 use crate::cancel::{Cancel, Cancelled};
 use crate::flow::{Flow, LiveSets};
 use crate::ir::{AttributeKind, BlockId, Body, Function, ItemId, MemoryEffects, Module, Value};
@@ -41,8 +41,9 @@ pub struct BlockFacts {
     pub idom: Option<String>,
     pub ipdom: Option<String>,
     pub is_dead: bool,
-    pub live_in: Vec<String>,
-    pub live_out: Vec<String>,
+    /// `None` if an error hides part of the graph, or the function's sets are past their budget.
+    pub live_in: Option<Vec<String>>,
+    pub live_out: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,7 +97,7 @@ pub(super) fn of_function(
         name: function.global.name.plain(),
         range: function.span.in_file(start),
         is_dead: context.as_ref().is_some_and(|context| context.get::<Exploration>().is_dead),
-        is_replaceable: is_replaceable(module, function),
+        is_replaceable: module.is_replaceable(function),
         attributes,
         deduced,
         blocks: blocks(body, flow, context.as_ref(), start),
@@ -145,12 +146,8 @@ fn blocks(
     let live = is_whole.then(|| LiveSets::new(body, &flow.cfg)).flatten();
     let label =
         |block: Option<BlockId>| block.filter(|_| is_whole).map(|block| body[block].name.plain());
-    let names = |values: Option<&[Value]>| {
-        values
-            .unwrap_or_default()
-            .iter()
-            .filter_map(|&value| Some(body.name_of(value)?.0.plain()))
-            .collect()
+    let names = |values: &[Value]| {
+        values.iter().filter_map(|&value| Some(body.name_of(value)?.0.plain())).collect()
     };
     let is_dead = |block| match context {
         Some(context) => {
@@ -166,8 +163,8 @@ fn blocks(
         idom: label(flow.dominators.idom(id)),
         ipdom: label(flow.post_dominators().ipdom(id)),
         is_dead: is_dead(id),
-        live_in: names(live.as_ref().map(|live| live.live_in(id))),
-        live_out: names(live.as_ref().map(|live| live.live_out(id))),
+        live_in: live.as_ref().map(|live| names(live.live_in(id))),
+        live_out: live.as_ref().map(|live| names(live.live_out(id))),
     });
     facts.collect()
 }

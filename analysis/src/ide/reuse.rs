@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::Snapshot;
 use super::snapshot::Unit;
-use crate::attributor::{AbstractAttribute, Exploration, Memory};
+use crate::attributor::{Exploration, Memory};
 use crate::cancel::Cancel;
 use crate::ir::ItemId;
 use crate::source::{ItemKind, Name};
@@ -45,7 +45,7 @@ fn renewed(snapshots: &[Snapshot; 2], address: impl Fn(&Unit, ItemId) -> *const 
         .collect()
 }
 
-fn state_renewed<A: AbstractAttribute>(snapshots: &[Snapshot; 2]) -> Vec<String> {
+fn state_renewed<A: std::any::Any>(snapshots: &[Snapshot; 2]) -> Vec<String> {
     renewed(snapshots, |unit, item| {
         let context =
             unit.attributor(&Cancel::default()).unwrap().of(&unit.verified, item).unwrap();

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use ropey::Rope;
 
+use super::function_findings::FunctionFindings;
 use super::latest::Latest;
-use super::loop_findings::LoopFindings;
 use crate::attributor::Attributor;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
@@ -36,7 +36,7 @@ pub(super) struct Unit {
     pub verified: Verified,
     pub similarity: Similarity,
     attributor: Latest<Attributor>,
-    loop_findings: Latest<LoopFindings>,
+    function_findings: Latest<FunctionFindings>,
 }
 
 /// The analyses of a file up to this size are quick enough for any request to wait for.
@@ -48,7 +48,9 @@ impl Unit {
             similarity: Similarity::new(&module, previous.map(|unit| &unit.similarity)),
             verified: Verified::new(module, previous.map(|unit| &unit.verified)),
             attributor: previous.map(|unit| unit.attributor.successor()).unwrap_or_default(),
-            loop_findings: previous.map(|unit| unit.loop_findings.successor()).unwrap_or_default(),
+            function_findings: previous
+                .map(|unit| unit.function_findings.successor())
+                .unwrap_or_default(),
         }
     }
 
@@ -59,10 +61,10 @@ impl Unit {
         })
     }
 
-    pub fn loop_findings(&self, cancel: &Cancel) -> Result<&LoopFindings, Cancelled> {
+    pub fn function_findings(&self, cancel: &Cancel) -> Result<&FunctionFindings, Cancelled> {
         let attributor = self.attributor(cancel)?;
-        self.loop_findings
-            .get(|previous| LoopFindings::new(&self.verified, attributor, previous, cancel))
+        self.function_findings
+            .get(|previous| FunctionFindings::new(&self.verified, attributor, previous, cancel))
     }
 
     /// Whether the analyses can answer without a long wait.

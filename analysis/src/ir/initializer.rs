@@ -10,7 +10,7 @@ impl Module {
     pub fn definitive_variable(&self, name: Name) -> Option<&Variable> {
         self.variable(name).filter(|variable| {
             variable.initializer.is_some()
-                && !variable.global.linkage.is_interposable()
+                && !self.is_interposable(&variable.global)
                 && variable.global.linkage != super::Linkage::Appending
                 && variable.global.qualifier(Qualifier::ExternallyInitialized).is_none()
         })

@@ -22,6 +22,7 @@ mod initializer;
 mod instruction;
 mod intrinsics;
 mod layout;
+mod linking;
 mod lower;
 mod metadata;
 mod module;
@@ -32,6 +33,7 @@ mod symbols;
 mod triple;
 mod types;
 mod update;
+mod value;
 
 pub use attribute::*;
 pub use attribute_table::*;
@@ -55,6 +57,7 @@ pub use metadata::*;
 pub use module::Module;
 pub use opcode::*;
 pub use symbols::Site;
-pub use triple::Architecture;
+
 pub use types::*;
 pub use update::ItemCache;
+pub use value::*;

@@ -68,6 +68,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Whether the header runs exactly `max_trips` times.
+    pub fn has_constant_trips(&self) -> bool {
+        self.trips.is_some() && self.trips == self.max_trips.as_ref().map(IBig::to_string)
+    }
+
     fn new(termination: Termination, reason: impl Into<String>) -> Verdict {
         Verdict { termination, reason: reason.into(), ..Verdict::default() }
     }

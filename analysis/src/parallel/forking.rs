@@ -9,9 +9,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Parallelism, Verdict, races};
-use crate::attributor::{Context, Explanation, Status};
+use crate::attributor::Context;
 use crate::diagnostic::{Code, Finding, Place};
 use crate::flow::{Edge, LoopId, ParallelRegion, Task, TaskKind};
+use crate::ide::wording::{Explanation, Status};
 use crate::ir::{BlockId, InstId, Opcode, Value};
 use crate::semantics::is_lifetime_marker;
 use crate::source::Span;

@@ -32,7 +32,8 @@ pub use plain::shared_variable;
 pub use polynomial::{Polynomial, Unknown};
 pub use subscripts::Base;
 
-use crate::attributor::{Context, Explanation, Position, Status};
+use crate::attributor::Context;
+use crate::ide::wording::{Explanation, Position, Status};
 
 use crate::diagnostic::Finding;
 use crate::flow::LoopId;

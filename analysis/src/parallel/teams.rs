@@ -1,7 +1,8 @@
 //! OpenMP's parallel regions: the functions that the runtime is asked to run in a team of threads.
 
-use crate::attributor::{Context, Explanation, Status};
+use crate::attributor::Context;
 use crate::domains::Object;
+use crate::ide::wording::{Explanation, Status};
 use crate::ir::{Body, Constant, InstId, Instruction, ItemId, Opcode, Qualifier};
 use crate::source::{Name, Symbol};
 

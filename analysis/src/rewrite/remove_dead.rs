@@ -18,7 +18,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::editor::{Editor, FunctionEditor, New};
 use super::request::{Offer, Refusal, Request, Scope};
-use crate::attributor::{Context, Exploration, Findings};
+use crate::attributor::{Context, Exploration};
+
 use crate::diagnostic::Code;
 use crate::flow::Edge;
 use crate::ir::{BlockId, Body, Entity, Flags, Form, InstId, Instruction, ItemId, Opcode};
@@ -29,13 +30,7 @@ pub type Drafts<'a> = BTreeMap<ItemId, FunctionEditor<'a>>;
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
     let Some((context, span)) = request.cursor() else { return Vec::new() };
-    let findings = context.get::<Findings>();
-    let mut dead = findings
-        .always
-        .iter()
-        .chain(&findings.outside_tests)
-        .filter(|finding| finding.code == Code::DeadCode);
-    if !dead.any(|finding| finding.span.meets(span)) {
+    if !context.dead_code().iter().any(|dead| dead.span.meets(span)) {
         return Vec::new();
     }
     let offer =

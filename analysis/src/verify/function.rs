@@ -9,7 +9,7 @@ use super::calls::{self, WrittenCall};
 use super::rule::{Check, ensure};
 use super::{
     Context, attachments, blocks, constants, convergence, debug, dominance, exceptions,
-    instructions, operands, parallel, suspicions, use_lists,
+    instructions, operands, parallel, use_lists,
 };
 use crate::diagnostic::{Code, Finding, Place};
 use crate::flow::{Cfg, DominatorTree, Flow, LoopForest};
@@ -26,7 +26,6 @@ pub(super) struct FunctionContext<'c, 'm> {
     flow: &'m Flow,
     users: OnceCell<FxHashMap<Value, Vec<InstId>>>,
     pads: OnceCell<FxHashMap<BlockId, InstId>>,
-    may_free_stack: OnceCell<bool>,
 }
 
 /// What many instructions share, and so is checked only at the first of them.
@@ -39,8 +38,8 @@ struct Visited {
 
 pub(super) fn check<'m>(cx: &Context<'m>, function: &'m Function, findings: &mut Vec<Finding>) {
     let Some((body, flow)) = cx.verified.flow(cx.item) else { return };
-    let (users, pads, may_free_stack) = Default::default();
-    let fx = FunctionContext { cx, function, body, flow, users, pads, may_free_stack };
+    let (users, pads) = Default::default();
+    let fx = FunctionContext { cx, function, body, flow, users, pads };
     fx.instructions(findings);
     blocks::check(&fx, findings);
     dominance::check(&fx, findings);
@@ -51,14 +50,6 @@ pub(super) fn check<'m>(cx: &Context<'m>, function: &'m Function, findings: &mut
     let rest = records.chain(orders).chain([fx.naked_parameters(), convergence::check(&fx)]);
     findings.extend(rest.filter_map(Result::err).map(|finding| *finding));
 
-    if findings
-        .iter()
-        .chain(&cx.module.lowered(cx.item).findings)
-        .all(|finding| !finding.is_error())
-        && fx.has_whole_graph()
-    {
-        suspicions::check(&fx, findings);
-    }
     if cx.keeps_debug_info() {
         debug::code::in_function(&fx, findings);
     }
@@ -175,11 +166,6 @@ impl<'m> FunctionContext<'_, 'm> {
         !self.body.has_unknown_edges
     }
 
-    /// Whether every call that returns runs the block.
-    pub fn always_runs(&self, block: BlockId) -> bool {
-        block == BlockId::ENTRY || self.flow.post_dominators().post_dominates(block, BlockId::ENTRY)
-    }
-
     /// Whether the block has no label, and starts only because the one before it ended.
     pub fn follows_terminator(&self, block: BlockId) -> bool {
         block != BlockId::ENTRY && self.body[block].name_span.is_empty()
@@ -239,17 +225,6 @@ impl<'m> FunctionContext<'_, 'm> {
         };
         let end = self.body.last(self.body[id].block)?.as_u32();
         (id.as_u32() + 1..=end).map(InstId::from_u32).find(|next| !is_record(next))
-    }
-
-    /// Whether the function restores the stack, or has tasks, each with a stack of its own.
-    pub fn may_free_stack(&self) -> bool {
-        *self.may_free_stack.get_or_init(|| {
-            let frees = |(id, instruction): (InstId, &Instruction)| {
-                instruction.opcode.is_parallel()
-                    || self.intrinsic_of(id.into()) == Some("stackrestore")
-            };
-            self.body.instructions.iter().any(frees)
-        })
     }
 
     pub fn constant(&self, operand: &Operand) -> Option<&'m Constant> {

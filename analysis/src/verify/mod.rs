@@ -36,7 +36,7 @@ mod profiles;
 mod rule;
 mod scopes;
 mod signatures;
-mod suspicions;
+
 mod tail_calls;
 mod tbaa;
 #[cfg(test)]

@@ -20,8 +20,14 @@ use crate::source::Source;
 fn findings(text: &str) -> Vec<(usize, Finding)> {
     let module = Module::all(&Arc::new(Source::new(text)), None).pop().unwrap();
     let verified = Verified::new(module, None);
-    let findings = verified.findings(&Cancel::default()).unwrap().into_iter();
-    let placed = findings.map(|(id, finding)| (verified.module.range_of(id).start, finding));
+    let mut findings = verified.findings(&Cancel::default()).unwrap();
+    for item in verified.module.items() {
+        findings.extend(
+            crate::lint::check(&verified, item, None).into_iter().map(|found| (item, found)),
+        );
+    }
+    let placed =
+        findings.into_iter().map(|(id, finding)| (verified.module.range_of(id).start, finding));
     placed.sorted_by_key(|(base, finding)| base + finding.span.start as usize).collect()
 }
 

@@ -71,7 +71,7 @@ fn check_as(release: u32, text: &str) {
     }
 }
 
-pub const ALL: [&str; 7] = [
+pub const ALL: [&str; 9] = [
     include_str!("cases/functions.ll"),
     include_str!("cases/pointers.ll"),
     include_str!("cases/ranges.ll"),
@@ -79,6 +79,8 @@ pub const ALL: [&str; 7] = [
     include_str!("cases/loops.ll"),
     include_str!("cases/loop_traps.ll"),
     include_str!("cases/meaning.ll"),
+    include_str!("cases/fixpoint.ll"),
+    include_str!("cases/places.ll"),
 ];
 
 #[test]
@@ -119,4 +121,14 @@ fn llvm_23() {
 #[test]
 fn one_meaning() {
     check(ALL[6]);
+}
+
+#[test]
+fn joint_fixpoint() {
+    check(ALL[7]);
+}
+
+#[test]
+fn facts_belong_to_a_place() {
+    check(ALL[8]);
 }

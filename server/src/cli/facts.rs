@@ -37,8 +37,8 @@ struct Block<'a> {
     idom: Option<&'a str>,
     ipdom: Option<&'a str>,
     dead: bool,
-    live_in: &'a [String],
-    live_out: &'a [String],
+    live_in: Option<&'a [String]>,
+    live_out: Option<&'a [String]>,
 }
 
 #[derive(Serialize)]
@@ -71,8 +71,8 @@ fn describe<'a>(text: &Rope, facts: &'a FunctionFacts) -> Function<'a> {
         idom: block.idom.as_deref(),
         ipdom: block.ipdom.as_deref(),
         dead: block.is_dead,
-        live_in: &block.live_in,
-        live_out: &block.live_out,
+        live_in: block.live_in.as_deref(),
+        live_out: block.live_out.as_deref(),
     });
     let loops = facts.loops.iter().map(|found| Loop {
         header: &facts.blocks[found.header].name,

@@ -1,8 +1,8 @@
 //! The rows about dominance and live values, which hold of the graph as it is written.
 
 use super::super::{Markup, Text};
-use crate::attributor::Position;
 use crate::flow::{Flow, LiveRange, LiveSets};
+use crate::ide::wording::Position;
 use crate::ir::{BlockId, Body, Value};
 
 const MOST_LISTED: usize = 12;

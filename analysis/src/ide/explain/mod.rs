@@ -4,8 +4,9 @@ mod flow;
 
 use super::target::{Cursor, Target};
 use super::{Markup, Text, wording};
-use crate::attributor::{Context, Explanation, Position, Status};
+use crate::attributor::Context;
 use crate::cancel::{Cancel, Cancelled};
+use crate::ide::wording::{Explanation, Position, Status};
 use crate::ir::{ItemId, Module, Value};
 use crate::parallel;
 use crate::source::Symbol;
@@ -67,7 +68,7 @@ fn add_rows(markup: &mut Markup, context: &Context<'_>, position: Position) {
     }
     let rows = [
         wording::loops::explain(context, position),
-        context.explain(position),
+        wording::attributes::explain(context, position),
         parallel::explain(context, position),
     ];
     for row in rows.into_iter().flatten() {

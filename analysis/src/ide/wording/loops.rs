@@ -1,7 +1,8 @@
 //! Why a loop ends or does not, and how often it runs.
 
-use crate::attributor::{Context, Explanation, LoopVerdicts, Position, Status};
+use crate::attributor::{Context, LoopVerdicts};
 use crate::diagnostic::{Code, Finding, Place, Severity};
+use crate::ide::wording::{Explanation, Position, Status};
 use crate::ir::BlockId;
 use crate::loops::{Recurrences, Termination, Verdict};
 

@@ -1,4 +1,8 @@
 //! The words for what the analyses found. An analysis gives its evidence as an enum that holds
 //! handles, and it is put into a sentence here, when somebody looks.
 
+pub(super) mod attributes;
+mod explanation;
 pub(super) mod loops;
+
+pub use explanation::{Explanation, Position, Status, Step};

@@ -110,10 +110,6 @@ impl Intrinsic {
         NAMES.lines().flat_map(forms).filter(move |form| form.releases.contains(version))
     }
 
-    pub fn releases(self) -> Releases {
-        self.releases
-    }
-
     /// The name without `llvm.` and without type suffixes, such as `memcpy` or `sadd.with.overflow`.
     pub fn base_name(self) -> &'static str {
         self.name

@@ -8,6 +8,7 @@
 mod attributes;
 mod body;
 mod constants;
+mod environment;
 mod globals;
 mod instructions;
 mod metadata;

@@ -6,7 +6,6 @@
 use itertools::Itertools;
 
 use super::common;
-use crate::attributor::is_replaceable;
 use crate::ir::print::Dialect;
 use crate::ir::{
     Attr, Attribute, AttributeKind, CallingConvention, Function, Instruction, Metadata, Module,
@@ -65,7 +64,7 @@ impl<'a> Existing<'a> {
     /// Whether a plain call certainly runs this body and nothing else.
     fn is_callable(&self) -> bool {
         let Host { module, function, .. } = self.host;
-        !is_replaceable(module, function)
+        !module.is_replaceable(function)
             && function.global.comdat.is_none()
             && function.global.address_space == module.layout().program_address_space
             && matches!(function.convention, CallingConvention::C | CallingConvention::FAST)

@@ -1,13 +1,10 @@
-//! `AAUndefinedBehavior`: the live instructions whose behaviour is undefined whenever they run.
+//! `undefined-behavior`: a live instruction whose behaviour is undefined whenever it runs.
 //!
-//! Nothing else reads this AA, so code is never found dead because of what it reports.
+//! No analysis reads this, so code is never found dead because of what it reports.
 
 use dashu_int::IBig;
 
-use super::{
-    AbstractAttribute, Context, Explanation, Exploration, Findings, LoopVerdicts, NoUnwind,
-    Position, Status,
-};
+use crate::attributor::{Context, Exploration, LoopVerdicts, NoUnwind};
 use crate::diagnostic::{Code, Finding, Place};
 use crate::domains::{Object, Range};
 use crate::ir::{
@@ -21,36 +18,11 @@ use crate::source::{Name, Symbol};
 /// How far back poison, or a null base, is looked for.
 const MOST_STEPS: usize = 8;
 
-pub struct UndefinedBehavior {
-    findings: Vec<Finding>,
-}
-
-impl AbstractAttribute for UndefinedBehavior {
-    fn update(context: &Context<'_>) -> Self {
-        let inspect = |(id, instruction)| Inspection { context, id, instruction }.run();
-        let mut findings: Vec<Finding> = context.live_instructions().filter_map(inspect).collect();
-        findings.extend(endless_loops(context));
-        UndefinedBehavior { findings }
-    }
-
-    fn explain(&self, context: &Context<'_>, position: Position, rows: &mut Vec<Explanation>) {
-        const MOST_SHOWN: usize = 3;
-        let span = match position {
-            Position::Function => context.function.header.span,
-            Position::Instruction(id) => context.function.body[id].span,
-            _ => return,
-        };
-        let inside =
-            self.findings.iter().filter(|finding| span.contains(finding.span)).take(MOST_SHOWN);
-        rows.extend(inside.map(|finding| {
-            Explanation::new("AAUndefinedBehavior", Status::Known, &finding.message)
-                .at(context, finding.span)
-        }));
-    }
-
-    fn diagnose(&self, _: &Context<'_>, findings: &mut Findings) {
-        findings.always.extend_from_slice(&self.findings);
-    }
+pub fn check(context: &Context<'_>) -> Vec<Finding> {
+    let inspect = |(id, instruction)| Inspection { context, id, instruction }.run();
+    let mut findings: Vec<Finding> = context.live_instructions().filter_map(inspect).collect();
+    findings.extend(endless_loops(context));
+    findings
 }
 
 struct Inspection<'c, 'a> {

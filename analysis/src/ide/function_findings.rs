@@ -1,0 +1,91 @@
+//! The diagnostics that rest on the analyses: lints, dead code, and endless and parallel loops.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::wording;
+use crate::attributor::{Attributor, Context, DeadReason, Exploration, LoopVerdicts};
+use crate::cancel::{Cancel, Cancelled};
+use crate::diagnostic::Finding;
+use crate::ir::ItemId;
+use crate::loops::Termination;
+use crate::source::Revision;
+use crate::verify::Verified;
+use crate::{lint, parallel};
+
+/// Those of a module, kept for as long as what is known of each function.
+pub struct FunctionFindings {
+    by_function: Vec<(ItemId, Revision, OfFunction)>,
+}
+
+#[derive(Clone, Default)]
+struct OfFunction {
+    findings: Arc<[Finding]>,
+    /// Unused results, which a `lit` test has on purpose.
+    unused: Arc<[Finding]>,
+    lean_on_callers: bool,
+}
+
+impl FunctionFindings {
+    pub fn new(
+        verified: &Verified,
+        attributor: &Attributor,
+        previous: Option<&FunctionFindings>,
+        cancel: &Cancel,
+    ) -> Result<Self, Cancelled> {
+        let earlier = previous.into_iter().flat_map(|previous| &previous.by_function);
+        let kept: FxHashMap<Revision, &OfFunction> = earlier
+            .filter(|(.., found)| !found.lean_on_callers)
+            .map(|(_, revision, found)| (*revision, found))
+            .collect();
+        let functions: Vec<(ItemId, Revision)> = attributor.revisions().collect();
+        let by_function = functions.into_par_iter().map(|(item, revision)| {
+            cancel.check()?;
+            let fresh = || findings(verified, item, attributor.of(verified, item).as_ref());
+            Ok((item, revision, kept.get(&revision).map_or_else(fresh, |&found| found.clone())))
+        });
+        Ok(FunctionFindings { by_function: by_function.collect::<Result<_, _>>()? })
+    }
+
+    pub fn iter(&self, is_lit_test: bool) -> impl Iterator<Item = (ItemId, &Finding)> {
+        self.by_function.iter().flat_map(move |(item, _, found)| {
+            let unused = if is_lit_test { &[][..] } else { &found.unused };
+            found.findings.iter().chain(unused).map(|finding| (*item, finding))
+        })
+    }
+}
+
+fn findings(verified: &Verified, item: ItemId, context: Option<&Context<'_>>) -> OfFunction {
+    let mut findings = lint::check(verified, item, context);
+    let Some(context) = context else {
+        return OfFunction { findings: findings.into(), ..OfFunction::default() };
+    };
+    let mut unused = Vec::new();
+    for dead in context.dead_code() {
+        let is_unused = matches!(dead.reason, DeadReason::Unused { .. });
+        let list = if is_unused { &mut unused } else { &mut findings };
+        list.push(wording::attributes::dead_code::finding(context, &dead));
+    }
+    let lean_on_callers = add_loop_findings(context, &mut findings);
+    OfFunction { findings: findings.into(), unused: unused.into(), lean_on_callers }
+}
+
+/// Returns whether they rest on what the function's callers do.
+fn add_loop_findings(context: &Context<'_>, findings: &mut Vec<Finding>) -> bool {
+    let (forest, exploration) = (context.function.flow.loops(), context.get::<Exploration>());
+    let is_live = |header| !exploration.is_dead && exploration.is_block_live(header);
+    for (header, verdict) in context.get::<LoopVerdicts>().all(context.function) {
+        if verdict.termination == Termination::AlwaysEndless && is_live(header) {
+            findings.push(wording::loops::endless_loop(context, header, verdict));
+        }
+    }
+    let mut lean_on_callers = false;
+    for id in forest.iter().filter(|&id| is_live(forest.header(id))) {
+        let (finding, leans_on_callers) = parallel::finding(context, id);
+        findings.extend(finding);
+        lean_on_callers |= leans_on_callers;
+    }
+    lean_on_callers
+}

@@ -1,0 +1,67 @@
+//! A row of a hover: one fact, its status, and the reason.
+
+use crate::attributor::Context;
+use crate::ir::{BlockId, InstId, ItemId, Value};
+use crate::source::Span;
+
+/// What a hover asks about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// The function and its result.
+    Function,
+    Block(BlockId),
+    /// A value as it is written, at its definition or as an operand of `user`.
+    Value {
+        value: Value,
+        user: Option<InstId>,
+    },
+    /// An instruction as a whole. For a call, this is the call site.
+    Instruction(InstId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// The file says so.
+    Written,
+    Known,
+    /// Assumed in a cycle of calls, and confirmed at the fixpoint.
+    Holds,
+    NotProven,
+}
+
+/// One AA's state at a position.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Explanation {
+    pub attribute: &'static str,
+    pub status: Status,
+    /// One sentence, in parts that may each point at a place.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// Backticks enclose code.
+    pub text: String,
+    pub place: Option<(ItemId, Span)>,
+}
+
+impl Explanation {
+    pub fn new(attribute: &'static str, status: Status, text: impl Into<String>) -> Explanation {
+        Explanation { attribute, status, steps: vec![Step { text: text.into(), place: None }] }
+    }
+
+    #[must_use]
+    pub fn then(mut self, text: impl Into<String>) -> Explanation {
+        self.steps.push(Step { text: text.into(), place: None });
+        self
+    }
+
+    /// Points the last part at a place in the context's function.
+    #[must_use]
+    pub fn at(mut self, context: &Context<'_>, span: Span) -> Explanation {
+        if let Some(last) = self.steps.last_mut() {
+            last.place = Some((context.function.item, span));
+        }
+        self
+    }
+}
