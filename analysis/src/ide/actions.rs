@@ -50,6 +50,8 @@ impl Command {
 #[non_exhaustive]
 pub struct CodeAction {
     pub title: String,
+    /// The action that it applies, unless it is only a diagnostic's own repair.
+    pub action: Option<Action>,
     /// The diagnostic that it is a quick fix for.
     pub fixes: Option<Diagnostic>,
     pub is_preferred: bool,
@@ -100,15 +102,14 @@ impl Snapshot {
         let mut actions = Vec::new();
         for finding in &findings {
             for (index, fix) in finding.fixes.iter().enumerate() {
+                let edits = rewrite::fix_edits(module, item, fix);
+                let change = self.change_for(finding, edits, cancel)?;
                 actions.push(CodeAction {
                     title: title(fix),
+                    action: None,
                     fixes: Some(diagnostics::place(module, item, finding.clone())),
-                    is_preferred: index == 0,
-                    change: self.change_for(
-                        finding,
-                        rewrite::fix_edits(module, item, fix),
-                        cancel,
-                    )?,
+                    is_preferred: index == 0 && !matches!(change, Change::Refused(_)),
+                    change,
                 });
             }
         }
@@ -130,6 +131,7 @@ impl Snapshot {
             let fixed = findings.iter().find(|finding| Some(finding.code) == offer.fixes);
             actions.push(CodeAction {
                 title: offer.title,
+                action: Some(action),
                 fixes: fixed.map(|finding| diagnostics::place(module, item, finding.clone())),
                 is_preferred: offer.is_preferred,
                 change: offer
@@ -252,7 +254,7 @@ fn paste_fix(damage: Damage, range: &Range<usize>) -> Option<CodeAction> {
     let fixes = Some(damage.diagnostic());
     let repair = damage.repair_at(range)?;
     let change = Change::Edits(repair.edits);
-    Some(CodeAction { title: repair.title.into(), fixes, is_preferred: true, change })
+    Some(CodeAction { title: repair.title.into(), action: None, fixes, is_preferred: true, change })
 }
 
 fn title(fix: &Fix) -> String {

@@ -50,9 +50,9 @@ export class OutliningPreview implements vscode.Disposable {
     const actions = await client.sendRequest(CodeActionRequest.type, {
       textDocument: client.code2ProtocolConverter.asTextDocumentIdentifier(document),
       range: client.code2ProtocolConverter.asRange(selection),
-      context: { diagnostics: [] },
+      context: { diagnostics: [], only: ["quickfix.outline"] },
     });
-    const action = actions?.find((action) => action.title.startsWith("Outline similar region"));
+    const action = actions?.[0];
     if (!action || Command.is(action)) return undefined;
     const { edit } = await client.sendRequest(CodeActionResolveRequest.type, action);
     return edit && { title: action.title, edit: await client.protocol2CodeConverter.asWorkspaceEdit(edit) };

@@ -1,7 +1,7 @@
 //! Code actions. For a client that can resolve them, an action's edits are worked out only when
 //! it is chosen, and only for the version that it was offered in.
 
-use analysis::{Cancel, Cancelled, Change, Refusal};
+use analysis::{Cancel, Cancelled, Change, CodeAction, Refusal};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types as lsp;
@@ -35,18 +35,18 @@ pub fn list(
     for offered in
         document.snapshot.code_actions(document.positions().offsets(params.range), cancel)?
     {
-        let kind = if offered.fixes.is_some() {
-            lsp::CodeActionKind::QuickFix
-        } else {
-            lsp::CodeActionKind::Refactor
+        let kind = kind(&offered);
+        let is_under = |base: &lsp::CodeActionKind| {
+            let rest = kind.strip_prefix(&base.to_string());
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        if params.context.only.as_ref().is_some_and(|only| !only.contains(&kind)) {
+        if params.context.only.as_ref().is_some_and(|only| !only.iter().any(is_under)) {
             continue;
         }
         let fixed = offered.fixes.and_then(|fixed| publish::convert(document, &fixed, &settings));
         let mut action = lsp::CodeAction {
             title: offered.title,
-            kind: Some(kind),
+            kind: Some(kind.into()),
             diagnostics: fixed.map(|fixed| vec![fixed]),
             is_preferred: offered.is_preferred.then_some(true),
             ..Default::default()
@@ -65,6 +65,12 @@ pub fn list(
         actions.push(action.into());
     }
     Ok(actions)
+}
+
+/// Editors find an action by this, so it stays the same when a title is reworded.
+fn kind(offered: &CodeAction) -> String {
+    let base = if offered.fixes.is_some() { "quickfix" } else { "refactor" };
+    offered.action.map_or_else(|| base.to_owned(), |action| format!("{base}.{action}"))
 }
 
 pub async fn resolve(session: &Session, action: lsp::CodeAction) -> Response<lsp::CodeAction> {

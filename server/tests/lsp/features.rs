@@ -130,6 +130,27 @@ fn removal(client: &mut Client) -> Value {
 }
 
 #[test]
+fn an_action_is_found_by_a_prefix_of_its_kind() {
+    let mut client = Client::start();
+    client.open(URI, DEAD);
+    assert_eq!(removal(&mut client)["kind"], "quickfix.remove-dead");
+    for (only, is_found) in [
+        ("quickfix", true),
+        ("quickfix.remove-dead", true),
+        ("quickfix.remove", false),
+        ("refactor", false),
+    ] {
+        let context = json!({ "diagnostics": [], "only": [only] });
+        let params =
+            json!({ "textDocument": { "uri": URI }, "range": range(1, 3, 3), "context": context });
+        let actions = client.request("textDocument/codeAction", params);
+        let found =
+            actions.as_array().unwrap().iter().any(|it| it["kind"] == "quickfix.remove-dead");
+        assert_eq!(found, is_found, "{only}");
+    }
+}
+
+#[test]
 fn an_action_is_resolved_late_and_only_for_its_version() {
     let resolves = json!({ "codeAction": { "resolveSupport": { "properties": ["edit"] } } });
     let (mut lazy, mut eager) =

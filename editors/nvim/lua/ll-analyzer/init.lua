@@ -35,9 +35,7 @@ local function outline()
   if M.client(0) then
     vim.lsp.buf.code_action({
       apply = true,
-      filter = function(action)
-        return vim.startswith(action.title, 'Outline similar region')
-      end,
+      context = { only = { 'quickfix.outline' } },
     })
   end
 end
