@@ -1,9 +1,11 @@
 //! Everything that ll-analyzer knows about textual LLVM IR, with no I/O and no editor protocol.
 
+mod alias;
 mod attributor;
 mod cancel;
 mod diagnostic;
 mod domains;
+mod evolution;
 mod flow;
 mod ide;
 mod ir;

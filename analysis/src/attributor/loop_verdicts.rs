@@ -8,9 +8,10 @@ use dashu_int::IBig;
 use super::boundary::LoopLimits;
 use super::exploration::ExploredFunction;
 use crate::domains::{Guard, Range, Test, ValueFacts};
+use crate::evolution::Recurrences;
 use crate::flow::{LoopId, Point, SsaFunction};
 use crate::ir::{BlockId, Flags, InstId, Value};
-use crate::loops::{self, Recurrences, Termination, Verdict, Verdicts};
+use crate::loops::{self, Termination, Verdict, Verdicts};
 use crate::semantics::BinaryOp;
 
 /// A larger count says only that the counter has a type, and is not worth another round.

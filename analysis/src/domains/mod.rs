@@ -3,10 +3,11 @@
 //! `range` is the domain of integers, and `transfer` gives the range of an operation's result from
 //! those of its operands. It is tested exhaustively against `semantics`. `value_ranges` applies it
 //! to the instructions of a function, narrowed by the `guards` that branches imply. `pointers`
-//! finds the objects and offsets behind a pointer.
+//! finds the objects and offsets behind a pointer. `linear` relates several integers to each other.
 
 mod facts;
 mod guards;
+mod linear;
 mod pointers;
 mod range;
 mod undef;
@@ -14,6 +15,7 @@ mod value_ranges;
 
 pub use facts::ValueFacts;
 pub use guards::{Guard, Guards, Test};
+pub use linear::{Linear, Maximum, System};
 pub use pointers::Object;
 pub use range::{Range, transfer};
 pub use value_ranges::{Basis, KnownRanges, Ranges, argument_range, range_width};

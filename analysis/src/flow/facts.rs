@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::irreducible::loop_forest;
 use super::{Cfg, DominatorTree, Edge, Frontiers, LoopForest, ParallelRegions, PostDominatorTree};
 use crate::ir::Body;
 
@@ -27,7 +28,7 @@ impl Flow {
     }
 
     pub fn loops(&self) -> &LoopForest {
-        self.loops.get_or_init(|| Box::new(LoopForest::new(&self.cfg, &self.dominators)))
+        self.loops.get_or_init(|| Box::new(loop_forest(&self.cfg, &self.dominators)))
     }
 
     pub fn post_dominators(&self) -> &PostDominatorTree {

@@ -6,29 +6,19 @@
 use cranelift_entity::EntityRef;
 
 use super::groups::Groups;
-use super::{Cfg, Components, DominatorTree, Edge, LoopForest, LoopId};
+use super::{Cfg, Components, DominatorTree, Edge, IrreducibleCycle, LoopForest};
 use crate::ir::BlockId;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct IrreducibleCycle {
-    /// The blocks that are entered from outside: at least two, in text order.
-    pub entries: Vec<BlockId>,
-    /// The blocks that are in none of `loops`, in text order.
-    pub own_blocks: Vec<BlockId>,
-    /// The outermost natural loops that the cycle runs through.
-    pub loops: Vec<LoopId>,
-    /// The innermost natural loop around the cycle.
-    pub parent: Option<LoopId>,
-}
-
-impl IrreducibleCycle {
-    pub fn blocks<'a>(&'a self, forest: &'a LoopForest) -> impl Iterator<Item = BlockId> {
-        let in_loops = self.loops.iter().flat_map(|&id| forest.blocks(id));
-        self.own_blocks.iter().chain(in_loops).copied()
+/// The natural loops, and the irreducible cycles among them.
+pub(super) fn loop_forest(cfg: &Cfg, tree: &DominatorTree) -> LoopForest {
+    let mut forest = LoopForest::natural(cfg, tree);
+    if cfg.reachable_edges().any(|edge| cfg.is_retreating(edge) && !tree.is_back_edge(edge)) {
+        forest.irreducible = find(cfg, tree, &forest);
     }
+    forest
 }
 
-pub(super) fn find(cfg: &Cfg, tree: &DominatorTree, forest: &LoopForest) -> Vec<IrreducibleCycle> {
+fn find(cfg: &Cfg, tree: &DominatorTree, forest: &LoopForest) -> Vec<IrreducibleCycle> {
     let forward = cfg.reachable_edges().filter(|&edge| !tree.is_back_edge(edge));
     let edges: Vec<_> = forward.map(|edge| (shrunk_source(forest, edge), edge.to)).collect();
     let links = edges.iter().filter_map(|&(from, to)| Some((from?.index(), to.as_u32())));
@@ -83,7 +73,7 @@ mod tests {
         let (mut nested, mut holding) = (0, 0);
         for cfg in random_graphs() {
             let tree = DominatorTree::new(&cfg);
-            let forest = LoopForest::new(&cfg, &tree);
+            let forest = loop_forest(&cfg, &tree);
             for cycle in forest.irreducible_cycles() {
                 let blocks: BTreeSet<_> = cycle.blocks(&forest).collect();
                 for &block in &blocks {

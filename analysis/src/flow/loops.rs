@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::escapes::{Escape, Escapes};
 use super::groups::Groups;
-use super::irreducible::{self, IrreducibleCycle};
+
 use super::{Cfg, DominatorTree, Edge};
 use crate::ir::BlockId;
 
@@ -40,11 +40,32 @@ pub struct LoopForest {
     innermost: SecondaryMap<BlockId, PackedOption<LoopId>>,
     own_blocks: Groups<BlockId>,
     exits: Escapes,
-    irreducible: Vec<IrreducibleCycle>,
+    pub(super) irreducible: Vec<IrreducibleCycle>,
+}
+
+/// A cycle with more than one entry, which no natural loop accounts for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IrreducibleCycle {
+    /// The blocks that are entered from outside: at least two, in text order.
+    pub entries: Vec<BlockId>,
+    /// The blocks that are in none of `loops`, in text order.
+    pub own_blocks: Vec<BlockId>,
+    /// The outermost natural loops that the cycle runs through.
+    pub loops: Vec<LoopId>,
+    /// The innermost natural loop around the cycle.
+    pub parent: Option<LoopId>,
+}
+
+impl IrreducibleCycle {
+    pub fn blocks<'a>(&'a self, forest: &'a LoopForest) -> impl Iterator<Item = BlockId> {
+        let in_loops = self.loops.iter().flat_map(|&id| forest.blocks(id));
+        self.own_blocks.iter().chain(in_loops).copied()
+    }
 }
 
 impl LoopForest {
-    pub fn new(cfg: &Cfg, tree: &DominatorTree) -> Self {
+    /// The forest without its irreducible cycles.
+    pub(super) fn natural(cfg: &Cfg, tree: &DominatorTree) -> Self {
         let mut forest = LoopForest {
             loops: PrimaryMap::new(),
             outermost: SmallVec::new(),
@@ -53,13 +74,9 @@ impl LoopForest {
             exits: Escapes::new(Vec::new()),
             irreducible: Vec::new(),
         };
-        let retreating = cfg.reachable_edges().filter(|&edge| cfg.is_retreating(edge));
-        if retreating.clone().any(|edge| tree.is_back_edge(edge)) {
+        if cfg.reachable_edges().any(|edge| cfg.is_retreating(edge) && tree.is_back_edge(edge)) {
             forest.number_loops(cfg, tree);
             forest.index_exits(cfg);
-        }
-        if retreating.clone().any(|edge| !tree.is_back_edge(edge)) {
-            forest.irreducible = irreducible::find(cfg, tree, &forest);
         }
         forest
     }
@@ -230,7 +247,7 @@ mod tests {
     fn loops_follow_their_definition() {
         for cfg in random_graphs() {
             let tree = DominatorTree::new(&cfg);
-            let forest = LoopForest::new(&cfg, &tree);
+            let forest = LoopForest::natural(&cfg, &tree);
             for header in cfg.blocks() {
                 let latches: Vec<_> = latches(&cfg, &tree, header).unique().collect();
                 assert_eq!(forest.headed_by(header).is_none(), latches.is_empty());
@@ -258,7 +275,7 @@ mod tests {
     #[test]
     fn a_deep_nest_has_one_exit_for_each_loop() {
         let cfg = deep_nest(50_000);
-        let forest = LoopForest::new(&cfg, &DominatorTree::new(&cfg));
+        let forest = LoopForest::natural(&cfg, &DominatorTree::new(&cfg));
         assert_eq!(forest.iter().map(|id| forest.depth(id)).max(), Some(50_000));
         assert!(forest.iter().all(|id| forest.exiting_edges(id).len() == 1));
     }

@@ -23,9 +23,9 @@ pub use dominators::DominatorTree;
 pub use facts::Flow;
 pub use frontiers::Frontiers;
 pub use groups::Groups;
-pub use irreducible::IrreducibleCycle;
+
 pub use live::{LiveRange, LiveSets};
-pub use loops::{LoopForest, LoopId};
+pub use loops::{IrreducibleCycle, LoopForest, LoopId};
 pub use parallel::{Fault, FaultKind, ParallelRegion, ParallelRegions, Task, TaskKind};
 pub use post_dominators::PostDominatorTree;
 pub use regions::Region;

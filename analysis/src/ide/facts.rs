@@ -190,7 +190,7 @@ fn loops(flow: &Flow, context: Option<&Context<'_>>) -> Vec<LoopFacts> {
                 .map(ToString::to_string),
             parallelism: id
                 .and_then(|id| parallel.get(id.as_u32() as usize))
-                .map(|verdict| verdict.parallelism)
+                .map(|verdict| verdict.parallelism())
                 .unwrap_or_default(),
         }
     });

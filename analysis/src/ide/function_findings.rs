@@ -10,10 +10,10 @@ use crate::attributor::{Attributor, Context, DeadReason, Exploration, LoopVerdic
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Finding;
 use crate::ir::ItemId;
+use crate::lint;
 use crate::loops::Termination;
 use crate::source::Revision;
 use crate::verify::Verified;
-use crate::{lint, parallel};
 
 /// Those of a module, kept for as long as what is known of each function.
 pub struct FunctionFindings {
@@ -83,7 +83,7 @@ fn add_loop_findings(context: &Context<'_>, findings: &mut Vec<Finding>) -> bool
     }
     let mut lean_on_callers = false;
     for id in forest.iter().filter(|&id| is_live(forest.header(id))) {
-        let (finding, leans_on_callers) = parallel::finding(context, id);
+        let (finding, leans_on_callers) = wording::parallel::finding(context, id);
         findings.extend(finding);
         lean_on_callers |= leans_on_callers;
     }

@@ -3,8 +3,8 @@
 
 use dashu_int::IBig;
 
-use super::Sum;
 use super::live_loop::LiveLoop;
+use crate::evolution::Sum;
 use crate::flow::Edge;
 use crate::ir::{InstId, Opcode, Value, wrapped};
 

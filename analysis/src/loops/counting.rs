@@ -8,10 +8,11 @@ use dashu_int::IBig;
 use dashu_int::ops::Abs;
 
 use super::congruence::low_bits;
-use super::live_loop::LiveLoop;
-use super::{Recurrence, Sum, Termination, Verdict};
+use super::evidence::{Proof, Verdict};
+use super::live_loop::{LiveLoop, comparison_of};
 use crate::domains::{Guard, Range, Test};
-use crate::ir::{Body, Flags, InstId, IntPredicate, Opcode, Value, wrapped};
+use crate::evolution::{ExitTest, Recurrence, Sum, TripCount};
+use crate::ir::{Flags, IntPredicate, Opcode, signed, wrapped};
 use crate::semantics::BinaryOp;
 
 /// A recurrence that stays in `arc` for as long as the loop goes round.
@@ -41,7 +42,10 @@ impl Counter {
         };
         let Recurrence { start, step } = recurrences.of_sum(&sum, subject.id)?;
         let step = recurrences.range_of(&step, subject.entry());
-        let step = step.as_constant().and(step.signed_min()).filter(|step| !step.is_zero())?;
+        let step = signed(step.as_constant()?, step.width());
+        if step.is_zero() {
+            return None;
+        }
         Some(Counter { start, step, arc })
     }
 
@@ -57,23 +61,46 @@ impl Counter {
         if gap >= size
             || gap.is_one() && self.is_multiple_of_step(subject, &end) && size == self.even_part()
         {
-            let distance = match self.step > IBig::ZERO {
-                true => {
-                    Range::constant(width, end - 1).binary(BinaryOp::Sub, Flags::empty(), &start)
-                }
-                false => {
-                    start.binary(BinaryOp::Sub, Flags::empty(), &Range::constant(width, first))
-                }
+            let distance = if self.step > IBig::ZERO {
+                Range::constant(width, end - 1).binary(BinaryOp::Sub, Flags::empty(), &start)
+            } else {
+                start.binary(BinaryOp::Sub, Flags::empty(), &Range::constant(width, first))
             };
             let inside = distance.intersection(&Range::between(width, 0, self.arc.count() - 1));
             return Some(inside.unsigned_max()?.min(self.arc.count() - 1) / size + 1);
         }
         // The counter visits every value with the same low bits as its start, before it repeats.
         let period = (IBig::ONE << width as usize) / self.even_part();
-        if let Some(start) = start.as_constant().filter(|_| gap.is_one()) {
+        if gap.is_one()
+            && let Some(start) = start.as_constant()
+        {
             return self.steps_from(start, &end);
         }
         (gap >= self.even_part() || self.is_multiple_of_step(subject, &end)).then(|| period - 1)
+    }
+
+    /// For a loop that is proven to end. `stops_in_time` says that the counter cannot wrap past an
+    /// ordered bound.
+    pub fn exit_test(
+        &self,
+        subject: &LiveLoop<'_>,
+        guard: &Guard,
+        stops_in_time: bool,
+    ) -> Option<ExitTest> {
+        use IntPredicate::*;
+        let Test::Compare(predicate, bound) = guard.test else { return None };
+        let is_countable = match (predicate, self.step > IBig::ZERO) {
+            (Ne, _) => self.step.clone().abs() == self.even_part(),
+            (Ult | Ule | Slt | Sle, true) | (Ugt | Uge | Sgt | Sge, false) => {
+                stops_in_time && subject.is_invariant(bound)
+            }
+            _ => false,
+        };
+        if !is_countable || !is_only_exit(subject, guard) {
+            return None;
+        }
+        let (start, step) = (self.start.clone(), self.step.clone());
+        Some(ExitTest { branch: guard.origin, start, step, predicate, bound })
     }
 
     /// The largest power of two that divides the step.
@@ -107,47 +134,35 @@ pub fn prove(subject: &LiveLoop<'_>) -> Option<Verdict> {
         Some((counter.most_rounds(subject)?, counter, guard))
     });
     let (rounds, counter, guard) = bounded.min_by(|a, b| a.0.cmp(&b.0))?;
-    let (name, size) = (subject.name(guard.subject), counter.step.clone().abs());
-    let way = if counter.step > IBig::ZERO { "rises" } else { "falls" };
-    let reason = match guard.test {
-        Test::Compare(predicate, other)
-            if predicate.is_equality() && !subject.is_invariant(other) =>
+    let step = counter.step.clone();
+    let proof = match comparison_of(guard) {
+        Some(staying)
+            if staying.predicate.is_equality() && !subject.is_invariant(staying.right) =>
         {
-            format!(
-                "the gap between {name} and {} changes by {size} in each iteration, so {} cannot last",
-                subject.name(other),
-                subject.comparison(guard.subject, predicate, other)
-            )
+            Proof::Gap { staying, step }
         }
-        Test::Compare(predicate, other) => {
-            format!(
-                "{name} {way} by {size} in each iteration, and cannot step over the end of {}",
-                subject.comparison(guard.subject, predicate, other)
-            )
-        }
-        Test::Within(_) => format!(
-            "{name} {way} by {size} in each iteration, and cannot stay among the cases that go round"
-        ),
+        Some(staying) => Proof::Counter { staying, step },
+        None => Proof::Cases { value: guard.subject, step },
     };
     let max_trips: IBig = rounds + 1;
+    let leaving = counter.arc.complement();
+    let cannot_step_over = *leaving.count() >= counter.step.clone().abs();
     let is_exact = is_only_exit(subject, guard)
         && counter.start.as_number().is_some()
-        && has_constant_bound(subject, guard);
-    let passes_once =
-        counter.arc.complement().count() >= &size || counter.arc.complement().count().is_one();
-    let exit_test =
-        ExitTest::new(subject, guard, &counter, counter.arc.complement().count() >= &size);
-    let trips = if is_exact && passes_once {
-        Some(max_trips.to_string())
+        && has_constant_bound(subject, guard)
+        && (cannot_step_over || leaving.count().is_one());
+    let exit_test = counter.exit_test(subject, guard, cannot_step_over);
+    let trips = if is_exact {
+        Some(TripCount::Constant(max_trips.clone()))
     } else {
-        exit_test.as_ref().map(|test| test.formula(subject.function.body))
+        exit_test.as_ref().map(ExitTest::trip_count)
     };
     Some(Verdict {
         decided_at: Some(guard.origin),
         trips,
         exit_test,
         max_trips: Some(max_trips),
-        ..Verdict::new(Termination::NeverEndless, reason)
+        ..Verdict::ends(proof)
     })
 }
 
@@ -177,71 +192,4 @@ fn is_only_exit(subject: &LiveLoop<'_>, guard: &Guard) -> bool {
     compares_subject
         && forest.innermost(branch.block) == Some(subject.id)
         && matches!(*subject.exits, [only] if only.from == branch.block)
-}
-
-/// A loop's only exit, at a branch that goes round while `counter predicate bound`. The counter
-/// reaches the bound without wrapping past it. With `Ne` it is the difference from the bound.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ExitTest {
-    pub branch: InstId,
-    pub start: Sum,
-    pub step: IBig,
-    pub predicate: IntPredicate,
-    pub bound: Value,
-}
-
-impl ExitTest {
-    /// For a loop that is proven to end. `stops_in_time` says that the counter cannot wrap past an
-    /// ordered bound.
-    pub fn new(
-        subject: &LiveLoop<'_>,
-        guard: &Guard,
-        counter: &Counter,
-        stops_in_time: bool,
-    ) -> Option<ExitTest> {
-        use IntPredicate::*;
-        let Test::Compare(predicate, bound) = guard.test else { return None };
-        let is_countable = match (predicate, counter.step > IBig::ZERO) {
-            (Ne, _) => counter.step.clone().abs() == counter.even_part(),
-            (Ult | Ule | Slt | Sle, true) | (Ugt | Uge | Sgt | Sge, false) => {
-                stops_in_time && subject.is_invariant(bound)
-            }
-            _ => false,
-        };
-        let test = ExitTest {
-            branch: guard.origin,
-            start: counter.start.clone(),
-            step: counter.step.clone(),
-            predicate,
-            bound,
-        };
-        (is_countable && is_only_exit(subject, guard)).then_some(test)
-    }
-
-    /// How often the header runs, in terms of what the loop starts with.
-    pub fn formula(&self, body: &Body) -> String {
-        use IntPredicate::*;
-        let (rises, size) = (self.step > IBig::ZERO, self.step.clone().abs());
-        if self.predicate == Ne {
-            let distance = self.start.times(&IBig::from(if rises { -1 } else { 1 }));
-            return match size.is_one() {
-                true => distance.plus(&IBig::ONE, &Sum::number(self.start.width, 1)).spell(body),
-                false => format!("({}) / {size} + 1", distance.spell(body)),
-            };
-        }
-        // The two ends are shown apart: their difference modulo the width could mislead.
-        let (start, bound) = (self.start.spell(body), body.spell(self.bound));
-        let start = if start.contains(' ') { format!("({start})") } else { start };
-        let mut distance = match if rises { (bound, start) } else { (start, bound) } {
-            (high, low) if low == "0" => high,
-            (high, low) => format!("{high} - {low}"),
-        };
-        if matches!(self.predicate, Ule | Sle | Uge | Sge) {
-            distance += " + 1";
-        }
-        match size.is_one() {
-            true => format!("max({distance}, 0) + 1"),
-            false => format!("ceil(max({distance}, 0) / {size}) + 1"),
-        }
-    }
 }

@@ -7,10 +7,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::linear::{Linear, Maximum, System};
 use super::live_loop::{LiveLoop, conditions_along};
-use super::ranking::Trends;
-use crate::domains::{Guard, Range, Test};
+
+use crate::domains::{Guard, Linear, Maximum, Range, System, Test};
+use crate::evolution::Expression;
 use crate::flow::{Edge, Point};
 use crate::ir::{BlockId, Flags, InstId, Instruction, IntPredicate, Opcode, Value};
 use crate::semantics::{BinaryOp, Extremum, Operator, Sign};
@@ -20,6 +20,9 @@ const MOST_VARIABLES: usize = 48;
 
 /// How many conditions of one list are encoded.
 const MOST_CONDITIONS: usize = 16;
+
+/// For phis of inner loops: 1 if a reading never falls below its start, -1 if it never rises.
+pub type Trends = FxHashMap<(InstId, Sign), i128>;
 
 /// A place inside an iteration where paths meet.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,12 +42,7 @@ pub enum Choice {
 #[derive(Clone)]
 enum Pending {
     /// `result` is `exact`, wrapped into `limits`. With `flag`, it does not wrap.
-    Wraps {
-        result: Linear,
-        exact: Linear,
-        limits: (i128, i128),
-        flag: Option<(InstId, &'static str)>,
-    },
+    Wraps { result: Linear, exact: Linear, limits: (i128, i128), flag: Option<(InstId, Flags)> },
     /// If each form in `premises` is at least zero, so is `conclusion`.
     Implies { premises: Vec<Linear>, conclusion: Linear },
 }
@@ -59,7 +57,7 @@ pub struct Encoding<'s, 'a> {
     pending: Vec<Pending>,
     /// The first merge that was met for which the path has made no choice.
     pub open_merge: Option<Merge>,
-    pub leans_on: Vec<(InstId, &'static str)>,
+    pub leans_on: Vec<(InstId, Flags)>,
 }
 
 impl<'s, 'a> Encoding<'s, 'a> {
@@ -78,7 +76,7 @@ impl<'s, 'a> Encoding<'s, 'a> {
 
     fn width_of(&self, value: Value) -> Option<u32> {
         self.subject
-            .recurrences()
+            .evolution()
             .width_of(self.subject.function.body.type_of(value))
             .filter(|width| *width <= 64)
     }
@@ -117,7 +115,7 @@ impl<'s, 'a> Encoding<'s, 'a> {
         exact: Linear,
         width: u32,
         sign: Sign,
-        flag: Option<(InstId, &'static str)>,
+        flag: Option<(InstId, Flags)>,
     ) {
         let limits = Range::full(width).bounds(sign);
         self.pending.extend(limits.map(|limits| Pending::Wraps {
@@ -136,16 +134,16 @@ impl<'s, 'a> Encoding<'s, 'a> {
     fn define(&mut self, result: &Linear, id: InstId, sign: Sign, width: u32) -> Option<()> {
         let function = self.subject.function;
         let (instruction, point) = (&function.body[id], function.point_of(id));
-        let flag_for = |sign| match (sign, instruction.opcode) {
-            (Sign::Signed, Opcode::GetElementPtr) => None,
-            (Sign::Unsigned, Opcode::GetElementPtr) => {
-                instruction.flags.contains(Flags::INBOUNDS).then_some((id, "inbounds"))
-            }
-            (Sign::Signed, _) => instruction.flags.contains(Flags::NSW).then_some((id, "nsw")),
-            (Sign::Unsigned, _) => instruction.flags.contains(Flags::NUW).then_some((id, "nuw")),
+        let evolution = self.subject.evolution();
+        // `disjoint` makes an equation of its own, in `define_by_bounds`.
+        let flag_for = |sign| match evolution.no_wrap_flag(id, sign)? {
+            Flags::DISJOINT => None,
+            flag => Some((id, flag)),
         };
-        let shaping = [Sign::Signed, Sign::Unsigned].into_iter().filter_map(flag_for);
-        self.leans_on.extend(shaping.filter(|_| flags_shape_range(self.subject, id)));
+        let flags = Sign::BOTH.map(flag_for);
+        if flags != [None, None] && flags_shape_range(self.subject, id) {
+            self.leans_on.extend(flags.into_iter().flatten());
+        }
         let natural = match instruction.opcode {
             Opcode::UDiv
             | Opcode::URem
@@ -161,42 +159,57 @@ impl<'s, 'a> Encoding<'s, 'a> {
         {
             self.term(id.into(), sign.other(), point);
         }
-        let mut operand = |index, sign| self.term(instruction.operand(index), sign, point);
-        let exact = match instruction.opcode {
-            _ if natural == Some(sign.other()) => return None,
-            Opcode::Add => operand(0, sign)?.plus(1, &operand(1, sign)?),
-            Opcode::Sub => operand(0, sign)?.minus(&operand(1, sign)?),
-            Opcode::Mul => {
-                let (left, right) = (operand(0, sign)?, operand(1, sign)?);
-                right
-                    .as_number()
-                    .map(|factor| left.times(factor))
-                    .or_else(|| Some(right.times(left.as_number()?)))?
+        match instruction.opcode {
+            _ if natural == Some(sign.other()) => None,
+            Opcode::Phi | Opcode::Select => self.define_merge(result, id, sign),
+            Opcode::Call => self.define_extremum(result, id, sign),
+            opcode if natural.is_some() && opcode != Opcode::GetElementPtr => {
+                self.define_by_bounds(result, id, sign, width)
             }
-            Opcode::Shl => {
-                operand(0, sign)?.times(power_of_two(&operand(1, Sign::Unsigned)?, width)?)
+            _ => {
+                let exact = self.unwrapped(evolution.expression(id)?, sign, width, point)?;
+                self.wraps(result, exact, width, sign, flag_for(sign));
+                Some(())
             }
-            Opcode::Xor if operand(1, Sign::Signed)?.as_number()? == -1 => {
-                operand(0, sign)?.times(-1).offset(-1)
+        }
+    }
+
+    /// What an expression would be if it did not wrap.
+    fn unwrapped(
+        &mut self,
+        expression: Expression,
+        sign: Sign,
+        width: u32,
+        point: Point,
+    ) -> Option<Linear> {
+        let mut term = |value, sign| self.term(value, sign, point);
+        Some(match expression {
+            Expression::Add(left, right) => term(left, sign)?.plus(1, &term(right, sign)?),
+            Expression::Sub(left, right) => term(left, sign)?.minus(&term(right, sign)?),
+            Expression::Mul(left, right) => {
+                let (left, right) = (term(left, sign)?, term(right, sign)?);
+                match right.as_number() {
+                    Some(factor) => left.times(factor),
+                    None => right.times(left.as_number()?),
+                }
             }
-            Opcode::ZExt | Opcode::PtrToInt => operand(0, Sign::Unsigned)?,
-            Opcode::SExt => operand(0, Sign::Signed)?,
-            Opcode::Trunc => operand(0, sign)?,
-            Opcode::GetElementPtr => {
-                let (offset, indices) = function.gep_parts(id)?;
-                let base = operand(0, sign)?.offset(offset.into());
-                indices.into_iter().try_fold(base, |address, (index, scale)| {
-                    self.width_of(index).filter(|bits| *bits <= width)?;
-                    Some(address.plus(scale.into(), &self.term(index, Sign::Signed, point)?))
-                })?
+            Expression::Scale(value, exponent) => term(value, sign)?.times(1 << exponent),
+            Expression::Not(value) => term(value, sign)?.times(-1).offset(-1),
+            Expression::Extend(value, reading) => term(value, reading)?,
+            Expression::Address(pointer) => term(pointer, Sign::Unsigned)?,
+            Expression::Truncate(value) | Expression::Same(value) => term(value, sign)?,
+            Expression::Offset { base, bytes, indices } => {
+                let mut address = term(base, sign)?.offset(bytes.into());
+                for (index, stride) in indices {
+                    if self.width_of(index)? > width {
+                        return None;
+                    }
+                    address = address.plus(stride.into(), &self.term(index, Sign::Signed, point)?);
+                }
+                address
             }
-            Opcode::Phi | Opcode::Select => return self.define_merge(result, id, sign),
-            Opcode::Call => return self.define_extremum(result, id, sign),
-            _ if natural.is_some() => return self.define_by_bounds(result, id, sign, width),
-            _ => return None,
-        };
-        self.wraps(result, exact, width, sign, flag_for(sign));
-        Some(())
+            Expression::Induction(_) | Expression::Merge(_) => return None,
+        })
     }
 
     /// Divisions, remainders and bitwise operations, each in the reading that suits it.
@@ -305,9 +318,9 @@ impl<'s, 'a> Encoding<'s, 'a> {
             // In an irreducible cycle, an incoming name may mean the value of an earlier visit.
             let is_phi = instruction.opcode == Opcode::Phi;
             let merge = if is_phi { Merge::Block(instruction.block) } else { Merge::Select(id) };
-            self.open_merge = self
-                .open_merge
-                .or(Some(merge).filter(|_| function.flow.loops().irreducible_cycles().is_empty()));
+            if function.flow.loops().irreducible_cycles().is_empty() {
+                self.open_merge.get_or_insert(merge);
+            }
             return None;
         };
         let incoming = self.term(value, sign, point)?;
@@ -346,9 +359,8 @@ impl<'s, 'a> Encoding<'s, 'a> {
     pub fn assume_relevant(&mut self, guards: &[Guard], phis: &[InstId]) {
         let mut count = 0;
         for guard in guards {
-            let is_encoded = [Sign::Signed, Sign::Unsigned]
-                .iter()
-                .any(|&sign| self.variables.contains_key(&(guard.subject, sign)));
+            let is_encoded =
+                Sign::BOTH.iter().any(|&sign| self.variables.contains_key(&(guard.subject, sign)));
             let is_flag =
                 self.subject.function.body.type_of(guard.subject).integer_bits() == Some(1);
             if !is_flag
@@ -432,10 +444,16 @@ impl<'s, 'a> Encoding<'s, 'a> {
             }
             _ => None,
         };
-        let leaned_on = flag.filter(|_| uses_flags && turns.is_none());
-        self.leans_on.extend(leaned_on);
-        let turns = turns.or(leaned_on.map(|_| 0));
-        turns.inspect(|turns| self.system.equate(result, &exact.offset(-turns * modulus))).is_some()
+        let turns = match (turns, flag) {
+            (Some(turns), _) => turns,
+            (None, Some(flag)) if uses_flags => {
+                self.leans_on.push(*flag);
+                0
+            }
+            (None, _) => return false,
+        };
+        self.system.equate(result, &exact.offset(-turns * modulus));
+        true
     }
 }
 

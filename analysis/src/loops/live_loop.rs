@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Recurrences;
+use super::evidence::Comparison;
 use crate::domains::{Guard, Test, ValueFacts};
+use crate::evolution::{Evolution, Recurrences};
 use crate::flow::{Edge, LoopId, Point, SsaFunction};
-use crate::ir::{BlockId, InstId, IntPredicate, Opcode, Value};
+use crate::ir::{BlockId, InstId, Opcode, Value};
 
 /// How many dominators are searched for conditions, inside the loop and before it.
 const MOST_INSIDE: usize = 1000;
@@ -76,6 +77,10 @@ impl<'a> LiveLoop<'a> {
             .is_some_and(|phi| phi.opcode == Opcode::Phi && phi.block == self.header)
     }
 
+    pub fn evolution(&self) -> Evolution<'a> {
+        Evolution { function: self.function, facts: self.facts }
+    }
+
     pub fn recurrences(&self) -> Recurrences<'a> {
         Recurrences::new(self.function, self.facts)
     }
@@ -86,7 +91,7 @@ impl<'a> LiveLoop<'a> {
 
     /// The value that a header phi starts with, if it is the same for every way in.
     pub fn start_of(&self, phi: InstId) -> Option<Value> {
-        self.recurrences().start_of(phi)
+        self.evolution().start_of(phi)
     }
 
     /// The value that a header phi gets from a latch.
@@ -99,47 +104,28 @@ impl<'a> LiveLoop<'a> {
 
     /// The header phi that a value is, or is the next value of on every back edge.
     pub fn phi_behind(&self, value: Value) -> Option<InstId> {
-        let mut phis = self.function.body.phis(self.header).map(|(phi, _)| phi);
-        let is_next = |&phi: &InstId| {
-            self.latches.iter().all(|(latch, _)| self.next_of(phi, *latch) == value)
-        };
         if self.is_header_phi(value) {
-            value.as_instruction()
-        } else {
-            phis.find(is_next).filter(|_| !self.is_invariant(value))
+            return value.as_instruction();
         }
+        if self.is_invariant(value) {
+            return None;
+        }
+        let mut phis = self.function.body.phis(self.header).map(|(phi, _)| phi);
+        phis.find(|&phi| self.latches.iter().all(|(latch, _)| self.next_of(phi, *latch) == value))
     }
 
-    /// A value's name, in backticks.
-    pub fn name(&self, value: impl Into<Value>) -> String {
-        format!("`{}`", self.function.body.spell(value.into()))
+    /// The comparisons among `staying`, each with its branch. One of two variables is there in both orders.
+    pub fn comparisons(&self) -> impl Iterator<Item = (Comparison, InstId)> {
+        self.staying.iter().filter_map(|guard| Some((comparison_of(guard)?, guard.origin)))
     }
+}
 
-    /// A comparison as a person would write it, in backticks.
-    pub fn comparison(&self, left: Value, predicate: IntPredicate, right: Value) -> String {
-        use IntPredicate::*;
-        let sign = match predicate {
-            Eq => "==",
-            Ne => "!=",
-            Ult | Slt => "<",
-            Ule | Sle => "<=",
-            Ugt | Sgt => ">",
-            Uge | Sge => ">=",
-        };
-        let body = self.function.body;
-        let kind =
-            if predicate.is_equality() || predicate.is_signed() { "" } else { " (unsigned)" };
-        format!("`{} {sign} {}`{kind}", body.spell(left), body.spell(right))
-    }
-
-    /// The comparisons among `staying`, each in both orders if both sides are variables.
-    pub fn comparisons(&self) -> impl Iterator<Item = (Value, IntPredicate, Value, InstId)> {
-        self.staying.iter().filter_map(|guard| match guard.test {
-            Test::Compare(predicate, other) => {
-                Some((guard.subject, predicate, other, guard.origin))
-            }
-            Test::Within(_) => None,
-        })
+pub fn comparison_of(guard: &Guard) -> Option<Comparison> {
+    match guard.test {
+        Test::Compare(predicate, right) => {
+            Some(Comparison { left: guard.subject, predicate, right })
+        }
+        Test::Within(_) => None,
     }
 }
 

@@ -8,29 +8,19 @@ use dashu_int::IBig;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::counting::{Counter, ExitTest};
-use super::encoding::{Choice, Encoding, Merge};
-use super::invariants::{Invariant, signs};
-use super::linear::{Linear, Maximum, System};
+use super::counting::Counter;
+use super::encoding::{Choice, Encoding, Merge, Trends};
+use super::evidence::{Invariant, Measure, Proof, Verdict};
+use super::invariants::signs;
 use super::live_loop::LiveLoop;
-use super::{Termination, Verdict};
-use crate::domains::Test;
+use crate::domains::{Linear, Maximum, System, Test};
+use crate::evolution::ExitTest;
 use crate::flow::{Edge, Point};
-use crate::ir::{BlockId, InstId, Value};
+use crate::ir::{BlockId, Flags, InstId, Value};
 use crate::semantics::Sign;
 
 const MOST_PATHS: usize = 32;
 const MOST_PHIS: usize = 4;
-
-/// For phis of inner loops: 1 if a reading never falls below its start, -1 if it never rises.
-pub type Trends = FxHashMap<(InstId, Sign), i128>;
-
-/// A sum of header phis, each taken once or negated.
-#[derive(Clone)]
-struct Measure {
-    terms: Vec<(InstId, i128)>,
-    sign: Sign,
-}
 
 /// What holds on one path round the loop.
 struct Path {
@@ -39,7 +29,7 @@ struct Path {
     values: FxHashMap<(InstId, Sign), (Linear, Linear)>,
     /// The slack of each invariant in the next iteration.
     slacks: Vec<Option<Linear>>,
-    leans_on: Vec<(InstId, &'static str)>,
+    leans_on: Vec<(InstId, Flags)>,
 }
 
 impl Path {
@@ -260,10 +250,24 @@ impl<'s, 'a> Ranking<'s, 'a> {
         let plain = [false, true]
             .into_iter()
             .find_map(|flags| groups().find_map(|phis| self.attempt(phis, &[], flags)));
-        plain.or_else(|| {
-            let invariants = Some(self.invariants()).filter(|found| !found.is_empty())?;
-            self.attempt(&all, &invariants, true)
-        })
+        plain.or_else(|| self.prove_with_invariants(&all))
+    }
+
+    fn prove_with_invariants(&mut self, phis: &[InstId]) -> Option<Verdict> {
+        let mut needed = self.invariants();
+        if needed.is_empty() {
+            return None;
+        }
+        let mut verdict = self.attempt(phis, &needed, true)?;
+        // The evidence names only the invariants without which the proof fails.
+        for index in (0..needed.len()).rev() {
+            let dropped = needed.remove(index);
+            match self.attempt(phis, &needed, true) {
+                Some(simpler) => verdict.evidence = simpler.evidence,
+                None => needed.insert(index, dropped),
+            }
+        }
+        Some(verdict)
     }
 
     fn attempt(
@@ -291,60 +295,17 @@ impl<'s, 'a> Ranking<'s, 'a> {
             order.push(best);
         }
 
-        let mut verdict = Verdict::new(
-            Termination::NeverEndless,
-            self.describe(order.iter().map(|&index| &measures[index]), invariants),
-        );
+        let used = order.iter().map(|&index| measures[index].clone()).collect();
+        let mut verdict =
+            Verdict::ends(Proof::Ranking { measures: used, invariants: invariants.to_vec() });
         verdict.leans_on = paths.iter().flat_map(|path| &path.leans_on).copied().unique().collect();
         if let [only] = *order {
             let least_fall = falls[only].iter().flatten().copied().min()?;
             verdict.max_trips = self.max_trips(&measures[only], least_fall, invariants);
             verdict.exit_test = self.exit_test(&measures[only]);
-            verdict.trips =
-                verdict.exit_test.as_ref().map(|test| test.formula(self.subject.function.body));
+            verdict.trips = verdict.exit_test.as_ref().map(ExitTest::trip_count);
         }
         Some(verdict)
-    }
-
-    fn describe<'m>(
-        &self,
-        order: impl ExactSizeIterator<Item = &'m Measure>,
-        invariants: &[Invariant],
-    ) -> String {
-        let subject = self.subject;
-        let is_single = order.len() == 1;
-        let spell = |phi: InstId| subject.function.body.spell(phi.into());
-        let mut moves = order.map(|measure| match *measure.terms {
-            [(phi, 1)] => format!("{} falls", subject.name(phi)),
-            [(phi, _)] => format!("{} rises", subject.name(phi)),
-            [(a, 1), (b, -1)] | [(b, -1), (a, 1)] => format!("`{} - {}` falls", spell(a), spell(b)),
-            [(a, factor), (b, _)] => format!(
-                "`{} + {}` {}",
-                spell(a),
-                spell(b),
-                if factor > 0 { "falls" } else { "rises" }
-            ),
-            _ => String::new(),
-        });
-        let mut reason = match is_single {
-            true => format!("{} on every path round it, and cannot wrap", moves.join("")),
-            false => format!(
-                "on every path round it, {}; none can wrap or move back",
-                moves.join(", or else it stays and ")
-            ),
-        };
-        if !invariants.is_empty() {
-            const MOST_SHOWN: usize = 3;
-            reason += &format!(
-                ", given that always {}",
-                invariants
-                    .iter()
-                    .take(MOST_SHOWN)
-                    .map(|invariant| invariant.describe(subject))
-                    .join(" and ")
-            );
-        }
-        reason
     }
 
     /// The measure starts at most at some value, and is at least another whenever the loop goes round.
@@ -388,14 +349,12 @@ impl<'s, 'a> Ranking<'s, 'a> {
             let Test::Compare(predicate, _) = guard.test else { return None };
             let is_same_reading = !predicate.is_equality() && Sign::of(predicate) == measure.sign;
             let is_measured = self.subject.phi_behind(guard.subject) == Some(phi);
-            let counter = Counter::tested_by(self.subject, guard)
-                .filter(|_| is_same_reading && is_measured)?;
-            ExitTest::new(
-                self.subject,
-                guard,
-                &counter,
-                (counter.step > IBig::ZERO) == (factor < 0),
-            )
+            if !is_same_reading || !is_measured {
+                return None;
+            }
+            let counter = Counter::tested_by(self.subject, guard)?;
+            let moves_with_measure = (counter.step > IBig::ZERO) == (factor < 0);
+            counter.exit_test(self.subject, guard, moves_with_measure)
         })
     }
 

@@ -3,86 +3,89 @@
 
 use dashu_int::IBig;
 use dashu_int::ops::{Abs, BitTest};
+use itertools::Itertools;
 
+use super::evidence::{Comparison, Proof, Shrinkage, Verdict};
 use super::live_loop::LiveLoop;
-use super::{Sum, Termination, Verdict};
 use crate::domains::Range;
-use crate::ir::{InstId, Opcode, Value};
+use crate::evolution::Sum;
+use crate::ir::{InstId, Value};
+use crate::semantics::{BinaryOp, integer_width};
 
-/// What happens to the value, and how many times that can happen before it is zero, if few.
-type Shrinkage = (&'static str, Option<u32>);
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Step {
+    shrinkage: Shrinkage,
+    /// How many such steps bring any value to zero, if few do.
+    most: Option<u32>,
+}
 
 pub fn prove(subject: &LiveLoop<'_>) -> Option<Verdict> {
-    subject.comparisons().find_map(|(tested, predicate, bound, origin)| {
-        let bound = subject.facts.range(bound, subject.function.point_of(origin))?;
-        let stops_at_zero = !Range::satisfying(predicate, &bound).contains(&IBig::ZERO);
-        let phi = subject.phi_behind(tested).filter(|_| stops_at_zero)?;
-        let mut ways = subject
-            .latches
-            .iter()
-            .map(|(latch, _)| shrinkage(subject, phi, subject.next_of(phi, *latch)));
-        let (how, most) = ways.next()??;
-        // Two ways could undo each other, as a left and a right shift do.
-        ways.all(|other| other == Some((how, most))).then_some(())?;
-        let reason = format!(
-            "each iteration {how} {}, and the loop stops when it is zero",
-            subject.name(phi)
-        );
-        let max_trips = most.map(|steps| IBig::from(steps) + u8::from(tested == phi.into()));
-        Some(Verdict {
-            decided_at: Some(origin),
-            max_trips,
-            ..Verdict::new(Termination::NeverEndless, reason)
-        })
+    subject.comparisons().find_map(|(staying, branch)| shrinks_to_zero(subject, staying, branch))
+}
+
+/// A value that loses bits on every trip reaches zero, so a loop that exits at zero ends.
+fn shrinks_to_zero(subject: &LiveLoop<'_>, staying: Comparison, branch: InstId) -> Option<Verdict> {
+    let bound = subject.facts.range(staying.right, subject.function.point_of(branch))?;
+    if Range::satisfying(staying.predicate, &bound).contains(&IBig::ZERO) {
+        return None;
+    }
+    let variable = subject.phi_behind(staying.left)?;
+    // One step for all latches: a left and a right shift would undo each other.
+    let mut steps = subject
+        .latches
+        .iter()
+        .map(|(latch, _)| step(subject, variable, subject.next_of(variable, *latch)));
+    let Ok(Some(step)) = steps.all_equal_value() else { return None };
+    let is_tested_first = staying.left == variable.into();
+    Some(Verdict {
+        decided_at: Some(branch),
+        max_trips: step.most.map(|most| IBig::from(most) + u8::from(is_tested_first)),
+        ..Verdict::ends(Proof::ShrinksToZero { variable, step: step.shrinkage })
     })
 }
 
-fn shrinkage(subject: &LiveLoop<'_>, phi: InstId, next: Value) -> Option<Shrinkage> {
-    let function = subject.function;
+fn step(subject: &LiveLoop<'_>, phi: InstId, next: Value) -> Option<Step> {
     let id = next.as_instruction()?;
-    let instruction = &function.body[id];
-    let width = instruction.ty.integer_bits()?;
+    let instruction = &subject.function.body[id];
+    let width = integer_width(instruction.ty)?;
     let (left, right) = (instruction.operand(0), instruction.operand(1));
-    let range = |value| subject.facts.range(value, function.point_of(id));
-    let least = || {
-        u32::try_from(range(right)?.unsigned_min()?.min(width.into()))
-            .ok()
-            .filter(|least| *least > 0)
-    };
-    let by_factor = |factor: IBig| {
-        (factor.bit_len() as u32)
-            .checked_sub(1)
-            .filter(|bits| *bits > 0)
-            .map(|bits| width.div_ceil(bits))
-    };
+    let range = |value| subject.facts.range(value, subject.function.point_of(id));
     let is_one_less = |value| {
         subject.recurrences().sum(value)
             == Some(Sum::of(width, phi.into()).minus(&Sum::number(width, 1)))
     };
-    match instruction.opcode {
-        Opcode::URem | Opcode::SRem if right == phi.into() => {
-            Some(("takes a remainder by, and so lessens,", None))
+    let shifted = || u32::try_from(range(right)?.unsigned_min()?.min(width.into())).ok();
+    let (shrinkage, bits_lost) = match BinaryOp::of(instruction.opcode)? {
+        BinaryOp::URem | BinaryOp::SRem if right == phi.into() => {
+            return Some(Step { shrinkage: Shrinkage::Remainder, most: None });
         }
-        Opcode::And
-            if left == phi.into() && is_one_less(right)
-                || right == phi.into() && is_one_less(left) =>
-        {
-            Some(("clears the lowest set bit of", Some(width)))
+        BinaryOp::And if left == phi.into() && is_one_less(right) => (Shrinkage::ClearLowestBit, 1),
+        BinaryOp::And if right == phi.into() && is_one_less(left) => (Shrinkage::ClearLowestBit, 1),
+        _ if left != phi.into() => return None,
+        BinaryOp::Shl => (Shrinkage::ShiftLeft, shifted()?),
+        BinaryOp::LShr => (Shrinkage::ShiftRight, shifted()?),
+        BinaryOp::AShr if range(left)?.signed_min()? >= IBig::ZERO => {
+            (Shrinkage::ShiftRight, shifted()?)
         }
-        _ if left != phi.into() => None,
-        Opcode::Shl => Some(("shifts bits out of the top of", Some(width.div_ceil(least()?)))),
-        Opcode::LShr => Some(("shifts bits out of", Some(width.div_ceil(least()?)))),
-        Opcode::AShr if range(left)?.signed_min()? >= IBig::ZERO => {
-            Some(("shifts bits out of", Some(width.div_ceil(least()?))))
-        }
-        Opcode::UDiv => Some(("divides", Some(by_factor(range(right)?.unsigned_min()?)?))),
-        Opcode::SDiv => {
-            let divisor = range(right)?;
-            let (low, high) = (divisor.signed_min()?, divisor.signed_max()?);
-            let least =
-                ((low > IBig::ZERO) == (high > IBig::ZERO)).then(|| low.abs().min(high.abs()))?;
-            Some(("divides", Some(by_factor(least)?)))
-        }
-        _ => None,
+        BinaryOp::UDiv => (Shrinkage::Division, log2(&range(right)?.unsigned_min()?)),
+        BinaryOp::SDiv => (Shrinkage::Division, log2(&least_magnitude(&range(right)?)?)),
+        _ => return None,
+    };
+    if bits_lost == 0 {
+        return None;
     }
+    Some(Step { shrinkage, most: Some(width.div_ceil(bits_lost)) })
+}
+
+/// Rounded down, and zero of zero.
+fn log2(number: &IBig) -> u32 {
+    (number.bit_len() as u32).saturating_sub(1)
+}
+
+fn least_magnitude(range: &Range) -> Option<IBig> {
+    let (low, high) = (range.signed_min()?, range.signed_max()?);
+    if low <= IBig::ZERO && high >= IBig::ZERO {
+        return Some(IBig::ZERO);
+    }
+    Some(low.abs().min(high.abs()))
 }

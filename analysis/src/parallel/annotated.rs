@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Parallelism, Verdict, races};
+use super::evidence::{Evidence, Verdict};
+use super::races;
 use crate::attributor::Context;
 use crate::domains::Object;
 use crate::flow::LoopId;
@@ -15,7 +16,7 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     let function = context.function;
     let (module, body, forest) = (function.module, function.written, function.flow.loops());
     let of_latch = |&latch: &_| body.terminator(latch)?.attachment("llvm.loop");
-    let attachment = of_latch(forest.latches(id).first()?)?;
+
     let mut identities =
         forest.latches(id).iter().map(|latch| of_latch(latch).map(|found| &found.value));
     let identity = identities.all_equal_value().ok()??;
@@ -40,15 +41,11 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     if groups.is_empty() && accesses.peek().is_none() || !accesses.all(is_covered) {
         return None;
     }
-    let reason = "its metadata declares every access free of dependences".to_owned();
-    let verdict = Verdict {
-        parallelism: Parallelism::Annotated,
-        reason: vec![(reason, Some(attachment.span))],
-        ..Verdict::default()
-    };
     // Front ends annotate the accesses to an iteration's own variables too.
     let is_shared = |object| !matches!(object, Object::Alloca(_));
-    Some(races::check(context, id, verdict, |access| access.objects.iter().copied().all(is_shared)))
+    let race = races::find(context, id, |access| access.objects.iter().copied().all(is_shared));
+    let branch = body.last(*forest.latches(id).first()?)?;
+    Some(Verdict { race, ..Evidence::Annotated(branch).into() })
 }
 
 /// Whether LLVM wants an access group on a written instruction.

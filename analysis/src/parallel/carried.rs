@@ -3,23 +3,19 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::evidence::ReductionVariable;
 use super::extremum;
 use super::nest::Nest;
-use super::subscripts::Reader;
+use crate::evolution::{Recurrences, Scope, Subscripts};
 use crate::flow::Point;
 use crate::ir::{BlockId, Flags, InstId, Instruction, Opcode, Value};
-use crate::loops::Recurrences;
-use crate::semantics::Sign;
+use crate::semantics::{BinaryOp, FloatBinary, FloatIntrinsic, Operator, Pure, Reduction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Carried {
     Induction,
-    /// The loop only folds more into it, by one operation. `needs_reassoc` is a floating-point
-    /// step whose result would change with the order.
-    Reduction {
-        operation: &'static str,
-        needs_reassoc: Option<InstId>,
-    },
+    /// The loop only folds more into it, by one operation.
+    Reduction(ReductionVariable),
     /// The loop hands it on without computing anything from it.
     LastValue,
     /// The loop only compares it and perhaps replaces it.
@@ -58,27 +54,18 @@ pub fn classify(nest: &Nest<'_>, phi: InstId) -> Carried {
     } else if !links().all(only_chooses) {
         reduction(nest, phi, &chain).unwrap_or(Carried::Other { used_in })
     } else if let Some(operation) = extremum::operation(nest, phi, &chain) {
-        Carried::Reduction { operation, needs_reassoc: None }
+        Carried::Reduction(ReductionVariable { phi, operation, needs_reassoc: None })
     } else {
         Carried::Contested
     }
 }
 
 fn is_induction(nest: &Nest<'_>, phi: InstId) -> bool {
-    let (context, body) = (nest.context, nest.context.function.body);
-    let recurrences = Recurrences::new(context.function, context);
-    // The lanes of a vector are beyond recurrences, so its additions are followed here.
-    let adds_invariants = |next: Value| {
-        let before = |&value: &Value| {
-            let add = body.definition(value).filter(|add| add.opcode == Opcode::Add)?;
-            nest.is_invariant(add.operand(1)).then(|| add.operand(0))
-        };
-        std::iter::successors(Some(next), before).take(16).contains(&Value::from(phi))
-    };
-    let width = recurrences.width_of(body[phi].ty);
-    width.is_some_and(|width| recurrences.step_of(phi, nest.id, width).is_some())
-        || next_values(nest, phi).all_equal_value().is_ok_and(adds_invariants)
-        || Reader::new(nest, Point::start_of(body[phi].block)).step_of(phi, Sign::Signed).is_some()
+    let function = nest.context.function;
+    let gain = Recurrences::new(function, nest.context).gain_of(phi);
+    // A step may also be a product of invariants, which is no sum.
+    gain.is_some_and(|gain| gain.terms.keys().all(|&term| nest.is_invariant(term)))
+        || Subscripts::new(nest, Point::start_of(function.body[phi].block)).has_fixed_step(phi)
 }
 
 fn next_values(nest: &Nest<'_>, phi: InstId) -> impl Iterator<Item = Value> {
@@ -103,7 +90,9 @@ fn reduction(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<
             (Opcode::Select, [1, 2]) => {}
             (Opcode::SExt | Opcode::ZExt | Opcode::Trunc, _) => {
                 // C widens a `short` to compute with it. The bits that are kept do not notice.
-                (link.ty.integer_bits()? >= body[phi].ty.integer_bits()?).then_some(())?;
+                if link.ty.integer_bits()? < body[phi].ty.integer_bits()? {
+                    return None;
+                }
                 is_widened = true;
             }
             (_, &[position]) => steps.push((id, operation(nest, link, position)?)),
@@ -112,25 +101,28 @@ fn reduction(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<
     }
     let operation = steps.iter().map(|step| step.1).all_equal_value().ok()?;
     let is_ordered = |&id: &InstId| {
-        matches!(operation, "fadd" | "fmul") && !body[id].flags.contains(Flags::REASSOC)
+        matches!(operation, Reduction::FAdd | Reduction::FMul)
+            && !body[id].flags.contains(Flags::REASSOC)
     };
     let needs_reassoc = steps.iter().map(|step| step.0).find(is_ordered);
-    let is_modular = matches!(operation, "add" | "mul" | "and" | "or" | "xor");
-    (is_modular || !is_widened).then_some(Carried::Reduction { operation, needs_reassoc })
+    let is_modular = matches!(
+        operation,
+        Reduction::Add | Reduction::Mul | Reduction::And | Reduction::Or | Reduction::Xor
+    );
+    if is_widened && !is_modular {
+        return None;
+    }
+    Some(Carried::Reduction(ReductionVariable { phi, operation, needs_reassoc }))
 }
 
 /// The associative operation that an instruction applies to its operand at `position`.
-fn operation(nest: &Nest<'_>, step: &Instruction, position: usize) -> Option<&'static str> {
-    use Opcode::*;
-    match (step.opcode, position) {
-        (Add | Mul | And | Or | Xor | FAdd | FMul, _) => Some(step.opcode.into()),
-        (Sub, 0) => Some("add"),
-        (FSub, 0) => Some("fadd"),
-        _ => match (nest.context.function.call_site(step)?.intrinsic_name(), position) {
-            ("fmuladd" | "fma", 3) => Some("fadd"),
-            (name @ ("smin" | "smax" | "umin" | "umax"), _) => Some(name),
-            (name @ ("minimum" | "maximum" | "minnum" | "maxnum"), _) => Some(name),
-            _ => None,
-        },
+fn operation(nest: &Nest<'_>, step: &Instruction, position: usize) -> Option<Reduction> {
+    use FloatIntrinsic::{Fma, FmulAdd};
+    match (Operator::of(nest.context.function.body, step)?, position) {
+        (Operator::Integer(BinaryOp::Sub), 0) => Some(Reduction::Add),
+        (Operator::Float(FloatBinary::Sub), 0) => Some(Reduction::FAdd),
+        // A call's first operand is its callee, so this is the addend.
+        (Operator::Intrinsic(Pure::Float(Fma | FmulAdd)), 3) => Some(Reduction::FAdd),
+        (operator, _) => operator.as_reduction(),
     }
 }

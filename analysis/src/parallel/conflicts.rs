@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 
 use itertools::iproduct;
 
-use super::accesses::{Access, allocated_size};
-use super::dependence::{Footprint, Meeting, Pair, Solution};
+use super::dependence::{Footprint, Pair, Solution};
+use super::evidence::{Access, Blocker, Dependence, Distance, Origin};
 use super::nest::Nest;
-use super::subscripts::Base;
 use super::witness::Claim;
-use super::{Reason, say};
+use crate::alias::{Location, allocated_size};
 use crate::domains::Object;
-use crate::ir::InstId;
+use crate::evolution::Base;
+use crate::ir::{InstId, Value};
 
 /// How many pairs of one loop are solved for.
 const MOST_PAIRS: usize = 300;
@@ -19,11 +19,11 @@ const MOST_PAIRS: usize = 300;
 /// For how many dependences of one kind a witness is sought.
 pub const MOST_CLAIMS: usize = 4;
 
-/// Two accesses, the second in a later iteration, that are not known to stay apart.
+/// Two accesses, the second in a later iteration, that are not known to be independent.
 #[derive(Clone, Copy)]
 pub struct Conflict<'a> {
-    pub earlier: &'a Access,
-    pub later: &'a Access,
+    pub earlier: &'a Location,
+    pub later: &'a Location,
     pub kind: Kind,
     /// Where the two are among the loop's accesses.
     indices: (usize, usize),
@@ -31,8 +31,6 @@ pub struct Conflict<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
-    /// A run was found in which they meet.
-    Certain(Meeting),
     /// They meet if the loops' bounds allow it.
     Expected(Solution),
     /// No solution was found, but a run may find one.
@@ -45,7 +43,7 @@ pub enum Kind {
 
 pub struct Conflicts<'a> {
     nest: &'a Nest<'a>,
-    pub private: Vec<Object>,
+    pub private: Vec<InstId>,
     /// The last iteration in which a meeting counts as certain.
     pub horizon: Option<i128>,
     footprints: Vec<OnceCell<Option<Footprint<'a>>>>,
@@ -54,7 +52,7 @@ pub struct Conflicts<'a> {
 impl<'a> Conflicts<'a> {
     pub fn new(nest: &'a Nest<'a>) -> Conflicts<'a> {
         let footprints = nest.accesses.all.iter().map(|_| OnceCell::new()).collect();
-        Conflicts { nest, private: nest.accesses.private_objects(), horizon: None, footprints }
+        Conflicts { nest, private: nest.accesses.private_allocas(), horizon: None, footprints }
     }
 
     /// Those between iterations that are at most `reach` apart, or else between any two.
@@ -64,10 +62,10 @@ impl<'a> Conflicts<'a> {
         iproduct!(0..all.len(), 0..all.len()).filter_map(move |(first, second)| {
             let (earlier, later) = (&all[first], &all[second]);
             let is_private = earlier.objects == later.objects
-                && matches!(&*earlier.objects, [only] if self.private.contains(only));
+                && matches!(earlier.only_object(), Some(Object::Alloca(id)) if self.private.contains(&id));
             if !earlier.writes && !later.writes
                 || is_private
-                || nest.accesses.are_apart(earlier, later)
+                || nest.accesses.aliases.no_alias(earlier, later)
             {
                 return None;
             }
@@ -84,11 +82,13 @@ impl<'a> Conflicts<'a> {
         })
     }
 
-    /// Fails if two footprints on one base are apart.
+    /// Fails if two footprints on one base never meet.
     fn compare(&self, a: &Footprint<'a>, b: &Footprint<'a>, reach: Option<i128>) -> Option<Kind> {
         let Some(pair) = Pair::new(self.nest, a, b) else { return Some(Kind::Possible) };
-        let is_apart = |pair: &Pair<'_>| pair.is_apart(reach);
-        if is_apart(&pair) || Pair::of_subscripts(self.nest, a, b).as_ref().is_some_and(is_apart) {
+        let is_independent = |pair: &Pair<'_>| pair.is_independent(reach);
+        if is_independent(&pair)
+            || Pair::of_subscripts(self.nest, a, b).as_ref().is_some_and(is_independent)
+        {
             return None;
         }
         let unsolved = || if pair.is_worth_a_run() { Kind::Unsolved } else { Kind::Possible };
@@ -101,17 +101,22 @@ impl<'a> Conflicts<'a> {
     }
 
     /// The first of some conflicts that has a witness.
-    pub fn certain(&self, among: impl Iterator<Item = Conflict<'a>>) -> Option<Conflict<'a>> {
+    pub fn witnessed(&self, among: impl Iterator<Item = Conflict<'a>>) -> Option<Dependence> {
         let claims = among.filter_map(|conflict| Some((self.claim(&conflict)?, conflict)));
         let (claim, conflict) =
             claims.take(MOST_CLAIMS).find(|(claim, _)| claim.is_witnessed(self.nest))?;
-        Some(Conflict { kind: Kind::Certain(claim.meeting), ..conflict })
+        let end = |location: &Location| Access { id: location.id, writes: location.writes };
+        Some(Dependence {
+            earlier: end(conflict.earlier),
+            later: end(conflict.later),
+            distance: claim.distance,
+        })
     }
 
     fn claim(&self, conflict: &Conflict<'_>) -> Option<Claim> {
-        let Solution { meeting, rounds } = match conflict.kind {
+        let Solution { distance, rounds } = match conflict.kind {
             Kind::Expected(solution) => solution,
-            Kind::Unsolved => Solution { meeting: Meeting::Somewhere, rounds: 1 },
+            Kind::Unsolved => Solution { distance: Distance::Varying, rounds: 1 },
             _ => return None,
         };
         let (first, second) = conflict.indices;
@@ -120,7 +125,7 @@ impl<'a> Conflicts<'a> {
         Some(Claim {
             earlier: earlier.probe(body[conflict.earlier.id].block),
             later: later.probe(body[conflict.later.id].block),
-            meeting,
+            distance,
             rounds: rounds.into(),
             horizon: self.horizon,
             room: self.size_of(earlier.base).map(i128::from),
@@ -141,51 +146,20 @@ impl<'a> Conflicts<'a> {
 }
 
 impl Conflict<'_> {
-    pub fn describe(&self, nest: &Nest<'_>) -> Reason {
-        let (earlier, later) = (self.earlier, self.later);
-        let verb = |access: &Access| if access.writes { "writes" } else { "reads" };
-        let (middle, ending) = match self.kind {
-            Kind::Certain(meeting) => {
-                let when = match meeting {
-                    Meeting::After(1) => "1 iteration later".to_owned(),
-                    Meeting::After(distance) => format!("{distance} iterations later"),
-                    Meeting::Somewhere => "in a later iteration".to_owned(),
-                };
-                (format!(" {} what ", verb(earlier)), format!(" {} {when}", verb(later)))
-            }
-            Kind::Overlap => {
-                let (first, second) = (origin(nest, earlier), origin(nest, later));
-                (" and ".to_owned(), format!(" go through {first} and {second}, which may overlap"))
-            }
-            Kind::Expected(_) | Kind::Unsolved | Kind::Possible if earlier.id == later.id => {
-                return say(
-                    nest.context,
-                    "",
-                    later.id,
-                    " may touch the same memory in two iterations",
-                );
-            }
-            Kind::Expected(_) | Kind::Unsolved | Kind::Possible => (
-                " and ".to_owned(),
-                " may touch the same memory in different iterations".to_owned(),
-            ),
-            Kind::OutOfBudget => {
-                return vec![("it has too many accesses to compare".to_owned(), None)];
-            }
+    /// What it amounts to if no run shows it.
+    pub fn blocker(&self) -> Blocker {
+        let origin = |location: &Location| match location.only_object() {
+            Some(object) => Origin::Object(object),
+            None => Origin::Pointer(location.pointer.unwrap_or(Value::Unknown)),
         };
-        let part = |id: InstId, rest: &str| say(nest.context, "", id, rest);
-        [part(earlier.id, &middle), part(later.id, &ending)].concat()
+        match self.kind {
+            Kind::Overlap => {
+                Blocker::MayOverlap([self.earlier, self.later].map(|it| (it.id, origin(it))))
+            }
+            Kind::Expected(_) | Kind::Unsolved | Kind::Possible => {
+                Blocker::MayDepend(self.earlier.id, self.later.id)
+            }
+            Kind::OutOfBudget => Blocker::TooManyAccesses,
+        }
     }
-}
-
-/// The name of the pointer that an access starts from.
-fn origin(nest: &Nest<'_>, access: &Access) -> String {
-    let value = match *access.objects {
-        [Object::Global(name)] => return format!("`@{name}`"),
-        [Object::Argument(id)] => Some(id.into()),
-        [Object::Alloca(id) | Object::Allocation(id)] => Some(id.into()),
-        [Object::Unknown(value)] => Some(value),
-        _ => access.pointer,
-    };
-    value.map(|value| format!("`{}`", nest.context.function.body.spell(value))).unwrap_or_default()
 }

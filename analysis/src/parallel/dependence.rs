@@ -10,13 +10,15 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::accesses::Access;
 use super::domain::{Condition, Domain};
+use super::evidence::Distance;
 use super::nest::Nest;
-use super::polynomial::{Interval, Monomial, Polynomial, Unknown, Variable};
 use super::space::Space;
-use super::subscripts::{Base, Form, Reader};
 use super::witness::Probe;
+use crate::alias::Location;
+use crate::evolution::{
+    Base, Form, Interval, Monomial, Polynomial, Scope, Subscripts, Unknown, Variable,
+};
 use crate::ir::{BlockId, Opcode};
 use crate::semantics::Sign;
 
@@ -33,31 +35,38 @@ pub struct Footprint<'a> {
     size: i128,
     width: u32,
     domain: Domain,
-    reader: Reader<'a>,
+    subscripts: Subscripts<'a>,
 }
 
 impl<'a> Footprint<'a> {
-    pub fn of(nest: &'a Nest<'a>, access: &Access) -> Option<Footprint<'a>> {
+    pub fn of(nest: &'a Nest<'a>, access: &Location) -> Option<Footprint<'a>> {
         let point = nest.context.function.point_of(access.id);
         let (pointer, size) = (access.pointer?, access.size.filter(|size| *size > 0)?.into());
-        let mut reader = Reader::new(nest, point);
-        let (width, (base, offset)) = (reader.width_of(pointer)?, reader.address(pointer)?);
-        Some(Footprint { base, offset, size, width, domain: Domain::of(nest, point.block), reader })
+        let mut subscripts = Subscripts::new(nest, point);
+        let (width, (base, offset)) = (subscripts.width_of(pointer)?, subscripts.address(pointer)?);
+        Some(Footprint {
+            base,
+            offset,
+            size,
+            width,
+            domain: Domain::of(nest, point.block),
+            subscripts,
+        })
     }
 
     /// The subscript, if the address is that of an element of a fixed array and the subscript may
     /// wrap. It is a footprint of its own: one byte, in a memory as wide as the subscript's type.
     fn wrapping_subscript(&self, nest: &'a Nest<'a>) -> Option<(Array, Footprint<'a>)> {
-        let mut reader = self.reader.clone();
+        let mut subscripts = self.subscripts.clone();
         let variables = self.offset.polynomial.variables();
-        let moving = variables.filter(|&it| !reader.is_fixed_in(nest.id, &Polynomial::of(it)));
+        let moving = variables.filter(|&it| !subscripts.is_fixed_in(nest.id, &Polynomial::of(it)));
         let variable = moving.exactly_one().ok()?;
         let Unknown::Symbol(value, sign) = variable.unknown else { return None };
         let (stride, start) = self.offset.polynomial.divided_by(variable);
         let stride = stride.as_number().filter(|stride| stride.abs() >= self.size)?;
-        let (width, offset) = reader.wrapping(value, sign)?;
+        let (width, offset) = subscripts.wrapping(value, sign)?;
         let (base, domain) = (self.base, self.domain.clone());
-        let subscript = Footprint { base, offset, size: 1, width, domain, reader };
+        let subscript = Footprint { base, offset, size: 1, width, domain, subscripts };
         Some((Array { start, stride, sign, width }, subscript))
     }
 
@@ -100,7 +109,7 @@ impl<'a> Pair<'a> {
             let tested = side.domain.conditions.iter().map(Condition::polynomial);
             let variables = tested.chain([&side.offset.polynomial]).flat_map(Polynomial::variables);
             for variable in variables.chain([iteration]).unique() {
-                let Some((low, high)) = side.reader.bounds(variable) else { continue };
+                let Some((low, high)) = side.subscripts.bounds(variable) else { continue };
                 let variable = if is_later { rename(variable) } else { variable };
                 let known = bounds.entry(variable).or_insert((low, high));
                 *known = (known.0.max(low), known.1.min(high));
@@ -156,7 +165,7 @@ impl<'a> Pair<'a> {
     }
 
     /// Whether they never meet, or at least not within `reach` iterations of each other.
-    pub fn is_apart(&self, reach: Option<i128>) -> bool {
+    pub fn is_independent(&self, reach: Option<i128>) -> bool {
         let mut space = self.space();
         if let Some(reach) = reach {
             space.confine(&self.distance, (1, reach));
@@ -218,13 +227,15 @@ impl<'a> Pair<'a> {
         // Accesses that run towards each other meet where the later is at the loop's far end.
         let at_end = |condition: &Condition| {
             let (slope, last) = condition.polynomial().divided_by(later);
-            (slope.as_number()? == -1).then_some(())?;
+            if slope.as_number()? != -1 {
+                return None;
+            }
             let mut space = space.clone();
             space.confine(condition.polynomial(), (0, 0));
             self.solve(space, &self.gap.with(later, &last)?)
         };
         let solution = self.conditions.iter().find_map(at_end)?;
-        Some(Solution { meeting: Meeting::Somewhere, ..solution })
+        Some(Solution { distance: Distance::Varying, ..solution })
     }
 
     /// A bound that is not known may well keep an inner loop within its row.
@@ -242,8 +253,10 @@ impl<'a> Pair<'a> {
         let is_outer_counter = |value| {
             function.body.definition(value).is_some_and(|phi| {
                 let forest = function.flow.loops();
-                let id = forest.headed_by(phi.block).filter(|_| phi.opcode == Opcode::Phi);
-                id.is_some_and(|id| forest.contains_loop(id, self.nest.id))
+                phi.opcode == Opcode::Phi
+                    && forest
+                        .headed_by(phi.block)
+                        .is_some_and(|id| forest.contains_loop(id, self.nest.id))
             })
         };
         let is_decided = |variable: Variable| match variable.unknown {
@@ -290,21 +303,14 @@ impl<'a> Pair<'a> {
                 rounds = rounds.max(u32::try_from(value).ok()?);
             }
         }
-        let solution = Solution { meeting: Meeting::After(distance), rounds };
+        let solution = Solution { distance: Distance::Constant(distance), rounds };
         (!space.system.is_impossible()).then_some(solution)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Solution {
-    pub meeting: Meeting,
+    pub distance: Distance,
     /// The highest iteration number in it.
     pub rounds: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Meeting {
-    After(i128),
-    /// At a distance that depends on the trip count.
-    Somewhere,
 }

@@ -4,9 +4,8 @@
 use itertools::Itertools;
 
 use super::nest::Nest;
-use super::polynomial::{Polynomial, Unknown, Variable};
-use super::subscripts::Reader;
 use crate::domains::{Guard, Test};
+use crate::evolution::{Polynomial, Scope, Subscripts, Unknown, Variable};
 use crate::flow::{Edge, LoopId, Point};
 use crate::ir::{BlockId, IntPredicate, Opcode, Value};
 use crate::semantics::Sign;
@@ -87,7 +86,7 @@ impl Domain {
             _ => None,
         });
         for id in symbols.unique().collect_vec() {
-            let facts = Reader::new(nest, Point::end_of(block)).definition_of(id);
+            let facts = Subscripts::new(nest, Point::end_of(block)).definition_of(id);
             let facts = facts.into_iter().flatten().filter(Polynomial::is_linear);
             self.conditions.extend(facts.map(Condition::NonNegative));
         }
@@ -119,8 +118,8 @@ impl Domain {
             Unknown::Symbol(value, _) => nest.is_invariant(value),
         };
         let is_readable = |added: &Condition| added.polynomial().variables().all(is_foreseen);
-        let test = body.definition(branch.operand(0)).filter(|_| branch.opcode == Opcode::Br);
-        test.is_some_and(|test| test.opcode == Opcode::ICmp)
+        branch.opcode == Opcode::Br
+            && body.definition(branch.operand(0)).is_some_and(|test| test.opcode == Opcode::ICmp)
             && self.conditions[count..].iter().any(is_readable)
     }
 }
@@ -135,13 +134,16 @@ fn compared(
     use Condition::{NonNegative, NonZero};
     use IntPredicate::*;
     let in_reading = |sign| {
-        let mut reader = Reader::new(nest, point);
+        let mut subscripts = Subscripts::new(nest, point);
         // Values that differ have forms that differ, exact or not. The reverse is needed only of
         // small numbers, and holds for those in a wide type.
-        let may_wrap = predicate == Ne && sign == Sign::Signed && reader.width_of(left)? >= 32;
-        let mut read = |value| match may_wrap {
-            true => reader.form(value, sign).map(|form| form.polynomial),
-            false => reader.exact(value, sign),
+        let may_wrap = predicate == Ne && sign == Sign::Signed && subscripts.width_of(left)? >= 32;
+        let mut read = |value| {
+            if may_wrap {
+                subscripts.form(value, sign).map(|form| form.polynomial)
+            } else {
+                subscripts.exact(value, sign)
+            }
         };
         let excess = read(left)?.minus(&read(right)?)?;
         Some(match predicate {
@@ -153,7 +155,7 @@ fn compared(
             Ule | Sle => vec![NonNegative(excess.negated())],
         })
     };
-    let signs = [Sign::Signed, Sign::Unsigned].into_iter();
+    let signs = Sign::BOTH.into_iter();
     let signs = signs.filter(|&sign| predicate.is_equality() || sign == Sign::of(predicate));
     signs.filter_map(in_reading).dedup().flatten().collect()
 }
@@ -173,7 +175,7 @@ fn reached(nest: &Nest<'_>, id: LoopId) -> Option<Vec<Condition>> {
         let (_, gap) = staying.polynomial().primitive();
         let (slope, start) = gap.divided_by(iteration);
         let (slack, is_ordered) = match (staying, slope.as_number()?) {
-            _ if !Reader::new(nest, point).is_fixed_in(id, &start) => return None,
+            _ if !Subscripts::new(nest, point).is_fixed_in(id, &start) => return None,
             (Condition::NonNegative(_), slope @ ..0) => (gap.offset(-slope)?, true),
             (Condition::NonZero(_), -1) => (gap, false),
             (Condition::NonZero(_), 1) => (gap.negated(), false),

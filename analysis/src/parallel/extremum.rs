@@ -4,14 +4,16 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::nest::{Nest, is_pure};
+use crate::evolution::Scope;
 use crate::flow::Edge;
 use crate::ir::{BlockId, InstId, Instruction, IntPredicate, Opcode, Value};
+use crate::semantics::Reduction;
 
 /// How deep two computations of the candidate are compared.
 const DEEPEST: usize = 6;
 
 /// The operation that a header phi is reduced by. `chain` is all that the loop computes from it.
-pub fn operation(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<&'static str> {
+pub fn operation(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<Reduction> {
     use IntPredicate::*;
     let body = nest.context.function.body;
     let others = chain.iter().filter(|&&link| link != phi).map(|&link| (link, &body[link]));
@@ -31,7 +33,9 @@ pub fn operation(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Opt
     let forest = nest.context.function.flow.loops();
     let mut next = body[phi].incoming().filter(|&(_, from)| forest.contains(nest.id, from));
     let is_once = forest.innermost(body[choice].block) == Some(nest.id);
-    (is_once && next.all(|(value, _)| value == choice.into())).then_some(())?;
+    if !is_once || !next.all(|(value, _)| value == choice.into()) {
+        return None;
+    }
 
     // The predicate of "candidate, best" under which the candidate wins.
     let (best, written) = (Value::from(phi), compare.predicate()?);
@@ -45,12 +49,14 @@ pub fn operation(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Opt
         [kept, taken] if kept == best => (taken, predicate.inverse()),
         _ => return None,
     };
-    is_same(nest, candidate, taken, DEEPEST).then_some(())?;
+    if !is_same(nest, candidate, taken, DEEPEST) {
+        return None;
+    }
     match predicate {
-        Sgt | Sge => Some("smax"),
-        Slt | Sle => Some("smin"),
-        Ugt | Uge => Some("umax"),
-        Ult | Ule => Some("umin"),
+        Sgt | Sge => Some(Reduction::SMax),
+        Slt | Sle => Some(Reduction::SMin),
+        Ugt | Uge => Some(Reduction::UMax),
+        Ult | Ule => Some(Reduction::UMin),
         Eq | Ne => None,
     }
 }
@@ -68,13 +74,11 @@ fn arms(nest: &Nest<'_>, branch: &Instruction, merge: &Instruction) -> Option<[V
         let last = if to == merge.block { branch.block } else { is_idle().then_some(to)? };
         merge.incoming().find(|&(_, from)| from == last).map(|(value, _)| value)
     };
-    let is_alone = body.phis(merge.block).count() == 1 && merge.operands.len() == 2;
-    branch
-        .successors()
-        .map(arm)
-        .collect_array()
-        .filter(|_| is_alone)
-        .and_then(|[a, b]| Some([a?, b?]))
+    if body.phis(merge.block).count() != 1 || merge.operands.len() != 2 {
+        return None;
+    }
+    let [if_true, if_false] = branch.successors().collect_array()?;
+    Some([arm(if_true)?, arm(if_false)?])
 }
 
 /// Unoptimised code computes the candidate once to compare it, and once more to take it.

@@ -6,10 +6,12 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Reason;
-use super::accesses::{Access, Accesses};
-use crate::attributor::Context;
+use super::accesses::Accesses;
+use super::evidence::Blocker;
+use crate::alias::Location;
+use crate::attributor::{Context, LoopVerdicts};
 use crate::domains::{Object, ValueFacts};
+use crate::evolution::{Evolution, Scope};
 use crate::flow::{Edge, LoopId};
 use crate::ir::{ConstantKind, InstId, Instruction, Opcode, Value};
 
@@ -22,13 +24,13 @@ pub struct Nest<'a> {
 }
 
 impl<'a> Nest<'a> {
-    pub fn new(context: &'a Context<'a>, id: LoopId) -> Result<Nest<'a>, Reason> {
+    pub fn new(context: &'a Context<'a>, id: LoopId) -> Result<Nest<'a>, Blocker> {
         Nest::build(context, id, false)
     }
 
     /// For finding races. A shared variable that the iterations read, such as an array's address,
     /// is taken not to be written through other pointers: if it were, that would be a race too.
-    pub fn declared_parallel(context: &'a Context<'a>, id: LoopId) -> Result<Nest<'a>, Reason> {
+    pub fn declared_parallel(context: &'a Context<'a>, id: LoopId) -> Result<Nest<'a>, Blocker> {
         Nest::build(context, id, true)
     }
 
@@ -36,7 +38,7 @@ impl<'a> Nest<'a> {
         context: &'a Context<'a>,
         id: LoopId,
         is_declared_parallel: bool,
-    ) -> Result<Nest<'a>, Reason> {
+    ) -> Result<Nest<'a>, Blocker> {
         let (accesses, leaders) = (Accesses::of(context, id)?, FxHashMap::default());
         let mut nest = Nest { context, id, accesses, leaders, is_declared_parallel };
         let (body, tree) = (context.function.body, &context.function.flow.dominators);
@@ -57,7 +59,9 @@ impl<'a> Nest<'a> {
             let key = operands().map(|value| nest.leader(value)).collect();
             let candidates = by_operands.entry(key).or_default();
             let leader = candidates.iter().copied().find(is_same).unwrap_or(inner);
-            candidates.extend((leader == inner).then_some(inner));
+            if leader == inner {
+                candidates.push(inner);
+            }
             nest.leaders.insert(inner, leader);
         }
         Ok(nest)
@@ -65,40 +69,20 @@ impl<'a> Nest<'a> {
 
     pub fn loads_unchanged_memory(&self, id: InstId) -> bool {
         let all = &self.accesses.all;
-        let is_unchanged = |load: &Access| {
-            let is_trusted_against = |write: &Access| match *load.objects {
+        let is_unchanged = |load: &Location| {
+            let is_trusted_against = |write: &Location| match *load.objects {
                 [object @ (Object::Argument(_) | Object::Global(_))] => {
                     self.is_declared_parallel && !write.objects.contains(&object)
                 }
                 _ => false,
             };
             let mut writes = all.iter().filter(|other| other.writes);
-            writes.all(|write| is_trusted_against(write) || self.accesses.are_apart(load, write))
+            writes.all(|write| {
+                is_trusted_against(write) || self.accesses.aliases.no_alias(load, write)
+            })
         };
         self.context.function.body[id].opcode == Opcode::Load
             && all.iter().find(|access| access.id == id).is_some_and(is_unchanged)
-    }
-
-    pub fn leader(&self, value: Value) -> Value {
-        let leader = value.as_instruction().and_then(|id| self.leaders.get(&id));
-        leader.map_or(value, |&leader| leader.into())
-    }
-
-    pub fn is_invariant(&self, value: Value) -> bool {
-        self.is_fixed_in(self.id, value)
-    }
-
-    /// Whether a value stays the same while one of the nest's loops runs.
-    pub fn is_fixed_in(&self, within: LoopId, value: Value) -> bool {
-        let function = self.context.function;
-        match value {
-            Value::Instruction(id) => {
-                self.leaders.contains_key(&id)
-                    || !function.flow.loops().contains(within, function.body[id].block)
-            }
-            Value::Constant(id) => function.body.constants[id].kind != ConstantKind::Undef,
-            _ => value.is_local(),
-        }
     }
 
     /// A loop's only exit, if every iteration passes its test exactly once.
@@ -110,6 +94,37 @@ impl<'a> Nest<'a> {
         let is_regular = flow.loops().innermost(exit.from) == Some(id)
             && flow.loops().latches(id).iter().all(is_passed);
         is_regular.then_some(exit)
+    }
+}
+
+impl Scope for Nest<'_> {
+    fn evolution(&self) -> Evolution<'_> {
+        Evolution { function: self.context.function, facts: self.context }
+    }
+
+    fn outermost(&self) -> LoopId {
+        self.id
+    }
+
+    fn leader(&self, value: Value) -> Value {
+        let leader = value.as_instruction().and_then(|id| self.leaders.get(&id));
+        leader.map_or(value, |&leader| leader.into())
+    }
+
+    fn is_fixed_in(&self, within: LoopId, value: Value) -> bool {
+        let function = self.context.function;
+        match value {
+            Value::Instruction(id) => {
+                self.leaders.contains_key(&id)
+                    || !function.flow.loops().contains(within, function.body[id].block)
+            }
+            Value::Constant(id) => function.body.constants[id].kind != ConstantKind::Undef,
+            _ => value.is_local(),
+        }
+    }
+
+    fn max_trips(&self, id: LoopId) -> Option<i128> {
+        self.context.get::<LoopVerdicts>().of(id).max_trips.as_ref()?.try_into().ok()
     }
 }
 

@@ -6,56 +6,30 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashSet;
 
-use super::accesses::Access;
+use super::evidence::{Evidence, Verdict};
+use super::runtime::Scheduler;
 use super::uniform::is_uniform;
-use super::{Parallelism, Verdict, races, say, teams};
+use super::{races, teams};
+use crate::alias::Location;
 use crate::attributor::Context;
 use crate::domains::Object;
 use crate::flow::LoopId;
-use crate::ir::{Body, InstId, Instruction, Opcode, Value};
-use crate::semantics::is_lifetime_marker;
-
-/// The families of calls that hand out iterations, and which argument receives the upper end.
-/// The next receives the stride.
-const SCHEDULERS: [(&str, usize); 4] = [
-    ("__kmpc_for_static_init_", 5),
-    ("__kmpc_dist_for_static_init_", 5),
-    ("__kmpc_distribute_static_init_", 5),
-    ("__kmpc_dispatch_next_", 4),
-];
+use crate::ir::{InstId, Opcode, Value};
 
 /// How many values are searched, back from the exit tests, and how many uses of each address.
 const MOST_STEPS: usize = 48;
 
 pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     let call = scheduler(context, id)?;
-    let reason = say(context, "an OpenMP work-sharing loop, whose iterations ", call, " hands out");
-    let verdict = Verdict { parallelism: Parallelism::Explicit, reason, ..Verdict::default() };
-    let has_asked = Cell::new(false);
-    let is_shared = |access: &Access| {
-        has_asked.set(true);
-        matches!(*access.objects, [only] if teams::is_shared(context, only))
-            && is_uniform(context, id, access)
-    };
-    let verdict = races::check(context, id, verdict, is_shared);
-    Some(Verdict { leans_on_callers: has_asked.get(), ..verdict })
-}
-
-/// Whether a call hands out iterations. It keeps none of the addresses that it is given.
-pub fn is_scheduler(body: &Body, call: &Instruction) -> bool {
-    let name = body.callee(call).map_or("", |name| name.as_str());
-    SCHEDULERS.iter().any(|(family, _)| name.starts_with(family))
-}
-
-/// Whether an `alloca` is only loaded, stored to, and passed to a scheduler.
-pub fn is_confined(context: &Context<'_>, alloca: InstId) -> bool {
     let body = context.function.body;
-    let mut users = context.function.users(alloca.into()).iter().map(|&user| &body[user]);
-    users.all(|user| match user.opcode {
-        Opcode::Load => true,
-        Opcode::Store => user.operand(0) != alloca.into(),
-        _ => is_lifetime_marker(body, user) || is_scheduler(body, user),
-    })
+    let level = Scheduler::of(body, &body[call])?.level;
+    let has_asked = Cell::new(false);
+    let race = races::find(context, id, |access: &Location| {
+        has_asked.set(true);
+        access.only_object().is_some_and(|object| teams::is_shared(context, level, object))
+            && is_uniform(context, id, level, access)
+    });
+    Some(Verdict { evidence: Evidence::WorkSharing(call), race, leans_on_callers: has_asked.get() })
 }
 
 fn scheduler(context: &Context<'_>, id: LoopId) -> Option<InstId> {
@@ -68,9 +42,10 @@ fn scheduler(context: &Context<'_>, id: LoopId) -> Option<InstId> {
     let mut seen = FxHashSet::default();
     for index in 0..MOST_STEPS {
         let value = *values.get(index)?;
-        let Some(definition) = body.definition(value).filter(|_| seen.insert(value)) else {
+        let Some(definition) = body.definition(value) else { continue };
+        if !seen.insert(value) {
             continue;
-        };
+        }
         match definition.opcode {
             Opcode::Load => {
                 let address = definition.operand(0);
@@ -106,11 +81,7 @@ fn filler(context: &Context<'_>, address: Value) -> Option<InstId> {
     let users = |id: InstId| function.users(id.into()).iter().copied().take(MOST_STEPS);
     let casts = users(alloca).filter(|&user| body[user].opcode == Opcode::AddrSpaceCast);
     casts.chain([alloca]).flat_map(users).find(|&call| {
-        let name = body.callee(&body[call]).map_or("", |name| name.as_str());
-        let upper = SCHEDULERS.iter().find(|(family, _)| name.starts_with(family));
-        let mut outputs = upper
-            .into_iter()
-            .flat_map(|(_, upper)| body[call].arguments().iter().skip(*upper).take(2));
-        outputs.any(|output| *function.objects(output.value) == [slot])
+        let Some(scheduler) = Scheduler::of(body, &body[call]) else { return false };
+        scheduler.outputs.iter().any(|output| *function.objects(output.value) == [slot])
     })
 }

@@ -3,14 +3,13 @@
 
 use itertools::Itertools;
 
-use super::accesses::Access;
 use super::conflicts::{Conflicts, Kind};
 use super::domain::{Condition, Domain};
 use super::nest::Nest;
 use super::plain::{is_counted, shared_variable};
-use super::polynomial::{Polynomial, Unknown, Variable};
-use super::subscripts::{Base, Reader};
+use crate::alias::Location;
 use crate::attributor::Context;
+use crate::evolution::{Base, Polynomial, Subscripts, Unknown, Variable};
 use crate::flow::LoopId;
 use crate::ir::{Type, Value};
 
@@ -43,15 +42,19 @@ impl OverlapCheck {
         let conflicts = Conflicts::new(&nest);
         let mut check = OverlapCheck { extents: Vec::new(), pairs: Vec::new() };
         for conflict in conflicts.within(None) {
-            (conflict.kind == Kind::Overlap && check.pairs.len() < MOST_PAIRS).then_some(())?;
+            if conflict.kind != Kind::Overlap || check.pairs.len() == MOST_PAIRS {
+                return None;
+            }
             let (a, b) = (check.add(&nest, conflict.earlier)?, check.add(&nest, conflict.later)?);
             let pair = (a.min(b), a.max(b));
-            check.pairs.extend((!check.pairs.contains(&pair)).then_some(pair));
+            if !check.pairs.contains(&pair) {
+                check.pairs.push(pair);
+            }
         }
         (!check.pairs.is_empty() && shared_variable(context, id).is_none()).then_some(check)
     }
 
-    fn add(&mut self, nest: &Nest<'_>, access: &Access) -> Option<usize> {
+    fn add(&mut self, nest: &Nest<'_>, access: &Location) -> Option<usize> {
         let extent = extent(nest, access)?;
         self.extents.iter().position(|known| *known == extent).or_else(|| {
             self.extents.push(extent);
@@ -80,13 +83,13 @@ impl Extent {
     }
 }
 
-fn extent(nest: &Nest<'_>, access: &Access) -> Option<Extent> {
+fn extent(nest: &Nest<'_>, access: &Location) -> Option<Extent> {
     let (function, flow) = (nest.context.function, nest.context.function.flow);
     let pointer = access.pointer.filter(|&pointer| function.body.type_of(pointer) == Type::PTR)?;
     let point = function.point_of(access.id);
-    let mut reader = Reader::new(nest, point);
-    reader.width_of(pointer)?;
-    let (base, offset) = reader.address(pointer).filter(|(_, offset)| offset.is_exact)?;
+    let mut subscripts = Subscripts::new(nest, point);
+    subscripts.width_of(pointer)?;
+    let (base, offset) = subscripts.address(pointer).filter(|(_, offset)| offset.is_exact)?;
     let is_iteration = |variable: &Variable| matches!(variable.unknown, Unknown::Iteration(_));
     let domain = Domain::of(nest, point.block);
     let (mut start, mut sweeps) = (offset.polynomial.clone(), Vec::new());
@@ -96,7 +99,7 @@ fn extent(nest: &Nest<'_>, access: &Access) -> Option<Extent> {
             let (slope, last) = slack.divided_by(iteration);
             let is_bound = !matches!(condition, Condition::NonZero(_))
                 && slope.as_number() == Some(-1)
-                && reader.is_fixed_in(nest.id, &last);
+                && subscripts.is_fixed_in(nest.id, &last);
             is_bound.then_some(last)
         };
         let last = domain.conditions.iter().rev().find_map(as_last)?;
@@ -106,7 +109,7 @@ fn extent(nest: &Nest<'_>, access: &Access) -> Option<Extent> {
         start = rest;
     }
     let is_small = |part: &Polynomial| {
-        let interval = part.interval(|variable| reader.bounds(variable));
+        let interval = part.interval(|variable| subscripts.bounds(variable));
         interval.is_some_and(|(low, high)| -LARGEST_PART < low && high < LARGEST_PART)
     };
     let fits = sweeps.iter().flat_map(|(last, moved)| [last, moved]).chain([&start]).all(is_small);

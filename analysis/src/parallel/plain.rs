@@ -5,72 +5,61 @@ use rustc_hash::FxHashSet;
 
 use super::accesses::Accesses;
 use super::carried::{Carried, classify};
-use super::conflicts::{Conflicts, Kind, MOST_CLAIMS};
-use super::dependence::Meeting;
+use super::conflicts::{Conflicts, MOST_CLAIMS};
+use super::evidence::{Blocker, Distance, Evidence, Hazard, Verdict};
 use super::nest::{Nest, is_pure};
 use super::witness::Claim;
-use super::{Parallelism, Reason, Verdict, say};
 use crate::attributor::{Context, LoopVerdicts};
-use crate::diagnostic::{Code, Finding};
-use crate::domains::Object;
+use crate::evolution::Scope;
 use crate::flow::{Edge, LoopId};
 use crate::ir::{InstId, Opcode, Value};
 use crate::loops::Termination;
-use crate::semantics::is_lifetime_marker;
-use crate::source::Span;
-
-const APART: &str = "no iteration touches memory that another writes";
+use crate::semantics::lifetime_object;
 
 pub fn judge(context: &Context<'_>, id: LoopId) -> Verdict {
-    let unknown = |reason| Verdict { reason, ..Verdict::default() };
-    let verdict = Nest::new(context, id).and_then(|nest| judge_nest(&nest));
-    verdict.unwrap_or_else(unknown)
+    let evidence = Nest::new(context, id).and_then(|nest| judge_nest(&nest));
+    evidence.unwrap_or_else(Evidence::Blocked).into()
 }
 
-fn judge_nest(nest: &Nest<'_>) -> Result<Verdict, Reason> {
+fn judge_nest(nest: &Nest<'_>) -> Result<Evidence, Blocker> {
     check_shape(nest)?;
     let carried = carried_by(nest);
-    let dependent =
-        |reason| Verdict { parallelism: Parallelism::Dependent, reason, ..Verdict::default() };
-    let said_of = |phi, rest: &str| vec![variable(nest, phi), (rest.to_owned(), None)];
     let used = carried.iter().filter_map(|&(phi, kind)| match kind {
         Carried::Other { used_in } => Some((phi, Claim::runs_twice(used_in))),
         _ => None,
     });
     if let Some((phi, _)) = used.take(MOST_CLAIMS).find(|(_, claim)| claim.is_witnessed(nest)) {
-        let rest = " carries a value to the next iteration, and is no induction variable or plain reduction";
-        return Ok(dependent(said_of(phi, rest)));
+        return Ok(Evidence::CarriedValue(phi));
     }
 
     let conflicts = Conflicts::new(nest);
     let mut found: Vec<_> = conflicts.within(None).collect();
     found.sort_by_key(|found| (found.kind, !found.earlier.writes, found.later.writes));
-    if let Some(conflict) = conflicts.certain(found.iter().copied()) {
-        let mut reason = conflict.describe(nest);
-        if let Kind::Certain(Meeting::After(distance @ 2..)) = conflict.kind
-            && is_counted(nest)
-            && conflicts.within(Some(distance - 1)).next().is_none()
-        {
-            reason
-                .push((format!("; none is nearer, so a width of up to {distance} is safe"), None));
-        }
-        return Ok(dependent(reason));
-    } else if let Some(conflict) = found.first() {
-        return Err(conflict.describe(nest));
-    }
-    check_trip_count(nest, &carried)?;
-    for &(phi, kind) in &carried {
-        let doubt = match kind {
-            Carried::Induction | Carried::Reduction { .. } => continue,
-            Carried::LastValue => " keeps a value from an earlier iteration",
-            Carried::Contested => {
-                " is compared and replaced, but is not proven a minimum or maximum"
-            }
-            Carried::Other { .. } => " carries a value on, but may never be used in two iterations",
+    if let Some(dependence) = conflicts.witnessed(found.iter().copied()) {
+        let is_nearest =
+            |distance| is_counted(nest) && conflicts.within(Some(distance - 1)).next().is_none();
+        let safe_width = match dependence.distance {
+            Distance::Constant(distance @ 2..) if is_nearest(distance) => Some(distance),
+            _ => None,
         };
-        return Err(said_of(phi, doubt));
+        return Ok(Evidence::Dependence { dependence, safe_width });
     }
-    Ok(proven(nest, &carried, &conflicts.private))
+    if let Some(conflict) = found.first() {
+        return Err(conflict.blocker());
+    }
+
+    check_trip_count(nest, &carried)?;
+    let mut reductions = Vec::new();
+    for (phi, kind) in carried {
+        match kind {
+            Carried::Induction => {}
+            Carried::Reduction(variable) => reductions.push(variable),
+            Carried::LastValue => return Err(Blocker::LastValue(phi)),
+            Carried::Contested => return Err(Blocker::Contested(phi)),
+            Carried::Other { .. } => return Err(Blocker::MayCarryValue(phi)),
+        }
+    }
+    Ok(Evidence::NoDependence { private: conflicts.private.clone(), reductions })
 }
 
 /// Whether only its memory accesses could keep a loop from being independent.
@@ -87,53 +76,19 @@ fn carried_by(nest: &Nest<'_>) -> Vec<(InstId, Carried)> {
     phis.map(|(phi, _)| (phi, classify(nest, phi))).collect()
 }
 
-fn proven(nest: &Nest<'_>, carried: &[(InstId, Carried)], private: &[Object]) -> Verdict {
-    let (context, function) = (nest.context, nest.context.function);
-    let mut reason = vec![(APART.to_owned(), None)];
-    for object in private {
-        if let Object::Alloca(id) = *object {
-            let name = function.body.spell(id.into());
-            reason.push((format!(", given its own `{name}`"), Some(function.body[id].anchor())));
-        }
-    }
-    let mut parallelism = Parallelism::Independent;
-    for &(phi, kind) in carried {
-        let Carried::Reduction { operation, needs_reassoc } = kind else { continue };
-        parallelism = Parallelism::Reduction;
-        let rest = format!(" is a reduction by `{operation}`");
-        reason.extend([("; ".to_owned(), None), variable(nest, phi), (rest, None)]);
-        if let Some(step) = needs_reassoc {
-            reason.extend(say(context, ", but to reorder it ", step, " needs `reassoc`"));
-        }
-    }
-    Verdict { parallelism, reason, ..Verdict::default() }
-}
-
-/// The hint for an independent loop that writes memory. With no reason to give, it can stop at the
-/// first doubt.
-pub fn finding(context: &Context<'_>, id: LoopId) -> Option<Finding> {
-    let nest = Nest::new(context, id).ok()?;
-    let is_independent = nest.accesses.all.iter().any(|access| access.writes)
+/// Whether a loop is independent and writes memory. With no reason to give, this can stop at the
+/// first blocker.
+pub fn is_worth_a_hint(context: &Context<'_>, id: LoopId) -> bool {
+    let Ok(nest) = Nest::new(context, id) else { return false };
+    nest.accesses.all.iter().any(|access| access.writes)
         && is_counted(&nest)
-        && Conflicts::new(&nest).within(None).next().is_none();
-    let label = context.function.body.label_span(context.function.flow.loops().header(id));
-    is_independent.then(|| {
-        Finding::new(Code::ParallelLoop, label, format!("this loop can run in parallel: {APART}"))
-    })
+        && Conflicts::new(&nest).within(None).next().is_none()
 }
 
-/// A header phi's name and place, or those of the `alloca` that it stands for.
-fn variable(nest: &Nest<'_>, phi: InstId) -> (String, Option<Span>) {
-    let function = nest.context.function;
-    let id = function.variable_of(phi).unwrap_or(phi);
-    (format!("`{}`", function.written.spell(id.into())), Some(function.written[id].anchor()))
-}
-
-fn check_shape(nest: &Nest<'_>) -> Result<(), Reason> {
+fn check_shape(nest: &Nest<'_>) -> Result<(), Blocker> {
     let (context, flow) = (nest.context, nest.context.function.flow);
-    let trips = &context.get::<LoopVerdicts>().of(nest.id).max_trips;
-    if trips.as_ref().is_some_and(|trips| *trips <= 1.into()) {
-        return Err(vec![("it never starts a second iteration".to_owned(), None)]);
+    if nest.max_trips(nest.id).is_some_and(|trips| trips <= 1) {
+        return Err(Blocker::SingleIteration);
     }
     for &id in &nest.accesses.instructions {
         let instruction = &context.function.body[id];
@@ -141,23 +96,23 @@ fn check_shape(nest: &Nest<'_>) -> Result<(), Reason> {
             let edge = Edge { from: instruction.block, to };
             flow.cfg.is_retreating(edge) && !flow.dominators.is_back_edge(edge)
         };
-        let fault = match instruction.opcode {
-            Opcode::Alloca => " takes more stack in each iteration",
-            opcode if opcode.is_parallel() => " starts or ends a task",
-            _ if instruction.successors().any(is_irreducible) => " closes an irreducible cycle",
+        let hazard = match instruction.opcode {
+            Opcode::Alloca => Hazard::GrowsStack,
+            opcode if opcode.is_parallel() => Hazard::TaskBoundary,
+            _ if instruction.successors().any(is_irreducible) => Hazard::ClosesIrreducibleCycle,
             _ => continue,
         };
-        return Err(say(context, "", id, fault));
+        return Err(Blocker::Instruction(id, hazard));
     }
     Ok(())
 }
 
-/// The loop must end, by a test of nothing but induction variables and invariants.
-fn check_trip_count(nest: &Nest<'_>, carried: &[(InstId, Carried)]) -> Result<(), Reason> {
+/// The loop must end, by a test of nothing but induction variables and invariants. So must each
+/// loop inside it, by any test.
+fn check_trip_count(nest: &Nest<'_>, carried: &[(InstId, Carried)]) -> Result<(), Blocker> {
     let (context, body) = (nest.context, nest.context.function.body);
-    let branch = nest.exit_of(nest.id).and_then(|exit| body.last(exit.from)).ok_or_else(|| {
-        vec![("it is not left by one test that every iteration passes".to_owned(), None)]
-    })?;
+    let exit = nest.exit_of(nest.id).ok_or(Blocker::IrregularExit)?;
+    let branch = body.last(exit.from).ok_or(Blocker::IrregularExit)?;
     let inductions = carried.iter().filter(|found| found.1 == Carried::Induction);
     let mut foreseen: FxHashSet<Value> = inductions.map(|found| found.0.into()).collect();
     for &id in &nest.accesses.instructions {
@@ -170,16 +125,20 @@ fn check_trip_count(nest: &Nest<'_>, carried: &[(InstId, Carried)]) -> Result<()
         }
     }
     if !foreseen.contains(&branch.into()) {
-        Err(say(
-            context,
-            "the trip count is not fixed at entry: what ",
-            branch,
-            " tests may change",
-        ))
-    } else if context.get::<LoopVerdicts>().of(nest.id).termination != Termination::NeverEndless {
-        Err(vec![("it is not proven to end".to_owned(), None)])
-    } else {
-        Ok(())
+        return Err(Blocker::ChangingExit(branch));
+    }
+    let (forest, verdicts) = (context.function.flow.loops(), context.get::<LoopVerdicts>());
+    let may_not_end = |id: LoopId| verdicts.of(id).termination != Termination::NeverEndless;
+    if may_not_end(nest.id) {
+        return Err(Blocker::MayNotEnd);
+    }
+    match forest
+        .blocks(nest.id)
+        .iter()
+        .find(|&&block| forest.headed_by(block).is_some_and(may_not_end))
+    {
+        Some(&header) => Err(Blocker::InnerLoopMayNotEnd(header)),
+        None => Ok(()),
     }
 }
 
@@ -189,15 +148,11 @@ pub fn shared_variable(context: &Context<'_>, id: LoopId) -> Option<InstId> {
     let blocks = function.flow.loops().blocks(id).iter();
     let mut instructions = blocks.flat_map(|&block| body.instructions_of(block));
     let promoted_or_marked = instructions.find_map(|(inner, instruction)| {
-        let pointer = match instruction.opcode {
-            Opcode::Store if !function.contains(inner) => instruction.operand(1),
-            _ if is_lifetime_marker(body, instruction) => instruction.arguments().last()?.value,
-            _ => return None,
-        };
-        pointer.as_instruction()
+        if instruction.opcode == Opcode::Store && !function.contains(inner) {
+            return instruction.operand(1).as_instruction();
+        }
+        lifetime_object(body, instruction)?.value.as_instruction()
     });
-    promoted_or_marked.or_else(|| match *Accesses::of(context, id).ok()?.private_objects() {
-        [Object::Alloca(overwritten), ..] => Some(overwritten),
-        _ => None,
-    })
+    promoted_or_marked
+        .or_else(|| Accesses::of(context, id).ok()?.private_allocas().first().copied())
 }

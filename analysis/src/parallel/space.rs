@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::domain::Condition;
-use super::polynomial::{Interval, Monomial, Polynomial, Unknown, Variable};
-use crate::loops::{Linear, Maximum, System};
+use crate::domains::{Linear, Maximum, System};
+use crate::evolution::{Interval, Monomial, Polynomial, Unknown, Variable};
 
 /// A linear system with a variable for each monomial.
 #[derive(Clone, Default)]
@@ -89,32 +89,31 @@ impl Space {
             .filter(|found| matches!(found.unknown, Unknown::Symbol(..)))
             .unique();
         direct.system.is_impossible()
-            || strides.any(|stride| self.excludes_by_rows(polynomial, interval, stride).is_some())
+            || strides.any(|stride| self.excludes_by_rows(polynomial, interval, stride))
     }
 
-    /// Succeeds if the multiples of `stride` must cancel, and then cannot.
-    fn excludes_by_rows(
-        &self,
-        whole: &Polynomial,
-        interval: Interval,
-        stride: Variable,
-    ) -> Option<()> {
+    /// Whether the multiples of `stride` must cancel, and then cannot.
+    fn excludes_by_rows(&self, whole: &Polynomial, interval: Interval, stride: Variable) -> bool {
         let (rows, _) = whole.divided_by(stride);
         // A lone multiple of the stride may count rows, or be part of a column such as `n - j`.
-        let moving = Polynomial::from_terms(rows.terms().filter(|term| !term.0.is_empty()))?;
-        [rows, moving].iter().dedup().find_map(|rows| {
-            let column = whole.minus(&rows.times(&Polynomial::of(stride))?)?;
-            let (scale, rows) = rows.primitive();
-            let row = Polynomial::of(stride).times(&Polynomial::number(scale))?;
-            let mut space = self.clone();
-            let is_within_row = [row.negated(), row].iter().any(|row| {
-                let (above, below) = (row.plus(&column), row.minus(&column));
-                space.is_non_negative(above.and_then(|room| room.offset(-interval.1 - 1)))
-                    && space.is_non_negative(below.and_then(|room| room.offset(interval.0 - 1)))
-            });
-            space.confine(&column, interval);
-            (is_within_row && space.excludes(&rows, (0, 0))).then_some(())
+        let moving = Polynomial::from_terms(rows.terms().filter(|term| !term.0.is_empty()));
+        let mut readings = [Some(rows), moving].into_iter().flatten().dedup();
+        readings.any(|rows| {
+            Delinearized::new(whole, &rows, stride)
+                .is_some_and(|split| self.excludes_in_one_row(&split, interval))
         })
+    }
+
+    fn excludes_in_one_row(&self, split: &Delinearized, interval: Interval) -> bool {
+        let Delinearized { rows, row_size, column } = split;
+        let mut space = self.clone();
+        let is_within_row = [&row_size.negated(), row_size].iter().any(|size| {
+            let (above, below) = (size.plus(column), size.minus(column));
+            space.is_non_negative(above.and_then(|room| room.offset(-interval.1 - 1)))
+                && space.is_non_negative(below.and_then(|room| room.offset(interval.0 - 1)))
+        });
+        space.confine(column, interval);
+        is_within_row && space.excludes(rows, (0, 0))
     }
 
     /// Fails if the system has no solution.
@@ -133,5 +132,21 @@ impl Space {
         let value = low.max(0).min(high);
         self.system.equate(form, &value.into());
         Some(value)
+    }
+}
+
+/// A polynomial as `rows * row_size + column`.
+struct Delinearized {
+    rows: Polynomial,
+    row_size: Polynomial,
+    column: Polynomial,
+}
+
+impl Delinearized {
+    fn new(whole: &Polynomial, multiples: &Polynomial, stride: Variable) -> Option<Delinearized> {
+        let stride = Polynomial::of(stride);
+        let column = whole.minus(&multiples.times(&stride)?)?;
+        let (scale, rows) = multiples.primitive();
+        Some(Delinearized { rows, row_size: stride.times(&Polynomial::number(scale))?, column })
     }
 }

@@ -1,93 +1,78 @@
-//! OpenMP's parallel regions: the functions that the runtime is asked to run in a team of threads.
+//! OpenMP's parallel regions, and which memory those who run one have in common.
 
+use super::runtime::{FORKS, Fork, Level};
 use crate::attributor::Context;
 use crate::domains::Object;
-use crate::ide::wording::{Explanation, Status};
-use crate::ir::{Body, Constant, InstId, Instruction, ItemId, Opcode, Qualifier};
+use crate::ir::{ArgumentId, Global, InstId, Instruction, ItemId, Opcode, Qualifier, Value};
 use crate::source::{Name, Symbol};
 
-const NAME: &str = "Parallel region";
-
-/// The calls that start a region, and which argument is its body.
-const FORKS: [(&str, usize); 5] = [
-    ("__kmpc_fork_call", 2),
-    ("__kmpc_fork_call_if", 2),
-    ("__kmpc_fork_teams", 2),
-    ("__kmpc_parallel_51", 5),
-    ("__kmpc_parallel_60", 5),
-];
-
-/// A body gets two thread numbers, and then what the threads share.
+/// A body gets two thread numbers, and then what is shared.
 const FIRST_SHARED: u32 = 2;
 
-/// The body of the region that a call starts.
-fn forked_by(body: &Body, call: &Instruction) -> Option<Name> {
-    let callee = body.callee(call)?;
-    let (_, index) = FORKS.iter().find(|(name, _)| *name == callee.as_str())?;
-    let argument = body.constant(call.arguments().get(*index)?.value)?;
-    argument.descendants().find_map(Constant::as_global)
-}
+/// The address spaces of a GPU's global memory, and of the memory that each team has for itself.
+const GLOBAL_MEMORY: u32 = 1;
+const TEAM_MEMORY: u32 = 3;
 
 /// The first call that starts a function as a region, and the function that it is in.
-fn fork_of<'a>(context: &Context<'a>) -> Option<(ItemId, &'a Instruction)> {
+pub fn fork_of<'a>(context: &Context<'a>) -> Option<(ItemId, &'a Instruction, Level)> {
     let (module, own) = (context.function.module, context.name());
-    FORKS.iter().find_map(|(name, _)| module.function(Name::new(name)))?;
+    if FORKS.iter().all(|(name, ..)| module.function(Name::new(name)).is_none()) {
+        return None;
+    }
     let names_it = |&item: &ItemId| {
         module.lowered(item).references.iter().any(|found| found.symbol == Symbol::Global(own))
     };
     module.items().filter(names_it).find_map(|item| {
         let body = module.entity(item).body()?;
-        Some((item, body.instructions.values().find(|call| forked_by(body, call) == Some(own))?))
+        body.instructions.values().find_map(|call| {
+            let fork = Fork::of(body, call)?;
+            (fork.body == own).then_some((item, call, fork.level))
+        })
     })
 }
 
-/// Whether all threads of a team see the same object.
-pub fn is_shared(context: &Context<'_>, object: Object) -> bool {
+/// Whether all who share work at this level see the same object.
+pub fn is_shared(context: &Context<'_>, level: Level, object: Object) -> bool {
     let function = context.function;
     match object {
-        Object::Global(name) => function.module.global(name).is_some_and(|global| {
-            !global.qualifiers.iter().any(|word| matches!(word.value, Qualifier::ThreadLocal))
-        }),
-        Object::Unknown(pointer) => function.body.definition(pointer).is_some_and(|load| {
+        Object::Global(name) => {
+            function.module.global(name).is_some_and(|it| is_shared_global(it, level))
+        }
+        Object::Argument(id) => is_same_for_all(context, level, id),
+        Object::Unknown(pointer) => {
+            let Some(load) = function.body.definition(pointer) else { return false };
             load.opcode == Opcode::Load
-                && matches!(*function.objects(load.operand(0)), [only] if is_passed_to_all(context, only))
-        }),
-        _ => is_passed_to_all(context, object),
+                && matches!(*function.objects(load.operand(0)), [Object::Argument(id)] if is_same_for_all(context, level, id))
+        }
+        Object::Alloca(_) | Object::Allocation(_) | Object::Null | Object::Undefined => false,
     }
 }
 
-/// With debug info, clang's body only hands its arguments on to a second function.
-fn is_passed_to_all(context: &Context<'_>, object: Object) -> bool {
-    let Object::Argument(id) = object else { return false };
-    let is_handed_on = |(caller, calls): (Context<'_>, Vec<InstId>)| {
-        let passed =
-            |&call: &InstId| caller.function.body[call].arguments().get(id.as_u32() as usize);
-        calls.iter().filter_map(passed).any(|argument| {
-            matches!(*caller.function.objects(argument.value), [only] if is_shared_argument(&caller, only))
-        })
+pub fn is_shared_global(global: &Global, level: Level) -> bool {
+    let is_one_object = match global.address_space {
+        0 | GLOBAL_MEMORY => true,
+        TEAM_MEMORY => level == Level::Threads,
+        _ => false,
     };
-    is_shared_argument(context, object) || context.call_sites().any(is_handed_on)
+    is_one_object && global.qualifier(Qualifier::ThreadLocal).is_none()
 }
 
-fn is_shared_argument(context: &Context<'_>, object: Object) -> bool {
-    matches!(object, Object::Argument(id) if id.as_u32() >= FIRST_SHARED)
-        && fork_of(context).is_some()
+/// Whether an argument has one value for all. With debug info, clang's body only hands its arguments
+/// on to a second function. An address that a caller computes may be each thread's own.
+fn is_same_for_all(context: &Context<'_>, level: Level, id: ArgumentId) -> bool {
+    let hands_it_on = |caller: &Context<'_>, call: InstId| {
+        let Some(passed) = caller.function.body[call].arguments().get(id.as_u32() as usize) else {
+            return false;
+        };
+        let (base, _) = caller.function.base_and_offset(passed.value);
+        matches!(base, Value::Argument(theirs) if is_shared_argument(caller, level, theirs))
+    };
+    is_shared_argument(context, level, id)
+        || context
+            .call_sites()
+            .any(|(caller, calls)| calls.iter().any(|&call| hands_it_on(&caller, call)))
 }
 
-pub fn explain_body(context: &Context<'_>) -> Option<Explanation> {
-    let (item, call) = fork_of(context)?;
-    let caller = context.of(context.function.module.entity(item).function()?.global.name)?;
-    let text = format!(
-        "it is the body of an OpenMP region: each thread of a team runs it, started by `@{}` in `@{}`",
-        caller.function.written.callee(call)?,
-        caller.name()
-    );
-    Some(Explanation::new(NAME, Status::Known, text).at(&caller, call.opcode_span))
-}
-
-pub fn explain_fork(context: &Context<'_>, id: InstId) -> Option<Explanation> {
-    let body = context.function.written;
-    let forked = forked_by(body, body.instructions.get(id)?)?;
-    let text = format!("each thread of a team runs `@{forked}`, and the call waits for them all");
-    Some(Explanation::new(NAME, Status::Known, text))
+fn is_shared_argument(context: &Context<'_>, level: Level, id: ArgumentId) -> bool {
+    id.as_u32() >= FIRST_SHARED && fork_of(context).is_some_and(|(.., forked)| forked == level)
 }

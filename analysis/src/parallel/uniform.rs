@@ -7,28 +7,30 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::accesses::Access;
 use super::nest::is_pure;
-use super::{openmp, teams};
+use super::runtime::{Level, is_confined, is_scheduler};
+use super::teams;
+use crate::alias::Location;
 use crate::attributor::Context;
 use crate::domains::Object;
 use crate::flow::LoopId;
-use crate::ir::{BlockId, Instruction, Opcode, Value};
+use crate::ir::{BlockId, Constant, Instruction, Opcode, Value};
 use crate::semantics::Operator;
 
 const MOST_VALUES: usize = 256;
 
 /// `id` is the work-sharing loop.
-pub fn is_uniform(context: &Context<'_>, id: LoopId, access: &Access) -> bool {
-    let trace = Trace { context, id };
+pub fn is_uniform(context: &Context<'_>, id: LoopId, level: Level, access: &Location) -> bool {
+    let trace = Trace { context, id, level };
     let mut pending = trace.tests_for(context.function.body[access.id].block);
     pending.extend(access.pointer);
     let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
         if seen.insert(value) {
-            let Some(sources) = trace.sources(value).filter(|_| seen.len() <= MOST_VALUES) else {
+            if seen.len() > MOST_VALUES {
                 return false;
-            };
+            }
+            let Some(sources) = trace.sources(value) else { return false };
             pending.extend(sources);
         }
     }
@@ -38,6 +40,7 @@ pub fn is_uniform(context: &Context<'_>, id: LoopId, access: &Access) -> bool {
 struct Trace<'a> {
     context: &'a Context<'a>,
     id: LoopId,
+    level: Level,
 }
 
 impl Trace<'_> {
@@ -47,7 +50,19 @@ impl Trace<'_> {
         let definition = match value {
             Value::Instruction(id) => &function.body[id],
             Value::Argument(id) => {
-                return teams::is_shared(context, Object::Argument(id)).then(Vec::new);
+                return teams::is_shared(context, self.level, Object::Argument(id)).then(Vec::new);
+            }
+            Value::Constant(id) => {
+                // The address of a variable that each thread has for itself differs between them.
+                let mut globals =
+                    function.body.constants[id].descendants().filter_map(Constant::as_global);
+                let is_common = globals.all(|name| {
+                    function
+                        .module
+                        .variable(name)
+                        .is_none_or(|it| teams::is_shared_global(&it.global, self.level))
+                });
+                return is_common.then(Vec::new);
             }
             _ => return Some(Vec::new()),
         };
@@ -62,7 +77,7 @@ impl Trace<'_> {
                 });
                 Some(operands.chain(tests).collect())
             }
-            _ if openmp::is_scheduler(function.body, definition) => Some(Vec::new()),
+            _ if is_scheduler(function.body, definition) => Some(Vec::new()),
             _ => (is_pure(definition) || is_extremum(definition)).then(|| operands.collect()),
         }
     }
@@ -74,11 +89,15 @@ impl Trace<'_> {
         let is_alloca =
             |&id: &_| body.instructions.get(id).is_some_and(|it| it.opcode == Opcode::Alloca);
         if let Some(slot) = address.as_instruction().filter(is_alloca) {
-            openmp::is_confined(context, slot).then_some(())?;
+            if !is_confined(function, slot) {
+                return None;
+            }
             let users = || function.users(address).iter().map(|&user| &body[user]);
             // A thread's share of the iterations only says which it runs.
-            let is_share = users().any(|user| openmp::is_scheduler(body, user));
-            let stores = users().filter(is_store).filter(|_| !is_share);
+            if users().any(|user| is_scheduler(body, user)) {
+                return Some(Vec::new());
+            }
+            let stores = users().filter(is_store);
             let sources = |store: &Instruction| {
                 self.tests_for(store.block).into_iter().chain([store.operand(0)])
             };
@@ -92,18 +111,20 @@ impl Trace<'_> {
                 && function.objects(store.operand(1)).contains(&object)
         });
         let is_steady = function.effects(load).is_simple() && !is_written;
-        (is_steady && teams::is_shared(context, object)).then(|| vec![address])
+        (is_steady && teams::is_shared(context, self.level, object)).then(|| vec![address])
     }
 
     /// The tests that decide whether a block runs. All threads must agree on entering the loop.
     fn tests_for(&self, block: BlockId) -> Vec<Value> {
         let flow = self.context.function.flow;
         let header = flow.loops().header(self.id);
+        if flow.dominators.dominates(block, header) {
+            return Vec::new();
+        }
         let chain = flow.dominators.ancestors(block);
         let steps = chain.tuple_windows().take_while(|&(to, _)| to != header);
         let forks = steps.filter(|&(to, from)| !flow.post_dominators().post_dominates(to, from));
-        let is_on_the_way = flow.dominators.dominates(block, header);
-        forks.filter(|_| !is_on_the_way).filter_map(|(_, from)| self.test_of(from)).collect()
+        forks.filter_map(|(_, from)| self.test_of(from)).collect()
     }
 
     /// What a block branches on, unless that ends the thread's share.
@@ -113,6 +134,6 @@ impl Trace<'_> {
             body.terminator(block).filter(|it| matches!(it.opcode, Opcode::Br | Opcode::Switch))?;
         let leaves = forest.contains(self.id, block)
             && branch.successors().any(|to| !forest.contains(self.id, to));
-        branch.operands.first().filter(|_| !leaves).map(|test| test.value)
+        if leaves { None } else { branch.operands.first().map(|test| test.value) }
     }
 }

@@ -12,7 +12,7 @@ use super::request::{Offer, Refusal, Request, loop_at};
 use crate::attributor::Context;
 use crate::diagnostic::Code;
 use crate::flow::LoopId;
-use crate::parallel::{Parallelism, judge_loop, shared_variable};
+use crate::parallel::{Parallelism, Reason, judge_loop, shared_variable};
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
     let Some((context, span)) = request.cursor() else { return Vec::new() };
@@ -52,9 +52,12 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
 
 fn check(context: &Context<'_>, id: LoopId) -> Result<(), String> {
     let verdict = judge_loop(context, id);
-    if verdict.parallelism != Parallelism::Independent {
-        let reason: String = verdict.reason.iter().map(|(text, _)| text.as_str()).collect();
-        Err(format!("the verdict on this loop is `{}`: {reason}", verdict.parallelism))
+    if verdict.parallelism() != Parallelism::Independent {
+        Err(format!(
+            "the verdict on this loop is `{}`: {}",
+            verdict.parallelism(),
+            Reason(context, &verdict)
+        ))
     } else if let Some(variable) = shared_variable(context, id) {
         Err(format!(
             "its iterations share the memory of `{}`, which metadata cannot make private; try `sroa` first",

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::intrinsic::{Extremum, IntegerIntrinsic, IntrinsicId, Pure};
+use super::intrinsic::{
+    Extremum, FloatIntrinsic, IntegerIntrinsic, IntrinsicId, NanRule, Pure, Reduction,
+};
 use super::theory::{BinaryOp, Sign};
 use crate::ir::{
     Body, Constant, Detail, Expression, ExpressionDetail, Flags, FloatPredicate, Instruction,
@@ -160,6 +162,35 @@ impl<'a> Operator<'a> {
             (Operator::ShuffleVector(_), [vectors @ .., _mask]) => vectors,
             _ => operands,
         }
+    }
+
+    /// The reduction that is made of this operator, if there is one.
+    pub fn as_reduction(self) -> Option<Reduction> {
+        use Extremum::{Max, Min};
+        Some(match self {
+            Operator::Integer(BinaryOp::Add) => Reduction::Add,
+            Operator::Integer(BinaryOp::Mul) => Reduction::Mul,
+            Operator::Integer(BinaryOp::And) => Reduction::And,
+            Operator::Integer(BinaryOp::Or) => Reduction::Or,
+            Operator::Integer(BinaryOp::Xor) => Reduction::Xor,
+            Operator::Float(FloatBinary::Add) => Reduction::FAdd,
+            Operator::Float(FloatBinary::Mul) => Reduction::FMul,
+            Operator::Intrinsic(Pure::Float(FloatIntrinsic::Extremum(which, rule))) => {
+                match (which, rule) {
+                    (Min, NanRule::IgnoreQuiet) => Reduction::MinNum,
+                    (Max, NanRule::IgnoreQuiet) => Reduction::MaxNum,
+                    (Min, NanRule::Propagate) => Reduction::Minimum,
+                    (Max, NanRule::Propagate) => Reduction::Maximum,
+                    (_, NanRule::Ignore) => return None,
+                }
+            }
+            _ => match self.as_extremum()? {
+                (Min, Sign::Signed) => Reduction::SMin,
+                (Max, Sign::Signed) => Reduction::SMax,
+                (Min, Sign::Unsigned) => Reduction::UMin,
+                (Max, Sign::Unsigned) => Reduction::UMax,
+            },
+        })
     }
 
     /// For `llvm.smin` and its kin, which of them it is.

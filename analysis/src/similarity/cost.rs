@@ -4,6 +4,7 @@
 //! the new function's frame and unwind entry. Where the model is unsure it leans to "does not pay".
 
 use crate::ir::{Attr, Body, Constant, ConstantKind, Instruction, Module, Opcode, Value};
+use crate::semantics::{IntrinsicId, Pure};
 
 const CALL: i64 = 5;
 /// Moving a value that is in a register or a slot to where it is passed or kept.
@@ -68,9 +69,7 @@ pub(super) fn of_instruction(body: &Body, instruction: &Instruction) -> u16 {
             let moves = arguments.map(|it| body.constant(it.value).map_or(MOVE, of_constant));
             return total(&mut moves.map(u16::from).chain([CALL as u16]));
         }
-        Call if body.callee(instruction).is_some_and(|it| is_free_intrinsic(it.as_str())) => {
-            return 0;
-        }
+        Call if is_free_intrinsic(body, instruction) => return 0,
         GetElementPtr if (1..instruction.operands.len()).all(is_constant) => return 0,
         Trunc | BitCast | PtrToInt | PtrToAddr | IntToPtr | Freeze | Unreachable => return 0,
         ExtractValue | InsertValue => return 0,
@@ -88,8 +87,11 @@ pub(super) fn of_instruction(body: &Body, instruction: &Instruction) -> u16 {
     base.saturating_add(immediates)
 }
 
-fn is_free_intrinsic(name: &str) -> bool {
-    name.starts_with("llvm.assume") || name.starts_with("llvm.expect")
+fn is_free_intrinsic(body: &Body, call: &Instruction) -> bool {
+    matches!(
+        IntrinsicId::of(body, call),
+        Some(IntrinsicId::Assume | IntrinsicId::Pure(Pure::Identity))
+    )
 }
 
 /// The values that are live after a region and are not its outputs, as far as registers hold them.

@@ -2,59 +2,12 @@
 //!
 //! Intrinsics are refused unless they are known not to care which function they are in.
 
-use std::fmt;
-
+use super::obstacle::{CallObstacle, HostObstacle, Obstacle, OperandObstacle};
 use crate::ir::{
     Attr, AttributeKind, Body, CallSite, Constant, ConstantKind, Flags, Function, Instruction,
     Linkage, MemoryEffects, Module, Opcode, Operand, Type, TypeKind, Value,
 };
-
-/// Why some code cannot be outlined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    NoCode,
-    /// Completes "the function …".
-    Host(&'static str),
-    Opcode(Opcode),
-    /// Completes "it holds a call that …".
-    Call(&'static str),
-    Intrinsic(&'static str),
-    /// Completes "it uses …".
-    Operand(&'static str),
-    BlockAddress,
-    UseListOrder,
-    SplitsPhis,
-    SecondEntry,
-    PhiEntries,
-    Unreachable,
-    ScalableOutputs,
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Obstacle::Host(reason) => return write!(f, "the function {reason}"),
-            Obstacle::Opcode(opcode) => return write!(f, "`{opcode}` must stay in its function"),
-            Obstacle::Call(reason) => return write!(f, "it holds a call that {reason}"),
-            Obstacle::Intrinsic(name) => return write!(f, "`{name}` must stay in its function"),
-            Obstacle::Operand(what) => return write!(f, "it uses {what}"),
-            Obstacle::NoCode => "no instruction is selected",
-            Obstacle::BlockAddress => {
-                "a block of this function has its address taken, so no terminator can move"
-            }
-            Obstacle::UseListOrder => "the module's `uselistorder` lines would no longer hold",
-            Obstacle::SplitsPhis => "it holds only some of a block's phis",
-            Obstacle::SecondEntry => "a branch from outside leads into the middle of it",
-            Obstacle::PhiEntries => {
-                "it starts with phis, and those need exactly one edge from outside"
-            }
-            Obstacle::Unreachable => {
-                "it has unreachable code that would not be valid once it could be reached"
-            }
-            Obstacle::ScalableOutputs => "a scalable vector cannot be returned with other values",
-        })
-    }
-}
+use crate::semantics::IntrinsicId;
 
 /// Intrinsics that touch memory, and mean the same in any function. By the start of their names.
 const MOVABLE_INTRINSICS: &[&str] = &[
@@ -167,23 +120,20 @@ pub(super) fn check_host(
         || has_key("interrupt")
         || attributes.text("signal").is_some();
     let reasons = [
-        (attributes.has(Attr::NoOutline) || has_key("nooutline"), "is marked `nooutline`"),
-        (
-            attributes.has(Attr::Flatten),
-            "is marked `flatten`, so the new call would be inlined again",
-        ),
-        (attributes.has(Attr::Naked), "is `naked`"),
+        (attributes.has(Attr::NoOutline) || has_key("nooutline"), HostObstacle::NoOutline),
+        (attributes.has(Attr::Flatten), HostObstacle::Flatten),
+        (attributes.has(Attr::Naked), HostObstacle::Naked),
         (
             attributes.has(Attr::PresplitCoroutine) || has_key("coroutine.presplit"),
-            "is a coroutine that has not been split",
+            HostObstacle::Coroutine,
         ),
-        (has_key("aarch64_"), "has SME state that a call would change"),
-        (is_interrupt, "is an interrupt handler"),
-        (function.gc.is_some(), "has a garbage collector, which must see every frame"),
-        (has_funclets, "has funclets, in which a call needs a bundle"),
+        (has_key("aarch64_"), HostObstacle::SmeState),
+        (is_interrupt, HostObstacle::Interrupt),
+        (function.gc.is_some(), HostObstacle::Gc),
+        (has_funclets, HostObstacle::Funclets),
         (
             function.global.linkage == Linkage::AvailableExternally,
-            "is `available_externally`, so no code is emitted for it",
+            HostObstacle::AvailableExternally,
         ),
     ];
     reasons
@@ -222,9 +172,7 @@ pub(super) fn check_instruction(
 pub(super) fn pins_block_end(body: &Body, instruction: &Instruction) -> bool {
     instruction.flags.contains(Flags::MUSTTAIL)
         || is_guaranteed_tail_call(instruction)
-        || body
-            .callee(instruction)
-            .is_some_and(|name| name.as_str().starts_with("llvm.experimental.deoptimize"))
+        || IntrinsicId::of(body, instruction) == Some(IntrinsicId::Deoptimize)
 }
 
 fn is_guaranteed_tail_call(instruction: &Instruction) -> bool {
@@ -241,14 +189,14 @@ fn check_call(body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
     });
     let is_assembly = callee.is_some_and(|it| matches!(it.kind, ConstantKind::InlineAsm(_)));
     let reasons = [
-        (is_assembly, "is inline assembly"),
-        (site.instruction.flags.contains(Flags::MUSTTAIL), "is `musttail`"),
-        (is_guaranteed_tail_call(site.instruction), "its convention guarantees to be a tail call"),
-        (attributes.has(Attr::ReturnsTwice), "may return twice"),
-        (attributes.has(Attr::Convergent), "is `convergent`"),
-        (attributes.has(Attr::NoMerge), "is `nomerge`"),
-        (!site.call.bundles.is_empty(), "has an operand bundle"),
-        (passes_frame, "passes arguments in the caller's frame"),
+        (is_assembly, CallObstacle::InlineAsm),
+        (site.instruction.flags.contains(Flags::MUSTTAIL), CallObstacle::MustTail),
+        (is_guaranteed_tail_call(site.instruction), CallObstacle::GuaranteedTail),
+        (attributes.has(Attr::ReturnsTwice), CallObstacle::ReturnsTwice),
+        (attributes.has(Attr::Convergent), CallObstacle::Convergent),
+        (attributes.has(Attr::NoMerge), CallObstacle::NoMerge),
+        (!site.call.bundles.is_empty(), CallObstacle::Bundle),
+        (passes_frame, CallObstacle::ArgumentsInFrame),
     ];
     if let Some((_, why)) = reasons.into_iter().find(|(holds, _)| *holds) {
         return Err(Obstacle::Call(why));
@@ -261,22 +209,22 @@ fn check_call(body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
     let is_pure = attributes.memory() == MemoryEffects::NONE
         && (attributes.has(Attr::Speculatable) || starts_with_any(name, PURE_INTRINSICS))
         && !starts_with_any(name, CONTEXT_INTRINSICS);
-    match !name.is_empty() && (is_pure || starts_with_any(name, MOVABLE_INTRINSICS)) {
-        true => Ok(()),
-        false => Err(Obstacle::Intrinsic(written)),
+    if is_pure && !name.is_empty() || starts_with_any(name, MOVABLE_INTRINSICS) {
+        return Ok(());
     }
+    Err(Obstacle::Intrinsic(written))
 }
 
 fn check_type(module: &Module, ty: Type) -> Result<(), Obstacle> {
     match ty.kind() {
-        TypeKind::Token => Err(Obstacle::Operand("a token")),
+        TypeKind::Token => Err(Obstacle::Operand(OperandObstacle::Token)),
         TypeKind::Label | TypeKind::X86Amx | TypeKind::Target { .. } | TypeKind::Opaque(_) => {
-            Err(Obstacle::Operand("a type that cannot be passed to a function"))
+            Err(Obstacle::Operand(OperandObstacle::UnpassableType))
         }
         _ if ty.depth() > 0 && module.layout().align(ty).is_some_and(|align| align > 1 << 32) => {
-            Err(Obstacle::Operand("a type too large to be passed to a function"))
+            Err(Obstacle::Operand(OperandObstacle::HugeType))
         }
-        _ if !ty.is_known() => Err(Obstacle::Operand("a type that is not known")),
+        _ if !ty.is_known() => Err(Obstacle::Operand(OperandObstacle::UnknownType)),
         _ => Ok(()),
     }
 }
@@ -297,20 +245,20 @@ pub(super) fn check_operand(
             return body.constants[id].descendants().try_for_each(|it| check_constant(module, it));
         }
         Value::Metadata(index) if body.metadata[index as usize].as_str().is_some() => false,
-        Value::Metadata(_) => return Err(Obstacle::Operand("a metadata node as a value")),
-        Value::Block(_) | Value::Unknown => return Err(Obstacle::Operand("a label as a value")),
+        Value::Metadata(_) => return Err(Obstacle::Operand(OperandObstacle::MetadataNode)),
+        Value::Block(_) | Value::Unknown => return Err(Obstacle::Operand(OperandObstacle::Label)),
     };
-    if is_swift_error { Err(Obstacle::Operand("a `swifterror` value")) } else { Ok(()) }
+    if is_swift_error { Err(Obstacle::Operand(OperandObstacle::SwiftError)) } else { Ok(()) }
 }
 
 fn check_constant(module: &Module, constant: &Constant) -> Result<(), Obstacle> {
     let may_be_discarded =
         |name| module.global(name).is_some_and(|it| it.linkage.is_local() && it.comdat.is_some());
     match constant.kind {
-        ConstantKind::BlockAddress { .. } => Err(Obstacle::Operand("the address of a block")),
-        ConstantKind::Unknown => Err(Obstacle::Operand("a constant that is not understood")),
+        ConstantKind::BlockAddress { .. } => Err(Obstacle::Operand(OperandObstacle::BlockAddress)),
+        ConstantKind::Unknown => Err(Obstacle::Operand(OperandObstacle::UnknownConstant)),
         ConstantKind::Global(name) if may_be_discarded(name) => {
-            Err(Obstacle::Operand("a local symbol that the linker may discard with its comdat"))
+            Err(Obstacle::Operand(OperandObstacle::DiscardableSymbol))
         }
         _ => Ok(()),
     }

@@ -1,7 +1,7 @@
 //! Similar regions: which stretches of code could share one function, and what that would save.
 //!
 //! Each function becomes a `Sequence` of shapes. `repeats` sorts their suffixes to find candidates,
-//! `Boundary` and `Group` check one exactly, and `choice` picks groups that do not overlap.
+//! `Boundary` and `Group` check one exactly, and `selection` picks groups that do not overlap.
 //! Only that exact check decides legality: the search may use hashes and guesses.
 
 mod boundary;
@@ -10,45 +10,35 @@ mod cost;
 mod exchange;
 mod group;
 mod legality;
+mod obstacle;
 mod recursion;
+mod region;
 mod repeats;
+mod selection;
 mod sequence;
 mod shape;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 pub use self::boundary::{Boundary, Port, Target};
 pub use self::group::{Feed, Field, Group, Member, Source};
-pub use self::legality::{Obstacle, is_inherited};
+pub use self::legality::is_inherited;
+pub use self::obstacle::{CallObstacle, HostObstacle, Obstacle, OperandObstacle};
+use self::region::Region;
 pub use self::sequence::Host;
 use self::sequence::Sequence;
+use self::shape::Shapes;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{Entity, ItemCache, ItemId, Module};
 use crate::source::{ItemKind, Span};
 use crate::verify::Verified;
 
-/// Instructions that follow one another in a function's text, by their places in its sequence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Region {
-    pub item: ItemId,
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Region {
-    pub fn len(self) -> u32 {
-        self.end - self.start
-    }
-
-    fn contains(self, position: u32) -> bool {
-        (self.start..self.end).contains(&position)
-    }
-}
-
 /// The similar regions of one version of a module, found when they are first asked for.
 pub struct Similarity {
+    /// Shared by all versions of the module, as their sequences are.
+    shapes: Arc<Shapes>,
     sequences: ItemCache<Result<Sequence, Obstacle>>,
     paying: OnceLock<Vec<Group>>,
     all: OnceLock<Vec<Group>>,
@@ -58,6 +48,7 @@ impl Similarity {
     /// `previous` is of the module's last version, whose unchanged functions are not read again.
     pub fn new(module: &Module, previous: Option<&Similarity>) -> Similarity {
         Similarity {
+            shapes: previous.map(|old| old.shapes.clone()).unwrap_or_default(),
             sequences: previous
                 .map_or(&ItemCache::default(), |old| &old.sequences)
                 .carry_to(module),
@@ -84,16 +75,18 @@ impl Similarity {
         }
         verified.check_all(cancel)?;
         let module = &verified.module;
-        let items: Vec<ItemId> = match orders_uses(module) {
-            true => Vec::new(),
-            false => module.items_of(ItemKind::Function).collect(),
+        let items: Vec<ItemId> = if orders_uses(module) {
+            Vec::new()
+        } else {
+            module.items_of(ItemKind::Function).collect()
         };
         let hosts = items.into_par_iter().filter_map(|item| match cancel.check() {
             Ok(()) => self.host(verified, item).ok().map(Ok),
             Err(cancelled) => Some(Err(cancelled)),
         });
         let hosts = hosts.collect::<Result<Vec<Host<'_>>, _>>()?;
-        let groups = choice::choose(&hosts, &module.with_block_addresses(), ignores_cost, cancel)?;
+        let groups =
+            selection::choose(&hosts, &module.with_block_addresses(), ignores_cost, cancel)?;
         Ok(cell.get_or_init(|| groups))
     }
 
@@ -103,10 +96,11 @@ impl Similarity {
         let function = module.entity(item).function().ok_or(Obstacle::NoCode)?;
         let (body, flow) = verified.flow(item).ok_or(Obstacle::NoCode)?;
         if verified.is_broken(item) || verified.misses_names(item) {
-            return Err(Obstacle::Host("has an error, or names something that is missing"));
+            return Err(Obstacle::Host(HostObstacle::Broken));
         }
-        let sequence =
-            self.sequences.get_or_compute(item, || Sequence::new(module, function, body));
+        let sequence = self
+            .sequences
+            .get_or_compute(item, || Sequence::new(&self.shapes, module, function, body));
         let sequence = sequence.as_ref().map_err(|obstacle| *obstacle)?;
         Ok(Host { module, item, function, body, flow, sequence })
     }

@@ -9,12 +9,13 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::shape::{Order, Shape};
+use super::shape::{Order, Shape, Shapes};
 use super::{Obstacle, Region, cost, legality};
 use crate::flow::Flow;
 use crate::ir::{
     BlockId, Body, Function, InstId, Instruction, ItemId, Module, Opcode, Type, Value,
 };
+use crate::semantics::IntrinsicId;
 use crate::source::Span;
 
 pub struct Sequence {
@@ -76,6 +77,7 @@ pub(super) fn hash(value: impl Hash) -> u64 {
 
 impl Sequence {
     pub(super) fn new(
+        shapes: &Shapes,
         module: &Module,
         function: &Function,
         body: &Body,
@@ -99,14 +101,21 @@ impl Sequence {
                 visible.push(id);
             }
         }
-        sequence.add_steps(module, function, body, &visible);
+        sequence.add_steps(shapes, module, function, body, &visible);
         sequence.link_steps(body);
         sequence.measure_pressure(body);
         Ok(sequence)
     }
 
-    fn add_steps(&mut self, module: &Module, function: &Function, body: &Body, ids: &[InstId]) {
-        let host = Shape::of_host(module, function);
+    fn add_steps(
+        &mut self,
+        shapes: &Shapes,
+        module: &Module,
+        function: &Function,
+        body: &Body,
+        ids: &[InstId],
+    ) {
+        let host = shapes.of_host(module, function);
         let mut pinned_block = None;
         for &id in ids {
             let instruction = &body[id];
@@ -124,7 +133,7 @@ impl Sequence {
             let operands = instruction.operands.iter().map(|it| self.use_of(body, it.value));
             let step = Step {
                 id,
-                shape: legal.map(|()| Shape::of(host, module, body, instruction)),
+                shape: legal.map(|()| shapes.of(host, module, body, instruction)),
                 order: Order::of(instruction),
                 operands: operands.collect(),
                 targets: instruction.successors().map(|to| self.block_start(body, to)).collect(),
@@ -206,7 +215,7 @@ impl Sequence {
 fn is_debug_call(body: &Body, instruction: &Instruction) -> bool {
     instruction.opcode == Opcode::Call
         && instruction.ty == Type::VOID
-        && body.callee(instruction).is_some_and(|name| name.as_str().starts_with("llvm.dbg."))
+        && IntrinsicId::of(body, instruction) == Some(IntrinsicId::DebugInfo)
 }
 
 /// A function that code may be taken out of.

@@ -3,8 +3,10 @@
 //! Two instructions have the same `Shape` exactly when one copy can stand for both, given other
 //! operands and fewer promises (flags, alignment, attributes and metadata).
 
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::is_inherited;
@@ -13,7 +15,8 @@ use crate::ir::{
     Constant, Detail, Flags, FloatPredicate, Function, Instruction, IntPredicate, Module, Opcode,
     Type, TypeKind, Value,
 };
-use crate::source::{Atom, Interner};
+use crate::semantics::IntrinsicId;
+use crate::source::Atom;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Shape(u32);
@@ -38,11 +41,19 @@ enum Trait {
     Attribute(Option<usize>, AttributeKind),
 }
 
-static SHAPES: LazyLock<Interner<[Trait]>> = LazyLock::new(Interner::new);
+/// The shapes of one module. They hold constants, so they go when its file is closed.
+#[derive(Default)]
+pub(super) struct Shapes {
+    known: DashMap<Box<[Trait]>, Shape, FxBuildHasher>,
+    count: AtomicU32,
+}
 
 /// The flags that change what an instruction does, rather than promise something.
-const BINDING_FLAGS: Flags =
-    Flags::ATOMIC.union(Flags::WEAK).union(Flags::VOLATILE).union(Flags::NOTAIL);
+const BINDING_FLAGS: Flags = Flags::ATOMIC
+    .union(Flags::WEAK)
+    .union(Flags::VOLATILE)
+    .union(Flags::NOTAIL)
+    .union(Flags::ELEMENTWISE);
 
 /// How the operands of two instructions of one shape are paired.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,20 +82,27 @@ impl Order {
 
 type Traits = SmallVec<[Trait; 8]>;
 
-impl Shape {
-    fn new(traits: &[Trait]) -> Shape {
-        Shape(SHAPES.intern(traits, || traits.into()))
+impl Shapes {
+    fn intern(&self, traits: &[Trait]) -> Shape {
+        if let Some(known) = self.known.get(traits) {
+            return *known;
+        }
+        *self
+            .known
+            .entry(traits.into())
+            .or_insert_with(|| Shape(self.count.fetch_add(1, Ordering::Relaxed)))
     }
 
     /// What functions must agree on to share code.
-    pub(super) fn of_host(module: &Module, function: &Function) -> Shape {
+    pub(super) fn of_host(&self, module: &Module, function: &Function) -> Shape {
         let mut traits = Traits::new();
         traits.extend(function.global.section.map(|section| Trait::Section(section.value)));
         add_attributes(&mut traits, None, &module.attributes(&function.attributes), is_inherited);
-        Shape::new(&traits)
+        self.intern(&traits)
     }
 
     pub(super) fn of(
+        &self,
         host: Shape,
         module: &Module,
         body: &Body,
@@ -131,7 +149,7 @@ impl Shape {
         if let Some(site) = site {
             add_call(&mut traits, module, &site);
         }
-        Shape::new(&traits)
+        self.intern(&traits)
     }
 }
 
@@ -159,7 +177,7 @@ fn is_fixed_in_call(body: &Body, site: &CallSite<'_>, operand: usize) -> bool {
             || body.constant(site.instruction.operand(0)).is_some() && leans_on_declaration(site);
     };
     site.argument_attributes(argument).has(Attr::ImmArg)
-        || site.intrinsic_name() == "threadlocal.address"
+        || IntrinsicId::of(body, site.instruction) == Some(IntrinsicId::ThreadLocalAddress)
 }
 
 /// Whether only the callee's declaration says how to call it, or how an argument or the result is

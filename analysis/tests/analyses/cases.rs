@@ -71,7 +71,7 @@ fn check_as(release: u32, text: &str) {
     }
 }
 
-pub const ALL: [&str; 9] = [
+pub const ALL: [&str; 10] = [
     include_str!("cases/functions.ll"),
     include_str!("cases/pointers.ll"),
     include_str!("cases/ranges.ll"),
@@ -81,6 +81,7 @@ pub const ALL: [&str; 9] = [
     include_str!("cases/meaning.ll"),
     include_str!("cases/fixpoint.ll"),
     include_str!("cases/places.ll"),
+    include_str!("cases/sharing.ll"),
 ];
 
 #[test]
@@ -131,4 +132,9 @@ fn joint_fixpoint() {
 #[test]
 fn facts_belong_to_a_place() {
     check(ALL[8]);
+}
+
+#[test]
+fn sharing() {
+    check(ALL[9]);
 }

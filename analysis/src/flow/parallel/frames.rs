@@ -7,7 +7,8 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{ParallelRegionId, ParallelRegions};
+use super::model::ParallelRegions;
+use super::region::ParallelRegionId;
 use crate::flow::Cfg;
 use crate::ir::{BlockId, Body, InstId, Instruction, Opcode};
 use crate::semantics::Tapir;

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
 use super::*;
+use crate::flow::{Cfg, DominatorTree};
 use crate::ir::{
-    ArgumentId, Block, Call, Constant, ConstantKind, Detail, Instruction, Label, Operand, Type,
+    ArgumentId, Block, BlockId, Body, Call, Constant, ConstantKind, Detail, InstId, Instruction,
+    Label, Operand, Type, Value,
 };
 use crate::source::{Name, Span};
 

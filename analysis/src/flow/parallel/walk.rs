@@ -6,7 +6,7 @@
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
-use super::{Fault, FaultKind, ParallelRegion, ParallelRegionId, Task, TaskKind};
+use super::region::{Fault, FaultKind, ParallelRegion, ParallelRegionId, Task, TaskKind};
 use crate::flow::{Cfg, DominatorTree};
 use crate::ir::{BlockId, Body, Detail, Instruction, Opcode, Value};
 use crate::semantics::Tapir;

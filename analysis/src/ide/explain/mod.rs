@@ -8,7 +8,6 @@ use crate::attributor::Context;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ide::wording::{Explanation, Position, Status};
 use crate::ir::{ItemId, Module, Value};
-use crate::parallel;
 use crate::source::Symbol;
 
 pub(super) fn explain(cursor: &Cursor<'_>, cancel: &Cancel) -> Result<Markup, Cancelled> {
@@ -69,7 +68,7 @@ fn add_rows(markup: &mut Markup, context: &Context<'_>, position: Position) {
     let rows = [
         wording::loops::explain(context, position),
         wording::attributes::explain(context, position),
-        parallel::explain(context, position),
+        wording::parallel::explain(context, position),
     ];
     for row in rows.into_iter().flatten() {
         markup.row(cells(context.function.module, row));

@@ -3,6 +3,10 @@
 
 pub(super) mod attributes;
 mod explanation;
+mod formulas;
 pub(super) mod loops;
+pub(super) mod parallel;
+mod regions;
+mod similarity;
 
 pub use explanation::{Explanation, Position, Status, Step};

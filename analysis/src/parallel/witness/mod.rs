@@ -5,6 +5,7 @@
 //! are computed from the function's entry on, for a few choices of its inputs: arguments, and what
 //! is loaded or returned by calls. A branch on anything else goes the way that leads to the loop.
 
+mod claim;
 mod run;
 mod slice;
 
@@ -12,12 +13,11 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::dependence::Meeting;
 use super::nest::Nest;
-use super::polynomial::Polynomial;
 use crate::domains::ValueFacts;
 use crate::flow::Edge;
 use crate::ir::BlockId;
+pub use claim::{Claim, Probe};
 use run::Run;
 use slice::Slice;
 
@@ -27,41 +27,7 @@ const MOST_RUNS: u64 = 48;
 /// How many instructions all runs together may pass. One run may use a third of what is left.
 const MOST_STEPS: usize = 100_000;
 
-/// One end of a dependence: the bytes that are touched whenever a block runs.
-#[derive(Clone)]
-pub struct Probe {
-    pub block: BlockId,
-    pub offset: Polynomial,
-    pub size: i128,
-}
-
-/// That `later` touches what `earlier` touched in a former iteration of the nest's loop.
-pub struct Claim {
-    pub earlier: Probe,
-    pub later: Probe,
-    pub meeting: Meeting,
-    /// How far the loops are expected to have to count.
-    pub rounds: i128,
-    /// The last iteration that counts.
-    pub horizon: Option<i128>,
-    /// The size of the object, if it is known. A run that leaves it shows nothing.
-    pub room: Option<i128>,
-}
-
 impl Claim {
-    /// That a block runs in two iterations.
-    pub fn runs_twice(block: BlockId) -> Claim {
-        let probe = Probe { block, offset: Polynomial::default(), size: 1 };
-        Claim {
-            earlier: probe.clone(),
-            later: probe,
-            meeting: Meeting::Somewhere,
-            rounds: 1,
-            horizon: None,
-            room: None,
-        }
-    }
-
     pub fn is_witnessed(&self, nest: &Nest<'_>) -> bool {
         let Some(distances) = distances_to_loop(nest) else { return false };
         let slice = Slice::new(nest, self, distances.keys().copied());

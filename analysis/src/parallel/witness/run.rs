@@ -7,15 +7,15 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::claim::{Claim, Probe};
 use super::slice::{Place, Slice, is_computed, place};
-use super::{Claim, Probe};
 use crate::domains::{Range, ValueFacts, transfer};
+use crate::evolution::{Scope, Unknown};
 use crate::flow::{Edge, LoopId, Point, SsaFunction};
 use crate::ir::{ArgumentId, BlockId, Flags, InstId, Instruction, Opcode, Value};
-use crate::parallel::dependence::Meeting;
+use crate::parallel::evidence::Distance;
 use crate::parallel::nest::Nest;
-use crate::parallel::openmp::is_scheduler;
-use crate::parallel::polynomial::Unknown;
+use crate::parallel::runtime::is_scheduler;
 use crate::semantics::{
     BinaryOp, Operation, Operator, Sign, assumed_condition, integer_width, well_defined_operands,
 };
@@ -134,7 +134,10 @@ impl<'a> Run<'a> {
         let named = self.slice.numbers.iter().flat_map(|&number| [number, number + 1]);
         let others = usual.into_iter().chain(named).collect_vec();
         let index = self.choice(subject, others.len() * 2);
-        let wanted = others.get(index).copied().filter(|_| self.number >= 2).unwrap_or(large);
+        let wanted = match others.get(index) {
+            Some(&other) if self.number >= 2 => other,
+            _ => large,
+        };
         let (low, high) = range.bounds(Sign::Signed)?;
         let numbers = [wanted.clamp(low, high), high].into_iter();
         numbers
@@ -233,7 +236,7 @@ impl<'a> Run<'a> {
 
     /// Notes the accesses of a block. Fails if one leaves its object, or its address is poison.
     fn watch(&mut self, block: BlockId) -> Option<()> {
-        let Claim { earlier, later, meeting, horizon, room, .. } = self.claim;
+        let Claim { earlier, later, distance, horizon, room, .. } = self.claim;
         let Some(&now) = self.rounds.get(&self.nest.id) else { return Some(()) };
         for (probe, is_later) in [(later, true), (earlier, false)] {
             if probe.block != block {
@@ -249,9 +252,9 @@ impl<'a> Run<'a> {
                 self.touched.insert((offset, now));
             } else if horizon.is_none_or(|last| now <= last) {
                 let overlapping = (offset + 1 - earlier.size, 0)..(offset + later.size, 0);
-                self.has_met |= self.touched.range(overlapping).any(|&(_, then)| match meeting {
-                    Meeting::After(distance) => now - then == *distance,
-                    Meeting::Somewhere => then < now,
+                self.has_met |= self.touched.range(overlapping).any(|&(_, then)| match distance {
+                    Distance::Constant(apart) => now - then == *apart,
+                    Distance::Varying => then < now,
                 });
             }
         }
@@ -300,7 +303,7 @@ impl<'a> Run<'a> {
             let leads_on = !tree.is_back_edge(Edge { from, to })
                 && self.ahead.iter().any(|&goal| tree.dominates(to, goal));
             let leaves = self.is_inside(from) && !self.is_inside(to);
-            let distance = self.distances.get(&to).filter(|_| !strays);
+            let distance = if strays { None } else { self.distances.get(&to) };
             (leaves, !leads_on, distance, self.choice((to, time), 64))
         })
     }
@@ -309,9 +312,10 @@ impl<'a> Run<'a> {
         let (body, forest) = (self.function.body, self.function.flow.loops());
         let mut is_followed = true;
         if let Some(id) = forest.headed_by(edge.to) {
-            let count = match forest.contains(id, edge.from) {
-                true => self.rounds.remove(&id).map(|count| count + 1),
-                false => Some(0),
+            let count = if forest.contains(id, edge.from) {
+                self.rounds.remove(&id).map(|count| count + 1)
+            } else {
+                Some(0)
             };
             let is_inner = id != self.nest.id && self.is_inside(edge.to);
             let most = FEWEST_ROUNDS.max(self.claim.rounds + 1);

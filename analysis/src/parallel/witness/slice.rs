@@ -4,11 +4,11 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Claim;
+use super::claim::Claim;
+use crate::evolution::{Scope, Unknown};
 use crate::flow::{LoopId, SsaFunction};
 use crate::ir::{BlockId, Instruction, Opcode, Value};
 use crate::parallel::nest::Nest;
-use crate::parallel::polynomial::Unknown;
 use crate::semantics::{Operator, Pure, assumed_condition};
 
 /// How many values of a test are searched for one that it shares.

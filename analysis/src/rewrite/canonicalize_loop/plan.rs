@@ -4,9 +4,9 @@ use dashu_int::IBig;
 use itertools::Itertools;
 
 use crate::attributor::{Context, LoopVerdicts};
+use crate::evolution::{ExitTest, Recurrence, Recurrences, Sum};
 use crate::flow::LoopId;
 use crate::ir::{BlockId, Constant, Detail, InstId, IntPredicate, Opcode, Type, Value};
-use crate::loops::{ExitTest, Recurrence, Recurrences, Sum};
 use crate::rewrite::sizes;
 
 pub struct Plan<'a> {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::plan::{Plan, Variable};
 use crate::attributor::Context;
+use crate::evolution::{ExitTest, Sum};
 use crate::ir::{Constant, InstId, IntPredicate, Opcode, Type, Value, signed, wrapped};
-use crate::loops::{ExitTest, Sum};
 use crate::rewrite::editor::{FunctionEditor, New, Place};
 
 pub fn write(context: &Context<'_>, plans: &[Plan<'_>], function: &mut FunctionEditor<'_>) {

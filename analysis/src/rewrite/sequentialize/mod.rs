@@ -22,10 +22,9 @@ use rustc_hash::FxHashSet;
 use self::joins::Joins;
 use self::tapir::{is_rethrow, kept_target, tapir_call};
 use crate::attributor::Context;
-use crate::diagnostic::Code;
 use crate::flow::{LoopId, ParallelRegion, Task, TaskKind};
 use crate::ir::{Body, InstId, Instruction, ItemId, Module, Opcode};
-use crate::parallel::{Parallelism, judge_loop, shared_variable, touches_memory};
+use crate::parallel::{Evidence, judge_loop, shared_variable, touches_memory};
 use crate::rewrite::editor::{Editor, FunctionEditor, New};
 use crate::rewrite::edits::Edits;
 use crate::rewrite::loop_metadata::{mark_parallel, shares_a_latch};
@@ -189,8 +188,8 @@ fn stays_parallel(context: &Context<'_>, id: LoopId) -> bool {
                 && (is_in_task || !touches_memory(context, instruction))
     };
     let verdict = judge_loop(context, id);
-    verdict.parallelism == Parallelism::Explicit
-        && verdict.finding.is_some_and(|finding| finding.code == Code::ParallelLoop)
+    matches!(verdict.evidence, Evidence::Forks(_))
+        && verdict.race.is_none()
         && shared_variable(context, id).is_none()
         && !shares_a_latch(context, id)
         && forest.blocks(id).iter().flat_map(|&block| body.instructions_of(block)).all(is_harmless)

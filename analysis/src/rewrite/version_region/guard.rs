@@ -3,8 +3,9 @@
 //! It computes in 128 bits, where nothing wraps, and freezes what it reads: a value that the loop
 //! would never have used may be poison.
 
+use crate::evolution::{Base, Polynomial, Unknown};
 use crate::ir::{Constant, IntPredicate, Opcode, Type, Value};
-use crate::parallel::{Base, Extent, OverlapCheck, Polynomial, Unknown};
+use crate::parallel::{Extent, OverlapCheck};
 use crate::rewrite::editor::{FunctionEditor, New, Place};
 use crate::semantics::Sign;
 

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::Plan;
+use crate::alias::declared_scopes;
 use crate::attributor::Context;
 use crate::ir::{InstId, Instruction, Metadata, Module};
-use crate::parallel::declared_scopes;
 use crate::rewrite::editor::Editor;
 use crate::rewrite::loop_metadata::{Mark, identity, operands};
 

@@ -141,8 +141,10 @@ impl Polynomial {
     /// Puts a value in the place of a variable that is not raised to a power.
     pub fn with(&self, variable: Variable, value: &Polynomial) -> Option<Polynomial> {
         let (quotient, rest) = self.divided_by(variable);
-        let is_simple = !quotient.variables().contains(&variable);
-        quotient.times(value)?.plus(&rest).filter(|_| is_simple)
+        if quotient.variables().contains(&variable) {
+            return None;
+        }
+        quotient.times(value)?.plus(&rest)
     }
 
     pub fn renamed(&self, rename: impl Fn(Variable) -> Variable) -> Polynomial {

@@ -1,0 +1,89 @@
+//! The calls of OpenMP's runtime that start parallel regions and hand out iterations.
+
+use std::ops::RangeInclusive;
+
+use crate::flow::SsaFunction;
+use crate::ir::{Body, Constant, InstId, Instruction, Opcode, Operand};
+use crate::semantics::is_lifetime_marker;
+use crate::source::Name;
+
+/// Among whom work is shared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// The threads of one team.
+    Threads,
+    /// The teams of a league. One thread of each does the team's share.
+    Teams,
+}
+
+/// The calls that start a region, which argument is its body, and who runs that.
+pub const FORKS: [(&str, usize, Level); 5] = [
+    ("__kmpc_fork_call", 2, Level::Threads),
+    ("__kmpc_fork_call_if", 2, Level::Threads),
+    ("__kmpc_fork_teams", 2, Level::Teams),
+    ("__kmpc_parallel_51", 5, Level::Threads),
+    ("__kmpc_parallel_60", 5, Level::Threads),
+];
+
+/// The families of calls that hand out iterations, and the arguments that receive a share's upper end
+/// and its stride. `dist_for` has the upper end of the team's share between those two.
+const SCHEDULERS: [(&str, RangeInclusive<usize>); 4] = [
+    ("__kmpc_for_static_init_", 5..=6),
+    ("__kmpc_dist_for_static_init_", 5..=7),
+    ("__kmpc_distribute_static_init_", 5..=6),
+    ("__kmpc_dispatch_next_", 4..=5),
+];
+
+/// The schedules that a static scheduler is given for `distribute`, with chunks and without.
+const DISTRIBUTE_SCHEDULES: RangeInclusive<u64> = 91..=92;
+
+/// A call that starts a parallel region.
+#[derive(Clone, Copy)]
+pub struct Fork {
+    pub body: Name,
+    pub level: Level,
+}
+
+impl Fork {
+    pub fn of(body: &Body, call: &Instruction) -> Option<Fork> {
+        let callee = body.callee(call)?;
+        let &(_, index, level) = FORKS.iter().find(|(name, ..)| *name == callee.as_str())?;
+        let argument = body.constant(call.arguments().get(index)?.value)?;
+        Some(Fork { body: argument.descendants().find_map(Constant::as_global)?, level })
+    }
+}
+
+/// A call that hands out iterations. It keeps none of the addresses that it is given.
+pub struct Scheduler<'a> {
+    pub level: Level,
+    /// The addresses of a share's upper ends and of its stride.
+    pub outputs: &'a [Operand],
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn of(body: &Body, call: &'a Instruction) -> Option<Scheduler<'a>> {
+        let name = body.callee(call)?.as_str();
+        let (_, outputs) = SCHEDULERS.iter().find(|(family, _)| name.starts_with(family))?;
+        let schedule = body.constant(call.arguments().get(2)?.value).and_then(Constant::as_u64);
+        let distributes = name.starts_with("__kmpc_distribute_")
+            || schedule.is_some_and(|schedule| DISTRIBUTE_SCHEDULES.contains(&schedule));
+        let level = if distributes { Level::Teams } else { Level::Threads };
+        Some(Scheduler { level, outputs: call.arguments().get(outputs.clone())? })
+    }
+}
+
+pub fn is_scheduler(body: &Body, call: &Instruction) -> bool {
+    Scheduler::of(body, call).is_some()
+}
+
+/// Whether an `alloca` is only loaded, stored to, and passed to a scheduler.
+pub fn is_confined(function: SsaFunction<'_>, alloca: InstId) -> bool {
+    let body = function.body;
+    let mut users = function.users(alloca.into()).iter().map(|&user| &body[user]);
+    body[alloca].opcode == Opcode::Alloca
+        && users.all(|user| match user.opcode {
+            Opcode::Load => true,
+            Opcode::Store => user.operand(0) != alloca.into(),
+            _ => is_lifetime_marker(body, user) || is_scheduler(body, user),
+        })
+}
