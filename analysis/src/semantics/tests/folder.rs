@@ -12,6 +12,11 @@ use crate::semantics::*;
 /// How many ways to choose are tried before a result counts as not allowed.
 const SEEDS: u64 = 3000;
 
+/// What LLVM 22 does not fold. `rules` has results for these that were worked out by hand.
+const NEVER_FOLDED: &str = "llvm.clmul llvm.expect llvm.llround llvm.lround llvm.stepvector \
+    llvm.vector.insert llvm.vector.reduce.fadd llvm.vector.reduce.fmax llvm.vector.reduce.fmaximum \
+    llvm.vector.reduce.fmin llvm.vector.reduce.fminimum llvm.vector.reduce.fmul";
+
 /// The evaluator does not fix the arithmetic of `ppc_fp128`, so that is compared in `double`.
 fn is_close(case: &Case<'_>, ours: &Word, theirs: &Word) -> bool {
     let TypeKind::Float(kind) = *case.instruction.ty.kind() else { return false };
@@ -79,5 +84,5 @@ fn llvms_folds_are_allowed() {
         .map(|all| format!("{} like {}", all.len(), all.iter().take(2).join("\n   ")));
     assert!(failures.is_empty(), "\n{}", shown.format("\n"));
     let never_folded = folds.iter().filter(|(_, count)| **count == 0).map(|(name, _)| name);
-    assert_eq!(never_folded.format(" ").to_string(), "", "no fold checks these");
+    assert_eq!(never_folded.format(" ").to_string(), NEVER_FOLDED);
 }

@@ -83,6 +83,15 @@ fn only_the_results_that_the_language_allows_can_be_chosen() {
         ("", "fp128", "call fp128 @llvm.sqrt(fp128 2.0)", "3fff6a09e667f3bcc908b2fb1366ea95"),
         ("", "x86_fp80", "call x86_fp80 @llvm.sqrt(x86_fp80 2.0)", "3fffb504f333f9de6484"),
         ("", "i8", "call i8 @llvm.clmul(i8 5, i8 6)", "1e"),
+        ("", "i8", "call i8 @llvm.expect(i8 5, i8 6)", "5"),
+        ("", "i32", "call i32 @llvm.lround(half -2.5)", "fffffffd"),
+        ("", "i64", "call i64 @llvm.llround(half 2.5)", "3"),
+        (
+            "",
+            "<2 x i8>",
+            "call <2 x i8> @llvm.vector.insert(<2 x i8> <i8 1, i8 2>, <1 x i8> <i8 7>, i64 1)",
+            "1 7",
+        ),
         ("", "i8", "call i8 @llvm.vscale()", "2"),
         ("", "<vscale x 2 x i8>", "call <vscale x 2 x i8> @llvm.stepvector()", "0 1 2 3"),
         ("", "b4", "bitcast <2 x i2> <i2 1, i2 poison> to b4", "1 0 poison poison"),
@@ -96,6 +105,24 @@ fn only_the_results_that_the_language_allows_can_be_chosen() {
     ];
     for (attributes, ty, instruction, expected) in rows {
         assert_eq!(results(attributes, ty, instruction), expected, "{instruction}");
+    }
+}
+
+#[test]
+fn a_reduction_of_floats_takes_in_its_start_and_every_lane() {
+    let rows = [
+        ("fadd", "half 4.0, ", "4200"),
+        ("fmul", "half 4.0, ", "c800"),
+        ("fmax", "", "3c00"),
+        ("fmin", "", "c000"),
+        ("fmaximum", "", "3c00"),
+        ("fminimum", "", "c000"),
+    ];
+    for (name, start, expected) in rows {
+        let call = format!(
+            "call half @llvm.vector.reduce.{name}({start}<2 x half> <half 1.0, half -2.0>)"
+        );
+        assert_eq!(results("", "half", &call), expected, "{call}");
     }
 }
 
