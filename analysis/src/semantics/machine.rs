@@ -106,8 +106,8 @@ pub enum ChoiceKind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Undefined {
-    DivisionByZero,
-    DivisionByPoison,
+    ZeroDivisor,
+    PoisonDivisor,
     /// The lowest signed value, or poison, is divided by -1.
     DivisionOverflow,
 }

@@ -52,9 +52,9 @@ impl<B: BitVector> Evaluator<'_, B> {
     }
 
     fn check_division(&mut self, sign: Sign, dividend: &Scalar<B>, divisor: &Scalar<B>) {
-        self.undefined_if(divisor.poison.clone(), Undefined::DivisionByPoison);
+        self.undefined_if(divisor.poison.clone(), Undefined::PoisonDivisor);
         let divisor_is = |value| !divisor.poison.clone() & divisor.bits.is(value);
-        self.undefined_if(divisor_is(0), Undefined::DivisionByZero);
+        self.undefined_if(divisor_is(0), Undefined::ZeroDivisor);
         if sign == Sign::Signed {
             let lowest = Word::least(dividend.bits.width(), sign).into();
             let may_be_lowest = dividend.poison.clone() | dividend.bits.equals(&lowest);
@@ -120,7 +120,7 @@ impl<B: BitVector> Evaluator<'_, B> {
                 self.poison_if(a.is(0) & operand(1)?.is(1), PoisonCause::Argument);
                 if intrinsic == Ctlz { a.leading_zeros() } else { a.trailing_zeros() }
             }
-            Bswap if width % 8 != 0 => return Err(Unsupported::Malformed),
+            Bswap if !width.is_multiple_of(8) => return Err(Unsupported::Malformed),
             Bswap => reversed(a, 8),
             BitReverse => reversed(a, 1),
             Fshl | Fshr => {

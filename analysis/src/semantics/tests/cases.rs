@@ -101,7 +101,7 @@ fn integer_calls(width: u32, values: &[String], a: &str, b: &str) -> Vec<Line> {
                 add(&ty, format!("{one}, i1 {b}"))
             }
             Pure::Integer(Ctpop | BitReverse) if b == "0" => add(&ty, one.clone()),
-            Pure::Integer(Bswap) if b == "0" && width % 16 == 0 => add(&ty, one.clone()),
+            Pure::Integer(Bswap) if b == "0" && width.is_multiple_of(16) => add(&ty, one.clone()),
             Pure::Integer(Fshl | Fshr) if width <= 4 || a == "3" => {
                 values.iter().for_each(|amount| add(&ty, format!("{two}, {ty} {amount}")));
             }
