@@ -1,6 +1,6 @@
 //! Every kind of diagnostic, declared once, and the form in which the layers report one.
 
-use strum::{EnumIter, EnumMessage, EnumString, IntoStaticStr};
+use strum::{EnumIter, EnumMessage, EnumString, IntoEnumIterator, IntoStaticStr};
 
 use crate::source::{Edit, Name, Span, Symbol};
 
@@ -104,6 +104,9 @@ pub enum Code {
     /// A call's type is not its callee's. LLVM accepts that, but the arguments may be passed
     /// wrongly, and optimisation may delete the call.
     CallMismatch,
+    /// From `check --link`: two files disagree on a global's type, calling convention or ABI
+    /// attributes, or on the data layout. An error if both define one name, which no linker accepts.
+    LinkMismatch,
     /// A load or store reaches outside the `alloca` or global that its address lies in.
     OutOfBounds,
     /// A `load` reads an `alloca` that nothing has written.
@@ -133,12 +136,26 @@ impl Code {
         self.into()
     }
 
+    /// Reads a code that a person typed, or says what is wrong with it.
+    pub fn named(word: &str) -> Result<Code, String> {
+        word.parse().map_err(|_| match nearest(word, Code::iter().map(Code::as_str)) {
+            Some(code) => format!("`{word}` is not a diagnostic code; did you mean `{code}`?"),
+            None => format!("`{word}` is not a diagnostic code"),
+        })
+    }
+
+    /// Its entry in the reference.
+    pub fn meaning(self) -> String {
+        self.get_documentation().unwrap_or_default().trim().replace('\n', " ")
+    }
+
     /// The severity that a diagnostic has unless it says otherwise.
     pub fn severity(self) -> Severity {
         match self {
             Code::RemovedSyntax
             | Code::InvalidDebugInfo
             | Code::CallMismatch
+            | Code::LinkMismatch
             | Code::OutOfBounds
             | Code::UninitializedLoad
             | Code::AllocaInLoop
@@ -289,8 +306,6 @@ pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S
 
 #[cfg(test)]
 mod tests {
-    use strum::IntoEnumIterator;
-
     use super::*;
 
     const PREFACE: &str = "# Diagnostics
@@ -310,7 +325,7 @@ rewrites it.
     fn the_reference_page_is_current() {
         let mut page = PREFACE.to_owned();
         for code in Code::iter() {
-            let meaning = code.get_documentation().unwrap().trim().replace('\n', " ");
+            let meaning = code.meaning();
             let severity: &str = code.severity().into();
             page += &format!("| `{}` | {severity} | {meaning} |\n", code.as_str());
         }

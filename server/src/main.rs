@@ -4,6 +4,7 @@ mod cli;
 mod dot;
 mod lines;
 mod lsp;
+mod project;
 mod render;
 mod threads;
 

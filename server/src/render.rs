@@ -9,12 +9,22 @@ use itertools::Itertools;
 use ropey::Rope;
 use url::Url;
 
-/// The text with the characters that would drive a terminal, or reorder a line, replaced.
+/// Whether a character would drive a terminal, or reorder or break a line.
+pub fn is_harmful(character: char) -> bool {
+    let is_direction = matches!(
+        character,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    );
+    is_direction || character.is_control() && !matches!(character, '\n' | '\t')
+}
+
+/// Like `harmless`, for a name or a message that must not start another line.
+pub fn one_line(text: &str) -> String {
+    harmless(text).replace('\n', "\u{fffd}")
+}
+
+/// The text with its harmful characters replaced.
 pub fn harmless(text: &str) -> Cow<'_, str> {
-    let is_harmful = |character: char| {
-        character.is_control() && !matches!(character, '\n' | '\t')
-            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if text.contains(is_harmful) {
         text.replace(is_harmful, "\u{fffd}").into()
     } else {
@@ -83,7 +93,7 @@ pub fn markdown(markup: &Markup, text: &Rope, uri: &Url, with_tables: bool) -> S
         Part::Rule => "---".to_owned(),
         _ => String::new(),
     };
-    markup.parts.iter().map(part).join("\n\n")
+    harmless(&markup.parts.iter().map(part).join("\n\n")).into_owned()
 }
 
 /// A list, unless the client draws tables and no cell holds a `|`, which would end it early.

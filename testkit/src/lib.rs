@@ -42,6 +42,16 @@ pub fn language_reference() -> Option<String> {
     html.inspect_err(|_| skip("llvm-22-doc is missing; `scripts/install-tools` installs it")).ok()
 }
 
+/// The JSON schema of SARIF 2.1.0.
+pub fn sarif_schema() -> Option<PathBuf> {
+    let path = root().join("target/sarif-schema.json");
+    if !path.is_file() {
+        skip("the SARIF schema is missing; `scripts/install-tools` installs it");
+        return None;
+    }
+    Some(path)
+}
+
 /// The root of the checkout.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("testkit is inside the workspace")

@@ -1,22 +1,50 @@
-//! Reads source positions and variables out of debug info. Every walk is bounded, since the
-//! metadata may be cyclic or broken.
+//! Reads source positions and variables out of debug info. The metadata may be cyclic or broken.
 
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{Markup, Piece, Text};
 use crate::ir::{Body, Instruction, Metadata, Module, Node, Value};
 use crate::source::unescape;
 
-const LONGEST_CHAIN: usize = 64;
-const MOST_ROWS: usize = 8;
+const MOST_VARIABLES: usize = 8;
 
-#[derive(Clone, PartialEq)]
-pub(super) struct SourcePlace {
+/// A place in the source. An inlined instruction has one for each call that it came through.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceFrame {
+    /// As the debug info has it.
     pub path: PathBuf,
+    /// Both count from 1. Zero means unknown.
     pub line: u64,
     pub column: u64,
+    pub function: Option<String>,
+}
+
+impl SourceFrame {
+    /// Whether the file belongs to a standard library or to the compiler.
+    pub fn is_in_library(&self) -> bool {
+        const ROOTS: [&str; 4] = ["/rustc/", "/rust/deps/", "/usr/include/", "/usr/lib/gcc/"];
+        const FOLDERS: [&str; 7] = [
+            "/include/c++/",
+            "/lib/clang/",
+            "/lib/rustlib/",
+            "/sysroot/usr/include/",
+            ".sdk/usr/include/",
+            "/VC/Tools/MSVC/",
+            "/Windows Kits/",
+        ];
+        let path = self.path.to_string_lossy().replace('\\', "/");
+        ROOTS.iter().any(|root| path.starts_with(root))
+            || FOLDERS.iter().any(|it| path.contains(it))
+    }
+
+    /// Which of an instruction's frames to show: the innermost that is the user's own, if it has a line.
+    pub fn preferred(frames: &[SourceFrame]) -> usize {
+        frames.iter().position(|frame| frame.line > 0 && !frame.is_in_library()).unwrap_or(0)
+    }
 }
 
 fn field<'a>(module: &'a Module, node: &'a Node, name: &str) -> Option<&'a Node> {
@@ -27,32 +55,54 @@ fn string(node: &Node, name: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&unescape(node.get(name)?.as_str()?)).into_owned())
 }
 
-/// A node, and then what each names in one field.
+/// A node, and then what each names in one field, until one comes again.
 fn chain<'a>(module: &'a Module, node: &'a Node, name: &'a str) -> impl Iterator<Item = &'a Node> {
-    std::iter::successors(Some(node), move |node| field(module, node, name)).take(LONGEST_CHAIN)
+    let mut seen = FxHashSet::default();
+    std::iter::successors(Some(node), move |node| field(module, node, name))
+        .take_while(move |node| seen.insert(std::ptr::from_ref(*node)))
 }
 
-fn place(module: &Module, node: &Node) -> Option<SourcePlace> {
-    let number = |name| node.get(name).and_then(Metadata::as_u64).unwrap_or(0);
+pub(super) fn line_of(node: &Node) -> u64 {
+    node.get("line").and_then(Metadata::as_u64).unwrap_or(0)
+}
+
+pub(super) fn place(module: &Module, node: &Node) -> Option<SourceFrame> {
     let file = match node.kind_name() {
         "DIFile" => node,
         _ => chain(module, node, "scope").find_map(|scope| field(module, scope, "file"))?,
     };
     let path =
         Path::new(&string(file, "directory").unwrap_or_default()).join(string(file, "filename")?);
-    let path = path.components().collect();
-    Some(SourcePlace { path, line: number("line"), column: number("column") })
+    let function = chain(module, node, "scope").find(|it| it.kind_name() == "DISubprogram");
+    Some(SourceFrame {
+        path: path.components().collect(),
+        line: line_of(node),
+        column: node.get("column").and_then(Metadata::as_u64).unwrap_or(0),
+        function: function.and_then(|function| string(function, "name")),
+    })
 }
 
-fn location<'a>(module: &'a Module, instruction: &'a Instruction) -> Option<&'a Node> {
+pub(super) fn location<'a>(module: &'a Module, instruction: &'a Instruction) -> Option<&'a Node> {
     module.node(&instruction.attachment("dbg")?.value)
 }
 
-pub(super) fn place_of(module: &Module, instruction: &Instruction) -> Option<SourcePlace> {
-    place(module, location(module, instruction)?)
+/// A location, and then those of the calls that it was inlined at.
+pub(super) fn inlined_at<'a>(module: &'a Module, node: &'a Node) -> impl Iterator<Item = &'a Node> {
+    chain(module, node, "inlinedAt")
 }
 
-fn link(SourcePlace { path, line, column }: SourcePlace) -> Text {
+/// Innermost first.
+pub(super) fn frames(module: &Module, node: &Node) -> Vec<SourceFrame> {
+    inlined_at(module, node).filter_map(|location| place(module, location)).collect()
+}
+
+/// An instruction's preferred frame.
+pub(super) fn place_of(module: &Module, instruction: &Instruction) -> Option<SourceFrame> {
+    let frames = frames(module, location(module, instruction)?);
+    frames.get(SourceFrame::preferred(&frames)).cloned()
+}
+
+fn link(SourceFrame { path, line, column, .. }: SourceFrame) -> Text {
     Text::new().with(Piece::Source { path, line, column })
 }
 
@@ -64,15 +114,23 @@ pub(super) fn describe_node(module: &Module, node: &Node) -> Markup {
         markup.parts.extend(declaration(module, node).map(super::Part::Paragraph));
         return markup;
     }
-    for (depth, location) in chain(module, node, "inlinedAt").take(MOST_ROWS).enumerate() {
-        let Some(place) = place(module, location) else { break };
-        let mut text =
-            Text::from(if depth == 0 { "Source: " } else { "inlined at " }).then(link(place));
-        let function = chain(module, location, "scope").find(|it| it.kind_name() == "DISubprogram");
-        if let Some(name) = function.and_then(|function| string(function, "name")) {
-            text = text.plain(" in ").code(name);
+    let describe = |lead: &str, frame: &SourceFrame| {
+        let text = Text::from(lead).then(link(frame.clone()));
+        match &frame.function {
+            Some(name) => text.plain(" in ").code(name),
+            None => text,
         }
-        if depth == 0 { markup.paragraph(text) } else { markup.row([text]) }
+    };
+    let frames = frames(module, node);
+    let (inner, [own, outer @ ..]) = frames.split_at(SourceFrame::preferred(&frames)) else {
+        return markup;
+    };
+    markup.paragraph(describe("Source: ", own));
+    for frame in inner.iter().rev() {
+        markup.row([describe("which inlines ", frame)]);
+    }
+    for frame in outer {
+        markup.row([describe("inlined at ", frame)]);
     }
     markup
 }
@@ -117,6 +175,6 @@ pub(super) fn describe_value(module: &Module, body: &Body, value: Value) -> Mark
     let variables = variables.filter_map(|(_, variable)| module.node(variable));
     let location = body.definition(value).and_then(|instruction| location(module, instruction));
     let nodes =
-        variables.unique_by(|node| std::ptr::from_ref(*node)).take(MOST_ROWS).chain(location);
+        variables.unique_by(|node| std::ptr::from_ref(*node)).take(MOST_VARIABLES).chain(location);
     Markup { parts: nodes.flat_map(|node| describe_node(module, node).parts).collect() }
 }

@@ -1,5 +1,7 @@
 //! The source-language names behind Rust's and C++'s mangled symbols.
 
+use cpp_demangle::DemangleOptions;
+
 use crate::source::Name;
 
 /// Substitutions let a short symbol stand for an enormous name.
@@ -7,6 +9,15 @@ const LONGEST: usize = 2000;
 
 /// The name without Rust's hash, if it is a mangled one.
 pub(super) fn demangle(name: Name) -> Option<String> {
+    demangle_with(name, DemangleOptions::new())
+}
+
+/// The same without C++'s parameters and result type.
+pub(super) fn demangle_without_signature(name: Name) -> Option<String> {
+    demangle_with(name, DemangleOptions::new().no_params().no_return_type())
+}
+
+fn demangle_with(name: Name, options: DemangleOptions) -> Option<String> {
     let symbol = name.as_str().trim_start_matches("\\01");
     if !symbol.trim_start_matches('_').starts_with(['Z', 'R']) || !symbol.starts_with('_') {
         return None;
@@ -16,9 +27,7 @@ pub(super) fn demangle(name: Name) -> Option<String> {
     let is_rust = symbol.starts_with("_R") || symbol.contains("17h");
     let written = match rustc_demangle::try_demangle(symbol) {
         Ok(rust) if is_rust => std::fmt::write(&mut text, format_args!("{rust:#}")),
-        _ => cpp_demangle::Symbol::new(symbol)
-            .ok()?
-            .structured_demangle(&mut text, &cpp_demangle::DemangleOptions::default()),
+        _ => cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut text, &options),
     };
     match written {
         Ok(()) => Some(text.0),

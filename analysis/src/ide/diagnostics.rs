@@ -68,6 +68,11 @@ impl Snapshot {
         }
     }
 
+    /// Whether the file is IR at all, and not a Lex scanner or the like.
+    pub fn is_ir(&self) -> bool {
+        self.foreign_format().is_none()
+    }
+
     /// Why the file is not worth parsing.
     fn unreadable(&self) -> Option<Damage> {
         let Some(message) = self.foreign_format() else { return self.stray_characters() };

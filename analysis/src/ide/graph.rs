@@ -7,7 +7,6 @@ use itertools::Itertools;
 
 use super::Snapshot;
 use super::annotations::verdicts;
-use super::demangle::demangle;
 use super::facts;
 use super::outline::{code_range, entry};
 use super::target::block_at;
@@ -16,7 +15,7 @@ use crate::flow::{Edge, TaskKind};
 use crate::ir::{BlockId, Body, Instruction, ItemId, Module, Opcode};
 use crate::loops::Termination;
 use crate::parallel::Parallelism;
-use crate::source::{ItemKind, Span, Symbol};
+use crate::source::Span;
 
 /// The most characters of an instruction that are kept.
 const WIDEST: usize = 56;
@@ -71,23 +70,6 @@ pub struct GraphLoop {
 }
 
 impl Snapshot {
-    /// Where the first function with this name, plain, spelt or demangled, is defined.
-    pub fn find_function(&self, wanted: &str) -> Option<usize> {
-        self.modules().find_map(|module| {
-            let is_wanted = |item: &ItemId| match module.item(*item).symbol() {
-                Some(symbol @ Symbol::Global(name)) => {
-                    [name.plain(), name.to_string(), symbol.to_string()]
-                        .iter()
-                        .any(|it| it == wanted)
-                        || demangle(name).as_deref() == Some(wanted)
-                }
-                _ => false,
-            };
-            let item = module.items_of(ItemKind::Function).find(is_wanted)?;
-            Some(module.range_of(item).start)
-        })
-    }
-
     /// The graph of the function at `offset`.
     pub fn graph(&self, offset: usize, cancel: &Cancel) -> Result<Option<Graph>, Cancelled> {
         let Some((unit, item, offset)) = self.locate(offset) else { return Ok(None) };

@@ -23,7 +23,7 @@ pub struct Occurrence {
 }
 
 /// The name of a global that other modules can see.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LinkName(Name);
 
 /// What a name stands for.
@@ -85,9 +85,29 @@ impl Snapshot {
             .collect()
     }
 
+    /// The globals that other files can see, each with whether this file defines it. Only the
+    /// words before a name or its type are read, so nothing is parsed.
+    pub fn link_names(&self) -> impl Iterator<Item = (LinkName, bool)> {
+        self.modules().flat_map(|module| module.items().filter_map(|it| link_name_of(module, it)))
+    }
+
     pub(super) fn modules(&self) -> impl Iterator<Item = &Module> {
         self.units.iter().map(|unit| unit.module())
     }
+}
+
+fn link_name_of(module: &Module, item: ItemId) -> Option<(LinkName, bool)> {
+    let name @ Name::Text(_) = module.item(item).symbol()?.as_global()? else { return None };
+    let kind = module.item(item).kind;
+    let text = module.text(item);
+    // It follows `define`, `declare` or `@name =`.
+    let linkage = Tokens::new(&text).code().nth(if kind == ItemKind::Variable { 2 } else { 1 })?;
+    let is_defined = match linkage.text {
+        "private" | "internal" => return None,
+        "external" | "extern_weak" => kind == ItemKind::Function,
+        _ => kind != ItemKind::Declaration,
+    };
+    Some((LinkName(name), is_defined))
 }
 
 fn is_linked(module: &Module, name: Name) -> bool {

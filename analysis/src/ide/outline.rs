@@ -59,15 +59,32 @@ impl Snapshot {
         outline
     }
 
-    /// The module-level entries whose names hold the letters of `query` in order.
-    pub fn search<'a>(&'a self, query: &'a str) -> impl Iterator<Item = OutlineEntry> + 'a {
-        let entries = self
-            .modules()
-            .flat_map(|module| module.items().filter_map(move |item| entry(module, item)));
-        entries.filter(move |entry| {
-            is_subsequence(query, &entry.name)
-                || entry.mangled.as_ref().is_some_and(|mangled| mangled.contains(query))
-        })
+    /// The module-level entries, without their blocks.
+    pub fn symbols(&self) -> impl Iterator<Item = OutlineEntry> {
+        self.modules().flat_map(|module| module.items().filter_map(move |item| entry(module, item)))
+    }
+}
+
+/// How a search finds an entry. The best is the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SymbolMatch {
+    /// Its name holds the query.
+    Name,
+    /// Its mangled name holds the query.
+    Mangled,
+    /// Its name holds the letters of the query in order, in either case.
+    Letters,
+}
+
+impl OutlineEntry {
+    pub fn matches(&self, query: &str) -> Option<SymbolMatch> {
+        if self.name.contains(query) {
+            Some(SymbolMatch::Name)
+        } else if self.mangled.as_ref().is_some_and(|mangled| mangled.contains(query)) {
+            Some(SymbolMatch::Mangled)
+        } else {
+            is_subsequence(query, &self.name).then_some(SymbolMatch::Letters)
+        }
     }
 }
 

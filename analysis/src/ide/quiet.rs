@@ -34,7 +34,7 @@ pub(super) fn drop_allowed(source: &Source, diagnostics: &mut Vec<Diagnostic>) {
 }
 
 /// Each allowed code, with the bytes that it is allowed in.
-fn allowances(source: &Source) -> Vec<(Code, Range<usize>)> {
+pub(super) fn allowances(source: &Source) -> Vec<(Code, Range<usize>)> {
     let mut allowed = Vec::new();
     let file = source.text();
     for (index, item) in source

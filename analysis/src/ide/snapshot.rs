@@ -131,6 +131,11 @@ impl Snapshot {
         self.units.par_iter().try_for_each(|unit| unit.attributor(cancel).map(drop))
     }
 
+    /// Whether a hover or a list of actions at an offset would now include the analyses.
+    pub fn is_warm_at(&self, offset: usize) -> bool {
+        self.locate(offset).is_none_or(|(unit, _, _)| unit.is_warm())
+    }
+
     pub fn text(&self) -> &Rope {
         self.source.text()
     }

@@ -2,6 +2,8 @@
 //!
 //! - `; says TEXT`: the line's hover holds the text, and `; omits TEXT`: it does not. With a name
 //!   before the verb, as in `; %p says TEXT`, the hover is that of the name.
+//! - `; proves AA` and `; never-proves AA`: the hover shows that AA as proven, or does not.
+//! - `; doubts AA [REASON]`: it shows the AA as not proven, for that reason.
 //! - `; hint CODE` or `; warning CODE`: such a diagnostic starts here. There may be no others.
 //!
 //! A line that is only such a comment belongs to the line above.
@@ -12,6 +14,20 @@ use crate::{diagnostics, hover};
 
 fn check(text: &str) {
     check_as(22, text);
+}
+
+fn holds(hover: &str, verb: &str, words: &str) -> bool {
+    let (doubts, proofs): (Vec<_>, Vec<_>) =
+        hover.lines().partition(|it| it.starts_with("Not proven"));
+    let is_proven = proofs.iter().any(|line| line.contains(words));
+    let (name, reason) = words.split_once(' ').unwrap_or((words, ""));
+    match verb {
+        "says" => hover.contains(words),
+        "omits" => !hover.contains(words),
+        "proves" => is_proven,
+        "never-proves" => !is_proven,
+        _ => doubts.concat().split(" · ").any(|it| it.contains(name) && it.contains(reason)),
+    }
 }
 
 /// The file must be valid in that release.
@@ -37,9 +53,9 @@ fn check_as(release: u32, text: &str) {
                 _ => range.start + text[range.clone()].find(name).unwrap(),
             };
             match claim.split_once(' ') {
-                Some((verb @ ("says" | "omits"), words)) => {
+                Some((verb @ ("says" | "omits" | "proves" | "never-proves" | "doubts"), words)) => {
                     let shown = hover(&snapshot, offset);
-                    if shown.contains(words) != (verb == "says") {
+                    if !holds(&shown, verb, words) {
                         failures.push(format!(
                             "line {}: expected that it {claim}\n{shown}\n",
                             code_line + 1

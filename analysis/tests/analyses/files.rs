@@ -131,7 +131,7 @@ fn a_pasted_function_gives_one_error_and_still_has_hovers() {
     let start = module.find("\ndefine ").unwrap();
     let function = &module[start..start + module[start..].find("\n}\n").unwrap() + 3];
     assert!(matches!(*errors(function), [(_, Code::UndefinedName, _)]), "{:?}", errors(function));
-    assert!(hover(&Snapshot::new(function), function.find('@').unwrap()).contains("AANoUnwind"));
+    assert!(hover(&Snapshot::new(function), function.find('@').unwrap()).contains("AAWillReturn"));
 }
 
 #[test]

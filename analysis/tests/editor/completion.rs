@@ -72,3 +72,13 @@ fn the_signature_marks_the_argument_that_is_being_typed() {
     assert_eq!(active("%x = call i8 @llvm.ctlz(i8 1, $0").as_deref(), Some("i1 immarg"));
     assert_eq!(active("call void @use(ptr %p, i64 0) $0"), None);
 }
+
+#[test]
+fn what_is_typed_in_full_comes_first() {
+    let text =
+        "define void @f() {\n  br label %exit$0\nexit.early:\n  ret void\nexit:\n  ret void\n}";
+    assert_eq!(offers(text), ["%exit", "%exit.early"]);
+    let many: String = (0..400).map(|index| format!("declare void @g{index}()\n")).collect();
+    let text = format!("{many}declare void @g()\ndefine void @f() {{\n  call void @g$0\n}}");
+    assert_eq!(offers(&text)[0], "@g");
+}

@@ -1,4 +1,4 @@
-use analysis::{Cancel, Part, Piece, Snapshot, Text};
+use analysis::{Cancel, Markup, Part, Piece, Snapshot, Text};
 use itertools::Itertools;
 
 const MODULE: &str = r#"target datalayout = "e-i64:64-p1:32:32"
@@ -26,8 +26,16 @@ attributes #0 = { cold "a"="b" }
 /// Checks the hover of the token that ends `before`.
 #[track_caller]
 fn shows(before: &str, wanted: &str) {
-    let offset = MODULE.find(before).unwrap() + before.len() - 1;
-    let hover = Snapshot::new(MODULE).hover(offset, &Cancel::default()).unwrap().unwrap();
+    let shown = hover(MODULE, before);
+    assert!(shown.contains(wanted), "{shown}");
+}
+
+pub fn hover(text: &str, before: &str) -> String {
+    let offset = text.find(before).unwrap() + before.len() - 1;
+    plain(&Snapshot::new(text).hover(offset, &Cancel::default()).unwrap().unwrap().markup)
+}
+
+pub fn plain(markup: &Markup) -> String {
     let line = |text: &Text| -> String {
         let piece = |piece: &Piece| match piece {
             Piece::Plain(words) | Piece::Code(words) | Piece::Strong(words) => words.clone(),
@@ -44,8 +52,7 @@ fn shows(before: &str, wanted: &str) {
         Part::Listing(code) => code.clone(),
         _ => String::new(),
     };
-    let shown = hover.markup.parts.iter().map(part).join("\n");
-    assert!(shown.contains(wanted), "{shown}");
+    markup.parts.iter().map(part).join("\n")
 }
 
 #[test]
@@ -83,4 +90,44 @@ fn names_are_demangled_and_expanded() {
     shows("!dbg !3", "!2 = distinct !DISubprogram");
     shows("!dbg !3", "Source: /src/a.c:7:2 in inner\ninlined at /src/a.c:9:0");
     shows("weak ptr %q", "Source variable slot at /src/a.c:6:0");
+}
+
+#[test]
+fn proven_facts_lead_and_a_blocker_is_named_once() {
+    let text = "declare void @_ZN2io5flushEi(i32)\n\
+        define i32 @f(i32 %x) nounwind {\n  call void @_ZN2io5flushEi(i32 0)\n  %y = and i32 %x, 3\n  ret i32 %y\n}";
+    let shown = hover(text, "i32 @f");
+    let lines: Vec<&str> = shown.lines().filter(|line| !line.is_empty()).collect();
+    assert_eq!(lines[1], "Range: the result is in [0, 4) · AAValueConstantRange");
+    assert_eq!(lines[2], "Written: nounwind");
+    assert!(lines.len() == 4 && lines[3].starts_with("Not proven: "), "{shown}");
+    assert_eq!(
+        shown.matches("calls io::flush (line), which is only declared").count(),
+        1,
+        "{shown}"
+    );
+    assert!(!shown.contains("_ZN") && !shown.contains("AAIsDead"), "{shown}");
+}
+
+#[test]
+fn a_bound_that_only_comes_from_the_width_is_left_out() {
+    let text = "define void @f(i64 %n) {\nentry:\n  br label %loop\nloop:\n  \
+        %i = phi i64 [ 0, %entry ], [ %next, %loop ]\n  %next = add i64 %i, 1\n  \
+        %done = icmp eq i64 %i, %n\n  br i1 %done, label %exit, label %loop\nexit:\n  ret void\n}";
+    let shown = hover(text, "\nloop");
+    assert!(shown.contains("never-endless") && !shown.contains("at most"), "{shown}");
+    assert!(hover(&text.replace("i64", "i8"), "\nloop").contains("at most 256"));
+}
+
+#[test]
+fn a_hover_that_cannot_wait_says_what_it_leaves_out() {
+    let text = format!("define i8 @f(i8 %a) {{\n  ret i8 %a\n}}\n;{}", " ".repeat(1 << 20));
+    let (snapshot, cancel) = (Snapshot::new(&text), Cancel::default());
+    let offset = text.find("ret").unwrap();
+    let shown = || plain(&snapshot.hover(offset, &cancel).unwrap().unwrap().markup);
+    assert!(shown().contains("The analyses are still running") && !snapshot.is_warm_at(offset));
+    snapshot.analyse(&cancel).unwrap();
+    assert!(shown().contains("similar regions has not finished") && snapshot.is_warm_at(offset));
+    snapshot.diagnostics(analysis::Severity::Hint, &cancel).unwrap();
+    assert!(!shown().contains("finished") && !shown().contains("running"));
 }

@@ -1,10 +1,14 @@
 //! The editor's queries. In a fixture, `$0` marks the cursor.
 
+mod annotations;
 mod completion;
 mod format;
+mod function_names;
 mod hover;
+mod link;
 mod navigation;
 mod rename;
+mod source_lines;
 
 use std::ops::Range;
 

@@ -69,7 +69,8 @@ fn outline(entries: &[OutlineEntry]) -> String {
 fn the_outline_is_demangled_and_can_be_searched() {
     let snapshot = Snapshot::new(MODULE);
     assert_eq!(outline(&snapshot.outline()), "%x, @t, @f [entry, next], g(int) [next], #0");
-    assert_eq!(outline(&snapshot.search("Gint").collect_vec()), "g(int)");
+    let search = |query| snapshot.symbols().filter(|it| it.matches(query).is_some()).collect_vec();
+    assert_eq!([outline(&search("Gint")), outline(&search("_Z1g"))], ["g(int)", "g(int)"]);
 }
 
 #[test]
@@ -84,7 +85,14 @@ fn a_log_is_outlined_by_pass() {
 fn only_a_visible_definition_answers_another_file() {
     let (user, offset) = fixture("declare void @f$0()");
     let name = user.link_name(offset).unwrap();
-    let defines = |text| Snapshot::new(text).linked_definition(name).is_some();
+    let defines = |text| {
+        let snapshot = Snapshot::new(text);
+        let is_defined = snapshot.linked_definition(name).is_some();
+        assert_eq!(snapshot.link_names().contains(&(name, true)), is_defined, "{text}");
+        is_defined
+    };
+    assert!(defines("@f = global i8 0") && defines("define external void @f() { ret void }"));
+    assert!(!defines("@f = external global i8") && !defines("@f = private global i8 0"));
     assert!(defines("define void @f() { ret void }"));
     assert!(!defines("define internal void @f() { ret void }"));
     assert!(!defines("declare void @f()"));

@@ -13,7 +13,7 @@ use crate::dot::{Drawing, View};
 #[derive(clap::Args)]
 pub struct Arguments {
     file: PathBuf,
-    /// With or without `@`, or demangled
+    /// With or without `@`, or demangled, with or without its signature
     #[arg(long, value_name = "NAME")]
     function: String,
     /// Draw the dominator tree instead
@@ -29,9 +29,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, function, dominators, no_instructions, reading } = arguments;
     let snapshot = SourceFile::read(file, *reading)?.snapshot;
-    let offset = snapshot.find_function(function);
-    let offset =
-        offset.with_context(|| format!("{} defines no function `{function}`", name_of(file)))?;
+    let offset = super::function::find(&snapshot, &name_of(file), function)?;
     finished(snapshot.analyse(&Cancel::default()));
     let graph = finished(snapshot.graph(offset, &Cancel::default()));
     let graph = graph.with_context(|| format!("`{function}` cannot be read; `check` says why"))?;

@@ -1,19 +1,23 @@
 //! `explain`: the hover at a place.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use analysis::Cancel;
 use anyhow::Context;
+use bstr::ByteSlice;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use super::file::{Reading, SourceFile};
 use super::{finished, output, place};
+use crate::project::Projects;
 use crate::render;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Without a column, what the line defines, or else its instruction
-    #[arg(value_name = "FILE:LINE[:COLUMN]", value_parser = parse_place, allow_hyphen_values = true)]
+    #[arg(value_name = "FILE:LINE[:COLUMN]", value_parser = OsStringValueParser::new().try_map(parse_place), allow_hyphen_values = true)]
     place: Place,
     #[command(flatten)]
     reading: Reading,
@@ -26,21 +30,23 @@ struct Place {
     column: Option<usize>,
 }
 
-fn parse_place(text: &str) -> Result<Place, &'static str> {
-    fn last_number(text: &str) -> Option<(&str, usize)> {
-        let (rest, number) = text.rsplit_once(':')?;
-        Some((rest, number.parse().ok()?))
+/// A file's name need not be UTF-8.
+fn parse_place(text: OsString) -> Result<Place, &'static str> {
+    fn last_number(text: &[u8]) -> Option<(&[u8], usize)> {
+        let (rest, number) = text.rsplit_once_str(":")?;
+        Some((rest, number.to_str().ok()?.parse().ok()?))
     }
-    let (rest, last) =
-        last_number(text).ok_or("a line number must follow the file, as in `a.ll:12`")?;
+    let (rest, last) = last_number(text.as_encoded_bytes())
+        .ok_or("a line number must follow the file, as in `a.ll:12`")?;
     Ok(match last_number(rest) {
-        Some((file, line)) => Place { file: file.into(), line, column: Some(last) },
-        None => Place { file: rest.into(), line: last, column: None },
+        Some((file, line)) => Place { file: file.to_path_lossy().into(), line, column: Some(last) },
+        None => Place { file: rest.to_path_lossy().into(), line: last, column: None },
     })
 }
 
 pub fn run(Arguments { place, reading }: &Arguments) -> anyhow::Result<ExitCode> {
-    let snapshot = SourceFile::read(&place.file, *reading)?.snapshot;
+    let project = Projects::default().of(&place.file)?;
+    let snapshot = SourceFile::read_in(&place.file, &project, *reading)?.snapshot;
     let text = snapshot.text();
     let offset = match place.column {
         Some(column) => place::offset(text, place.line, column)?,
@@ -50,9 +56,10 @@ pub fn run(Arguments { place, reading }: &Arguments) -> anyhow::Result<ExitCode>
     finished(snapshot.analyse(&Cancel::default()));
     finished(snapshot.similar_groups(false, &Cancel::default()));
     let hover = finished(snapshot.hover(offset, &Cancel::default()));
-    let hover = hover.with_context(|| {
+    let mut hover = hover.with_context(|| {
         format!("there is nothing to explain at this place in line {}", place.line)
     })?;
+    project.source_map.apply_to_links(&mut hover.markup);
     output::print(render::plain(&hover.markup, text) + "\n")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::file::{Reading, SourceFile};
 use super::finished;
-use super::output::Output;
+use super::output::{self, Output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -57,7 +57,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let snapshot = SourceFile::read(&arguments.file, arguments.reading)?.snapshot;
     let mut stdout = BufWriter::new(Output::new());
     for facts in finished(snapshot.facts(&Cancel::default())) {
-        writeln!(stdout, "{}", serde_json::to_string(&describe(snapshot.text(), &facts))?)?;
+        writeln!(stdout, "{}", output::json(&describe(snapshot.text(), &facts))?)?;
     }
     stdout.flush()?;
     Ok(ExitCode::SUCCESS)

@@ -9,6 +9,8 @@ use anyhow::{Context, anyhow};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::replace::replace;
+use crate::project::{Project, Projects};
+use crate::render::one_line;
 
 pub const TOO_LARGE: &str = "the file is larger than 1 GiB, the most that ll-analyzer reads";
 
@@ -42,17 +44,26 @@ pub fn is_stdin(path: &Path) -> bool {
 }
 
 pub fn name_of(path: &Path) -> String {
-    if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() }
+    if is_stdin(path) { "<stdin>".into() } else { one_line(&path.to_string_lossy()) }
 }
 
 impl SourceFile {
     /// Reads a file or `-`, for a command that can do nothing with an unfit one.
     pub fn read(path: &Path, reading: Reading) -> anyhow::Result<SourceFile> {
-        SourceFile::try_read(path, reading)?
+        SourceFile::read_in(path, &*Projects::default().of(path)?, reading)
+    }
+
+    /// The same for a file whose project is known.
+    pub fn read_in(path: &Path, project: &Project, reading: Reading) -> anyhow::Result<SourceFile> {
+        SourceFile::try_read(path, project, reading)?
             .map_err(|unfit| anyhow!("{}: {}", name_of(path), unfit.message))
     }
 
-    pub fn try_read(path: &Path, reading: Reading) -> anyhow::Result<Result<SourceFile, Unfit>> {
+    pub fn try_read(
+        path: &Path,
+        project: &Project,
+        reading: Reading,
+    ) -> anyhow::Result<Result<SourceFile, Unfit>> {
         let too_large = Unfit { code: Code::Limit, message: TOO_LARGE };
         let bytes = read_bytes(path).with_context(|| format!("cannot read {}", name_of(path)))?;
         let Some(bytes) = bytes else { return Ok(Err(too_large)) };
@@ -65,7 +76,8 @@ impl SourceFile {
             return Ok(Err(too_large));
         }
         let has_byte_order_mark = Encoding::for_bom(&bytes).is_some();
-        let mut snapshot = Snapshot::with_options(&text, Options { llvm: reading.llvm });
+        let mut snapshot =
+            Snapshot::with_options(&text, Options { llvm: reading.llvm.or(project.llvm) });
         let is_coloured = snapshot.has_colour_codes();
         if is_coloured {
             snapshot = snapshot.without_colour_codes();
@@ -80,9 +92,13 @@ impl SourceFile {
             .with_context(|| format!("cannot write {}", name_of(path)))
     }
 
+    pub fn byte_order_mark(&self) -> &'static str {
+        if self.has_byte_order_mark { "\u{feff}" } else { "" }
+    }
+
     /// `text` in this file's encoding, with its byte-order mark.
     pub fn encode(&self, text: &str) -> Vec<u8> {
-        let mark = if self.has_byte_order_mark { "\u{feff}" } else { "" };
+        let mark = self.byte_order_mark();
         let units = mark.encode_utf16().chain(text.encode_utf16());
         match self.encoding {
             encoding if encoding == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),

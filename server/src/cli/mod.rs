@@ -3,11 +3,14 @@
 mod apply;
 mod cfg;
 mod check;
-mod excerpt;
 mod explain;
 mod facts;
 mod file;
+mod fmt;
+mod function;
 mod output;
+mod patch;
+mod paths;
 mod place;
 mod replace;
 mod similar;
@@ -28,6 +31,7 @@ Examples:
   ll-analyzer check tests/                     Errors, warnings and hints for a folder
   clang -S -emit-llvm -o - a.c | ll-analyzer check -
   ll-analyzer check --llvm 19 a.ll             What LLVM 19 would reject
+  ll-analyzer check --link --deny warnings .   Also against each other, and fail on a warning
   ll-analyzer explain a.ll:12                  What can be proven about line 12, and why
   ll-analyzer similar a.ll                     Regions that are worth outlining
   ll-analyzer apply outline a.ll --diff        Preview the outlining
@@ -51,6 +55,8 @@ struct Arguments {
 enum Command {
     /// Report errors, warnings and hints
     Check(check::Arguments),
+    /// Indent and space files as LLVM prints them
+    Fmt(fmt::Arguments),
     /// Show the hover at a place: what is known there, and why
     Explain(explain::Arguments),
     /// Print what is known of each function, as JSON lines
@@ -76,6 +82,7 @@ pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     let outcome = match &arguments.command {
         Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Fmt(arguments)) => fmt::run(arguments),
         Some(Command::Explain(arguments)) => explain::run(arguments),
         Some(Command::Facts(arguments)) => facts::run(arguments),
         Some(Command::Similar(arguments)) => similar::run(arguments),

@@ -28,13 +28,13 @@ pub fn list(
     params: &lsp::CodeActionParams,
     cancel: &Cancel,
 ) -> Result<Vec<lsp::CodeActionResponse>, Cancelled> {
-    let (abilities, settings) = (session.abilities(), session.settings());
+    let (abilities, settings) = (session.abilities(), &document.settings);
     let origin =
         Origin { uri: document.uri.clone(), version: document.version, range: params.range };
+    let range = document.positions().offsets(params.range);
+    let is_complete = document.snapshot.is_warm_at(range.start);
     let mut actions = Vec::new();
-    for offered in
-        document.snapshot.code_actions(document.positions().offsets(params.range), cancel)?
-    {
+    for offered in document.snapshot.code_actions(range, cancel)? {
         let kind = kind(&offered);
         let is_under = |base: &lsp::CodeActionKind| {
             let rest = kind.strip_prefix(&base.to_string());
@@ -43,7 +43,7 @@ pub fn list(
         if params.context.only.as_ref().is_some_and(|only| !only.iter().any(is_under)) {
             continue;
         }
-        let fixed = offered.fixes.and_then(|fixed| publish::convert(document, &fixed, &settings));
+        let fixed = offered.fixes.and_then(|fixed| publish::convert(document, &fixed, settings));
         let mut action = lsp::CodeAction {
             title: offered.title,
             kind: Some(kind.into()),
@@ -64,7 +64,28 @@ pub fn list(
         }
         actions.push(action.into());
     }
+    if !is_complete && params.context.only.is_none() {
+        actions.push(unfinished_notice().into());
+    }
     Ok(actions)
+}
+
+/// An entry that does nothing. VS Code's menu would hide a disabled one.
+fn unfinished_notice() -> lsp::CodeAction {
+    lsp::CodeAction {
+        title: "The analyses are still running; their actions are not listed yet".into(),
+        kind: Some("quickfix".to_owned().into()),
+        edit: Some(lsp::WorkspaceEdit::default()),
+        ..Default::default()
+    }
+}
+
+/// Whether to wait for the analyses: the editor asks by itself, or for a kind that only they offer.
+pub fn waits_for_analyses(context: &lsp::CodeActionContext) -> bool {
+    let is_automatic = context.trigger_kind == Some(lsp::CodeActionTriggerKind::Automatic);
+    let mut kinds = context.only.iter().flatten().map(ToString::to_string);
+    is_automatic && context.diagnostics.is_empty()
+        || kinds.any(|kind| kind.starts_with("refactor") || kind.starts_with("quickfix."))
 }
 
 /// Editors find an action by this, so it stays the same when a title is reworded.

@@ -6,8 +6,10 @@ use tower_lsp_server::gen_lsp_types as lsp;
 use tower_lsp_server::jsonrpc::Result;
 
 use super::document::Document;
+use super::editing;
 use super::session::Session;
 use super::settings::{CodeLens, InlayHints};
+use crate::render::one_line;
 
 pub async fn inlay_hints(
     session: &Session,
@@ -26,16 +28,17 @@ pub async fn inlay_hints(
         return Ok(Some(Vec::new()));
     }
     session.analysed(&params.text_document.uri).await?;
+    let prose = session.abilities().prose;
     let query = move |document: &Document, cancel: &_| {
         let positions = document.positions();
         let annotations =
             document.snapshot.annotations(positions.offsets(params.range), &kinds, cancel)?;
         let hints = annotations.into_iter().map(|annotation| lsp::InlayHint {
             position: positions.position(annotation.offset),
-            label: annotation.text.into(),
+            label: one_line(&annotation.text).into(),
             kind: None,
             text_edits: None,
-            tooltip: None,
+            tooltip: Some(editing::content(document, annotation.detail, prose).into()),
             padding_left: Some(true),
             padding_right: None,
             data: None,

@@ -4,16 +4,18 @@
 //! that they stay on screen until the next analysis replaces them.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use analysis::{Code, Diagnostic, Options, Severity, Snapshot};
+use analysis::{Code, Diagnostic, Severity, Snapshot};
 use itertools::Itertools;
 use tower_lsp_server::gen_lsp_types as lsp;
 use url::Url;
 
 use super::changes::{self, Change, TooLarge};
 use super::positions::{Encoding, Positions};
-use super::settings::{Level, Settings};
+use super::settings::Settings;
+use crate::project::{Level, Project};
 
 /// A few changes, as from several cursors, are an edit each, which keeps the results for the text
 /// between them. More become one edit, because each edit takes a pass over the file's items.
@@ -26,6 +28,9 @@ pub struct Document {
     pub version: i32,
     pub snapshot: Snapshot,
     pub encoding: Encoding,
+    pub project: Arc<Project>,
+    /// The user's settings, filled in from the project's.
+    pub settings: Arc<Settings>,
     /// Where the last edit was. When diagnostics are capped, those nearest to it are kept.
     pub focus: usize,
     pub findings: Arc<Findings>,
@@ -41,19 +46,52 @@ pub struct Findings {
     pub dead: Vec<Range<usize>>,
 }
 
+/// The file that a document is, or that it is the disassembly of.
+pub fn path_of(uri: &Url) -> Option<PathBuf> {
+    match uri.scheme() {
+        "file" => uri.to_file_path().ok(),
+        "ll-analyzer-bitcode" => {
+            Url::parse(&format!("file://{}", uri.path())).ok()?.to_file_path().ok()
+        }
+        _ => None,
+    }
+}
+
 impl Document {
-    pub fn new(uri: Url, version: i32, snapshot: Snapshot, encoding: Encoding) -> Document {
-        let findings = Arc::default();
-        Document { uri, version, snapshot, encoding, focus: 0, findings, is_analysed: false }
+    pub fn new(
+        item: lsp::TextDocumentItem,
+        encoding: Encoding,
+        user: &Settings,
+        project: Arc<Project>,
+    ) -> Document {
+        let settings = Arc::new(user.within(&project));
+        Document {
+            uri: item.uri,
+            version: item.version,
+            snapshot: Snapshot::with_options(&item.text, settings.options()),
+            encoding,
+            project,
+            settings,
+            focus: 0,
+            findings: Arc::default(),
+            is_analysed: false,
+        }
     }
 
-    /// Has the document analysed again, and read again if the options are new.
-    pub fn reconfigure(&mut self, options: Options) {
+    /// Has the document analysed again if its settings are new, and says whether they are.
+    pub fn reconfigure(&mut self, user: &Settings) -> bool {
+        let settings = user.within(&self.project);
+        if settings == *self.settings {
+            return false;
+        }
+        let options = settings.options();
+        self.settings = Arc::new(settings);
         self.is_analysed = false;
         if options != self.snapshot.options() {
             self.snapshot = Snapshot::with_options(&self.snapshot.text().to_string(), options);
             self.findings = Arc::default();
         }
+        true
     }
 
     pub fn positions(&self) -> Positions<'_> {

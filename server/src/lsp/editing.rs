@@ -33,14 +33,15 @@ pub fn workspace_edit(
     lsp::WorkspaceEdit { document_changes: Some(vec![change]), ..Default::default() }
 }
 
-pub fn content(document: &Document, markup: &Markup, prose: Prose) -> lsp::MarkupContent {
+pub fn content(document: &Document, mut markup: Markup, prose: Prose) -> lsp::MarkupContent {
+    document.settings.source_map.apply_to_links(&mut markup);
     let text = document.snapshot.text();
     if prose != Prose::Plain {
         let value =
-            render::markdown(markup, text, &document.uri, prose == Prose::MarkdownWithTables);
+            render::markdown(&markup, text, &document.uri, prose == Prose::MarkdownWithTables);
         lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value }
     } else {
-        lsp::MarkupContent { kind: lsp::MarkupKind::PlainText, value: render::plain(markup, text) }
+        lsp::MarkupContent { kind: lsp::MarkupKind::PlainText, value: render::plain(&markup, text) }
     }
 }
 
@@ -52,7 +53,7 @@ pub fn completions(
     let completions = document.snapshot.completions(offset)?;
     let range = document.positions().range(&completions.range);
     let items = completions.items.into_iter().enumerate().map(|(rank, item)| {
-        let documentation = item.documentation.map(|it| content(document, &it, prose).into());
+        let documentation = item.documentation.map(|it| content(document, it, prose).into());
         lsp::CompletionItem {
             kind: Some(completion_kind(item.kind)),
             detail: item.detail,

@@ -47,6 +47,7 @@ pub fn answer(
         "function": graph.function,
         "range": positions.range(&graph.range),
         "dot": drawing.dot(),
+        "focus": format!("b{}", graph.focus),
         "blockCount": graph.blocks.len(),
         "blocks": Value::from_iter(blocks),
     })))

@@ -1,5 +1,6 @@
 //! One handler for each message of the protocol. Each takes its document before its first `await`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use analysis::{Cancel, Cancelled};
@@ -8,12 +9,13 @@ use tower_lsp_server::LanguageServer;
 use tower_lsp_server::gen_lsp_types::*;
 use tower_lsp_server::jsonrpc::Result;
 
-use super::document::Document;
+use super::document::{Document, path_of};
 use super::positions::Encoding;
 use super::session::Session;
 use super::settings::Abilities;
 use super::workers::Lane;
-use super::{actions, annotations, editing, graph, navigation, tokens};
+use super::workspace::Workspace;
+use super::{actions, annotations, editing, graph, navigation, source, tokens};
 
 pub struct Server(pub Arc<Session>);
 
@@ -40,6 +42,7 @@ fn capabilities(abilities: &Abilities) -> Value {
         "codeLensProvider": abilities.has_extension.then(|| json!({})),
         "documentFormattingProvider": true,
         "documentRangeFormattingProvider": true,
+        "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
     })
 }
 
@@ -47,6 +50,25 @@ impl Server {
     pub async fn graph(&self, params: graph::Params) -> Result<Option<Value>> {
         let uri = params.text_document.uri.clone();
         self.0.query(&uri, move |document, cancel| graph::answer(document, &params, cancel)).await
+    }
+
+    pub async fn source(
+        &self,
+        place: TextDocumentPositionParams,
+    ) -> Result<Option<Vec<source::Frame>>> {
+        self.at(place, |document, offset| Some(source::frames(document, offset))).await
+    }
+
+    pub async fn instructions(&self, place: TextDocumentPositionParams) -> Result<Vec<Location>> {
+        let open = self.0.documents();
+        self.0
+            .workers
+            .run(Lane::Request, move |cancel| source::instructions(&open, &place, cancel))
+            .await
+    }
+
+    fn workspace(&self) -> Workspace {
+        Workspace { open: self.0.documents(), index: self.0.index.clone() }
     }
 
     /// Answers a request about a position.
@@ -86,6 +108,9 @@ impl Server {
 
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        for folder in folders(&json!(params)) {
+            self.0.index.add_root(folder);
+        }
         let abilities =
             self.0.abilities.get_or_init(|| Abilities::new(&json!(params.capabilities)));
         self.0.configure(&params.initialization_options.unwrap_or_default());
@@ -98,6 +123,7 @@ impl LanguageServer for Server {
 
     async fn initialized(&self, _: InitializedParams) {
         self.fetch_settings(None);
+        tokio::spawn(self.0.clone().watch_projects());
         if self.0.abilities().registers_for_settings {
             let method = "workspace/didChangeConfiguration".to_owned();
             let registration = Registration { id: method.clone(), method, register_options: None };
@@ -113,6 +139,15 @@ impl LanguageServer for Server {
         self.fetch_settings(Some(params.settings).filter(Value::is_object));
     }
 
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        for folder in params.event.removed.iter().filter_map(|folder| path_of(&folder.uri)) {
+            self.0.index.remove_root(&folder);
+        }
+        for folder in params.event.added.iter().filter_map(|folder| path_of(&folder.uri)) {
+            self.0.index.add_root(folder);
+        }
+    }
+
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         self.0.open(params.text_document);
     }
@@ -125,6 +160,7 @@ impl LanguageServer for Server {
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         self.0.close(&params.text_document.uri);
+        self.0.index.scan_later();
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
@@ -135,7 +171,7 @@ impl LanguageServer for Server {
                 let hover =
                     document.snapshot.hover(document.positions().offset(place.position), cancel)?;
                 Ok(hover.map(|hover| Hover {
-                    contents: editing::content(document, &hover.markup, prose).into(),
+                    contents: editing::content(document, hover.markup, prose).into(),
                     range: Some(document.positions().range(&hover.range)),
                 }))
             };
@@ -154,25 +190,27 @@ impl LanguageServer for Server {
         &self,
         params: DefinitionParams,
     ) -> Result<Option<DefinitionResponse>> {
-        let open = self.0.documents();
-        self.at(params.text_document_position_params, move |document, offset| {
-            let locations = navigation::definitions(document, offset, &open);
-            (!locations.is_empty()).then(|| Definition::LocationList(locations).into())
-        })
-        .await
+        let (workspace, place) = (self.workspace(), params.text_document_position_params);
+        let query = move |document: &Document, cancel: &Cancel| {
+            let offset = document.positions().offset(place.position);
+            let locations = match source::definition(document, offset) {
+                Some(location) => vec![location],
+                None => workspace.definitions(document, offset, cancel)?,
+            };
+            Ok((!locations.is_empty()).then(|| Definition::LocationList(locations).into()))
+        };
+        self.0.query(&place.text_document.uri, query).await
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        let open = self.0.documents();
-        self.at(params.text_document_position_params, move |document, offset| {
-            Some(navigation::references(
-                document,
-                offset,
-                &open,
-                params.context.include_declaration,
-            ))
-        })
-        .await
+        let (workspace, place) = (self.workspace(), params.text_document_position_params);
+        let query = move |document: &Document, cancel: &Cancel| {
+            let offset = document.positions().offset(place.position);
+            workspace
+                .references(document, offset, params.context.include_declaration, cancel)
+                .map(Some)
+        };
+        self.0.query(&place.text_document.uri, query).await
     }
 
     async fn document_highlight(
@@ -219,8 +257,8 @@ impl LanguageServer for Server {
         &self,
         params: WorkspaceSymbolParams,
     ) -> Result<Option<WorkspaceSymbolResponse>> {
-        let open = self.0.documents();
-        let query = move |_: &Cancel| Ok(navigation::workspace_symbols(&open, &params.query));
+        let workspace = self.workspace();
+        let query = move |_: &Cancel| Ok(workspace.symbols(&params.query));
         Ok(Some(self.0.workers.run(Lane::Request, query).await?.into()))
     }
 
@@ -316,9 +354,7 @@ impl LanguageServer for Server {
         params: CodeActionParams,
     ) -> Result<Option<Vec<CodeActionResponse>>> {
         let (uri, session) = (params.text_document.uri.clone(), self.0.clone());
-        if params.context.trigger_kind == Some(CodeActionTriggerKind::Automatic)
-            && params.context.diagnostics.is_empty()
-        {
+        if actions::waits_for_analyses(&params.context) {
             session.analysed(&uri).await?;
         }
         self.0
@@ -361,4 +397,11 @@ impl LanguageServer for Server {
 fn place_of(item: CallHierarchyItem) -> TextDocumentPositionParams {
     let text_document = TextDocumentIdentifier { uri: item.uri };
     TextDocumentPositionParams { text_document, position: item.selection_range.start }
+}
+
+/// The folders of the workspace, from the parameters of `initialize`.
+fn folders(params: &Value) -> Vec<PathBuf> {
+    let listed = params["workspaceFolders"].as_array().into_iter().flatten();
+    let uris = listed.map(|folder| &folder["uri"]).chain([&params["rootUri"]]);
+    uris.filter_map(|uri| path_of(&uri.as_str()?.parse().ok()?)).collect()
 }

@@ -10,14 +10,17 @@ mod document;
 mod editing;
 mod graph;
 mod handlers;
+mod index;
 mod navigation;
 mod positions;
 mod publish;
 mod session;
 mod settings;
+mod source;
 mod tokens;
 mod transport;
 mod workers;
+mod workspace;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -25,6 +28,7 @@ use std::sync::Arc;
 use tower_lsp_server::LspService;
 
 use self::handlers::Server;
+use self::index::Index;
 use self::session::Session;
 use self::transport::Outbox;
 use self::workers::Workers;
@@ -40,11 +44,15 @@ pub fn run() -> anyhow::Result<ExitCode> {
         .thread_stack_size(crate::threads::STACK_SIZE)
         .build()?;
     let workers = Workers::new()?;
+    let index = Index::start()?;
     let (outbox, writer) = Outbox::open();
-    let (service, socket) =
-        LspService::build(|client| Server(Arc::new(Session::new(client, outbox.clone(), workers))))
-            .custom_method("ll-analyzer/cfg", Server::graph)
-            .finish();
+    let (service, socket) = LspService::build(|client| {
+        Server(Arc::new(Session::new(client, outbox.clone(), workers, index)))
+    })
+    .custom_method("ll-analyzer/cfg", Server::graph)
+    .custom_method("ll-analyzer/source", Server::source)
+    .custom_method("ll-analyzer/instructions", Server::instructions)
+    .finish();
     let was_shut_down = runtime.block_on(transport::serve(service, socket, &outbox));
     outbox.close();
     _ = writer.join();

@@ -1,50 +1,16 @@
-//! The answers that lead from one place to others: definitions, references, symbols and calls.
+//! The answers that lead from one place to others in the same file: highlights, symbols and calls.
 
 use analysis::{Calls, OutlineEntry, OutlineKind};
 use tower_lsp_server::gen_lsp_types as lsp;
 
 use super::document::Document;
+use crate::render::one_line;
 
 /// Highlights are asked for at every move of the cursor, so they look no further than this.
 const HIGHLIGHT_REACH: usize = 256 << 10;
-const MOST_WORKSPACE_SYMBOLS: usize = 1000;
 
 pub fn declaration(document: &Document, offset: usize) -> Option<lsp::Location> {
     Some(document.location(&document.snapshot.definition(offset)?))
-}
-
-/// A global that this file only declares leads to its definitions in the other open files.
-pub fn definitions(document: &Document, offset: usize, open: &[Document]) -> Vec<lsp::Location> {
-    let name = document.snapshot.link_name(offset);
-    let mut locations = Vec::new();
-    if let Some(name) = name.filter(|&name| document.snapshot.linked_definition(name).is_none()) {
-        let defined =
-            |other: &Document| Some(other.location(&other.snapshot.linked_definition(name)?));
-        locations.extend(open.iter().filter_map(defined));
-    }
-    if locations.is_empty() {
-        locations.extend(declaration(document, offset));
-    }
-    locations
-}
-
-pub fn references(
-    document: &Document,
-    offset: usize,
-    open: &[Document],
-    with_definitions: bool,
-) -> Vec<lsp::Location> {
-    let mut found = vec![(document, document.snapshot.occurrences(offset, 0..usize::MAX))];
-    if let Some(name) = document.snapshot.link_name(offset) {
-        let others = open.iter().filter(|other| other.uri != document.uri);
-        found.extend(others.map(|other| (other, other.snapshot.linked_occurrences(name))));
-    }
-    let mut locations = Vec::new();
-    for (document, occurrences) in found {
-        let wanted = occurrences.iter().filter(|found| with_definitions || !found.is_definition);
-        locations.extend(wanted.map(|found| document.location(&found.range)));
-    }
-    locations
 }
 
 pub fn highlights(document: &Document, offset: usize) -> Vec<lsp::DocumentHighlight> {
@@ -85,7 +51,7 @@ pub fn document_symbols(document: &Document, nested: bool) -> lsp::DocumentSymbo
 #[expect(deprecated, reason = "the field must be named")]
 fn nested_symbols(document: &Document, entries: Vec<OutlineEntry>) -> Vec<lsp::DocumentSymbol> {
     let symbol = |entry: OutlineEntry| lsp::DocumentSymbol {
-        name: entry.name,
+        name: one_line(&entry.name),
         detail: entry.mangled,
         kind: symbol_kind(entry.kind),
         tags: None,
@@ -104,43 +70,34 @@ fn flatten(
     symbols: &mut Vec<lsp::SymbolInformation>,
 ) {
     for entry in entries {
-        symbols.push(flat_symbol(document, entry, container));
+        let location = document.location(&entry.name_range);
+        symbols.push(symbol_information(&entry.name, entry.kind, location, container));
         flatten(document, &entry.children, Some(&entry.name), symbols);
     }
 }
 
 #[expect(deprecated, reason = "the field must be named")]
-fn flat_symbol(
-    document: &Document,
-    entry: &OutlineEntry,
+pub fn symbol_information(
+    name: &str,
+    kind: OutlineKind,
+    location: lsp::Location,
     container: Option<&str>,
 ) -> lsp::SymbolInformation {
     lsp::SymbolInformation {
         deprecated: None,
-        location: document.location(&entry.name_range),
+        location,
         base_symbol_information: lsp::BaseSymbolInformation {
-            name: entry.name.clone(),
-            kind: symbol_kind(entry.kind),
+            name: one_line(name),
+            kind: symbol_kind(kind),
             tags: None,
-            container_name: container.map(str::to_owned),
+            container_name: container.map(one_line),
         },
     }
 }
 
-/// Names that hold the query as it stands come first, since the list is capped.
-pub fn workspace_symbols(open: &[Document], query: &str) -> Vec<lsp::SymbolInformation> {
-    let mut found: Vec<_> = open
-        .iter()
-        .flat_map(|document| document.snapshot.search(query).map(move |entry| (document, entry)))
-        .collect();
-    found.sort_by_cached_key(|(_, entry)| (!entry.name.contains(query), entry.name.len()));
-    found.truncate(MOST_WORKSPACE_SYMBOLS);
-    found.iter().map(|(document, entry)| flat_symbol(document, entry, None)).collect()
-}
-
 pub fn call_item(document: &Document, entry: OutlineEntry) -> lsp::CallHierarchyItem {
     lsp::CallHierarchyItem {
-        name: entry.name,
+        name: one_line(&entry.name),
         kind: lsp::SymbolKind::Function,
         tags: None,
         detail: entry.mangled,

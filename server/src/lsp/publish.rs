@@ -15,8 +15,10 @@ use tower_lsp_server::gen_lsp_types as lsp;
 
 use super::document::{Document, Findings, MOST_PROBLEMS, nearest};
 use super::session::Session;
-use super::settings::{Level, Settings};
+use super::settings::Settings;
 use super::workers::Lane;
+use crate::project::Level;
+use crate::render::harmless;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(120);
 /// In a larger file, the other hints do not wait for the search for similar regions.
@@ -61,7 +63,7 @@ pub async fn run(session: Arc<Session>, mut versions: watch::Receiver<Document>)
 }
 
 async fn publish(session: &Session, mut document: Document, pause: Duration) {
-    let settings = session.settings();
+    let settings = document.settings.clone();
     let _progress = show_progress(session, &document);
     let snapshot = document.snapshot.clone();
     let diagnose = |lane, query: fn(&Snapshot, &Cancel) -> Diagnosed| {
@@ -140,7 +142,8 @@ pub fn convert(
         Level::Off => return None,
     };
     let related = diagnostic.related.iter().take(MOST_RELATED).map(|related| {
-        let (location, message) = (document.location(&related.range), related.message.clone());
+        let (location, message) =
+            (document.location(&related.range), harmless(&related.message).into_owned());
         lsp::DiagnosticRelatedInformation { location, message }
     });
     Some(lsp::Diagnostic {
@@ -148,7 +151,7 @@ pub fn convert(
         severity: Some(severity),
         code: Some(diagnostic.code.as_str().to_owned().into()),
         source: Some("ll-analyzer".into()),
-        message: diagnostic.message.clone().into(),
+        message: harmless(&diagnostic.message).into_owned().into(),
         tags: (diagnostic.code == Code::DeadCode).then(|| vec![lsp::DiagnosticTag::Unnecessary]),
         related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
         ..lsp::Diagnostic::default()

@@ -3,9 +3,11 @@
 //! Only the protocol's thread changes it, and never across an `await`. A query works on its own
 //! copy of a document, which is cheap.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use analysis::{Cancel, Cancelled, Code, MAX_FILE_SIZE, Snapshot};
+use analysis::{Cancel, Cancelled, Code, MAX_FILE_SIZE};
 use dashmap::DashMap;
 use itertools::Itertools;
 use serde_json::Value;
@@ -15,16 +17,23 @@ use tower_lsp_server::gen_lsp_types as lsp;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use url::Url;
 
-use super::document::Document;
+use super::document::{Document, path_of};
+use super::index::Index;
 use super::publish;
 use super::settings::{Abilities, Settings};
 use super::transport::Outbox;
 use super::workers::{Lane, Workers};
+use crate::project::{Project, Projects};
+
+/// How often `ll-analyzer.toml` is looked at. Not every editor can watch a file, and none watches
+/// above its workspace.
+const PROJECT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Session {
     pub client: Client,
     pub outbox: Outbox,
     pub workers: Workers,
+    pub index: Arc<Index>,
     pub abilities: OnceLock<Abilities>,
     settings: watch::Sender<Arc<Settings>>,
     documents: DashMap<String, watch::Sender<Document>>,
@@ -37,10 +46,14 @@ fn key(uri: &Url) -> String {
         .unwrap_or_else(|| uri.to_string())
 }
 
+fn project_of(uri: &Url, projects: &mut Projects) -> anyhow::Result<Arc<Project>> {
+    path_of(uri).map_or_else(|| Ok(Arc::default()), |path| projects.of(&path))
+}
+
 impl Session {
-    pub fn new(client: Client, outbox: Outbox, workers: Workers) -> Session {
+    pub fn new(client: Client, outbox: Outbox, workers: Workers, index: Arc<Index>) -> Session {
         let (abilities, settings, documents) = Default::default();
-        Session { client, outbox, workers, abilities, settings, documents }
+        Session { client, outbox, workers, index, abilities, settings, documents }
     }
 
     pub fn abilities(&self) -> &Abilities {
@@ -65,8 +78,12 @@ impl Session {
         if item.text.len() > MAX_FILE_SIZE {
             return self.refuse(item.uri);
         }
-        let snapshot = Snapshot::with_options(&item.text, self.settings().options());
-        let document = Document::new(item.uri, item.version, snapshot, self.abilities().encoding);
+        // `watch_projects` reports a faulty file.
+        let project = project_of(&item.uri, &mut Projects::default()).unwrap_or_default();
+        if let Some(path) = path_of(&item.uri) {
+            self.index.include(path);
+        }
+        let document = Document::new(item, self.abilities().encoding, &self.settings(), project);
         let key = key(&document.uri);
         let (sender, versions) = watch::channel(document);
         self.documents.insert(key, sender);
@@ -121,23 +138,69 @@ impl Session {
 
     /// Takes new settings, and has everything that depends on them shown again.
     pub fn configure(&self, value: &Value) {
-        let client = self.client.clone();
         let settings = match Settings::parse(value) {
             Ok(settings) if settings == *self.settings() => return,
             Ok(settings) => settings,
             Err(error) => {
-                let message = format!("ll-analyzer keeps its settings: in the new ones, {error}");
-                tokio::spawn(async move {
-                    client.show_message(lsp::MessageType::Warning, message).await
-                });
-                return;
+                return self
+                    .warn(format!("ll-analyzer keeps its settings: in the new ones, {error}"));
             }
         };
-        let options = settings.options();
-        self.settings.send_replace(Arc::new(settings));
-        for sender in &self.documents {
-            sender.send_modify(|document| document.reconfigure(options));
+        for fault in settings.unknown_codes() {
+            self.warn(format!("In the setting ll-analyzer.diagnostics.levels, {fault}"));
         }
+        for sender in &self.documents {
+            sender.send_if_modified(|document| document.reconfigure(&settings));
+        }
+        self.settings.send_replace(Arc::new(settings));
+        self.refresh_annotations();
+    }
+
+    /// Keeps each open document's project current. A fault is reported once, and the last good
+    /// settings stay until it is repaired.
+    pub async fn watch_projects(self: Arc<Self>) {
+        let mut reported = BTreeSet::new();
+        loop {
+            tokio::time::sleep(PROJECT_INTERVAL).await;
+            let uris = self.documents.iter().map(|entry| entry.borrow().uri.clone()).collect_vec();
+            let read = move |_: &Cancel| {
+                let mut projects = Projects::default();
+                Ok(uris.into_iter().map(|uri| (project_of(&uri, &mut projects), uri)).collect_vec())
+            };
+            let (mut faults, mut has_changed) = (BTreeSet::new(), false);
+            for (project, uri) in self.workers.run(Lane::Request, read).await.unwrap_or_default() {
+                match project {
+                    Ok(project) => has_changed |= self.set_project(&uri, project),
+                    Err(fault) => _ = faults.insert(format!("{fault:#}")),
+                }
+            }
+            for fault in faults.difference(&reported) {
+                self.warn(format!("ll-analyzer cannot use its settings file: {fault}"));
+            }
+            reported = faults;
+            if has_changed {
+                self.refresh_annotations();
+            }
+        }
+    }
+
+    /// Returns whether that changes the document's settings.
+    fn set_project(&self, uri: &Url, project: Arc<Project>) -> bool {
+        let Some(sender) = self.documents.get(&key(uri)) else { return false };
+        sender.send_if_modified(|document| {
+            document.project = project;
+            document.reconfigure(&self.settings())
+        })
+    }
+
+    fn warn(&self, message: String) {
+        // VS Code makes a link of `[a](b)` in a message, and this one may quote a file.
+        let (client, message) = (self.client.clone(), message.replace("](", "] ("));
+        tokio::spawn(async move { client.show_message(lsp::MessageType::Warning, message).await });
+    }
+
+    fn refresh_annotations(&self) {
+        let client = self.client.clone();
         let Abilities { refreshes_hints, refreshes_lenses, .. } = *self.abilities();
         let has_documents = !self.documents.is_empty();
         tokio::spawn(async move {

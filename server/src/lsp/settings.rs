@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use analysis::{Diagnostic, Options, Severity, Version};
+use analysis::{Code, Diagnostic, Options, Version};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::positions::Encoding;
+use crate::project::{Level, Project, SourceMap};
 
 /// The section `ll-analyzer` of the client's configuration. `docs/editors.md` lists its keys.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -16,6 +17,7 @@ pub struct Settings {
     pub diagnostics: Diagnostics,
     pub inlay_hints: InlayHints,
     pub code_lens: CodeLens,
+    pub source_map: SourceMap,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -36,16 +38,6 @@ pub struct Diagnostics {
     /// By diagnostic code.
     pub levels: HashMap<String, Level>,
     pub max_hints: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Error,
-    Warning,
-    Info,
-    Hint,
-    Off,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -89,11 +81,25 @@ impl Settings {
 
     pub fn level(&self, diagnostic: &Diagnostic) -> Level {
         let chosen = self.diagnostics.levels.get(diagnostic.code.as_str());
-        chosen.copied().unwrap_or(match diagnostic.severity {
-            Severity::Error => Level::Error,
-            Severity::Warning => Level::Warning,
-            Severity::Hint => Level::Hint,
-        })
+        chosen.copied().unwrap_or(diagnostic.severity.into())
+    }
+
+    /// What is wrong with each key of `diagnostics.levels` that is no code.
+    pub fn unknown_codes(&self) -> impl Iterator<Item = String> {
+        self.diagnostics.levels.keys().filter_map(|word| Code::named(word).err())
+    }
+
+    /// The settings for a file of a project, which fills in what the user has left alone.
+    pub fn within(&self, project: &Project) -> Settings {
+        let mut settings = self.clone();
+        settings.llvm.version = self.llvm.version.or(project.llvm);
+        for (code, level) in &project.levels {
+            settings.diagnostics.levels.entry(code.as_str().to_owned()).or_insert(*level);
+        }
+        for (from, to) in &project.source_map.0 {
+            settings.source_map.0.entry(from.clone()).or_insert_with(|| to.clone());
+        }
+        settings
     }
 }
 

@@ -3,6 +3,12 @@
 mod analyses;
 mod apply;
 mod check;
+mod fmt;
+mod formats;
+mod link;
+#[cfg(unix)]
+mod names;
+mod project;
 #[cfg(unix)]
 mod write;
 
@@ -34,6 +40,17 @@ fn run_in(folder: &Path, arguments: &str, input: &[u8]) -> Outcome {
 /// Runs in the checkout.
 fn run(arguments: &str, input: &str) -> Outcome {
     run_in(testkit::root(), arguments, input.as_bytes())
+}
+
+/// A temporary folder with some files.
+fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    folder
 }
 
 fn json_lines(outcome: &Outcome) -> Vec<serde_json::Value> {

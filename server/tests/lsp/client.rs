@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -49,8 +50,19 @@ impl Client {
     }
 
     /// `capabilities` are added to the one that asks for `ll-analyzer/status`.
-    pub fn with(mut capabilities: Value) -> Client {
+    pub fn with(capabilities: Value) -> Client {
+        Client::launch(capabilities, None)
+    }
+
+    /// The folder is also the home of rustup.
+    pub fn in_workspace(folder: &Path) -> Client {
+        Client::launch(json!({}), Some(folder))
+    }
+
+    fn launch(mut capabilities: Value, folder: Option<&Path>) -> Client {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ll-analyzer"));
+        command.envs(folder.map(|folder| ("RUSTUP_HOME", folder)));
+        let root = folder.map(|folder| url::Url::from_file_path(folder).unwrap());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
         let (sender, messages) = channel();
@@ -68,7 +80,7 @@ impl Client {
             last_id: 0,
         };
         capabilities["experimental"] = json!({ "llAnalyzer": true });
-        let params = json!({ "processId": null, "rootUri": null, "capabilities": capabilities });
+        let params = json!({ "processId": null, "rootUri": root, "capabilities": capabilities });
         client.capabilities = client.request("initialize", params)["capabilities"].take();
         client.notify("initialized", json!({}));
         client

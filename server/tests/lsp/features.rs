@@ -236,3 +236,38 @@ fn a_large_graph_is_cut_to_the_blocks_around_the_cursor() {
     assert_eq!(names, ["%b499", "%b500", "%b501"]);
     assert_eq!(graph["blockCount"], 1001);
 }
+
+#[test]
+fn a_mistyped_code_is_reported_and_the_other_levels_apply() {
+    let mut client = Client::start();
+    client.open(URI, DEAD);
+    client.diagnostics(1);
+    let settings =
+        json!({ "diagnostics": { "levels": { "dead-cod": "off", "dead-code": "error" } } });
+    client.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
+    let shown = client.wait(|message| message["method"] == "window/showMessage");
+    assert!(shown["params"]["message"].as_str().unwrap().ends_with("did you mean `dead-code`?"));
+    assert_eq!(client.diagnostics(1)[0]["severity"], 1);
+}
+
+#[test]
+fn control_and_direction_characters_reach_no_hover_or_message() {
+    let mut client =
+        Client::with(json!({ "textDocument": { "hover": { "contentFormat": ["markdown"] } } }));
+    client.open(URI, "@\"a\u{202e}\" = global [1 x i8] c\"\u{1b}\"\n@b = global ptr @\"a\u{202e}\"\n@c = global ptr @\"\u{202e}\"");
+    let hover = client.request("textDocument/hover", at(1, 18))["contents"]["value"].take();
+    for text in [&hover, &client.diagnostics(1)[0]["message"]].map(|it| it.as_str().unwrap()) {
+        assert!(text.contains('\u{fffd}') && !text.contains(['\u{202e}', '\u{1b}']), "{text}");
+    }
+}
+
+#[test]
+fn a_menu_without_the_analyses_says_so() {
+    let functions: String =
+        (0..25_000).map(|index| DEAD.replace("@f", &format!("@f{index}"))).collect();
+    let mut client = Client::start();
+    client.open(URI, &functions);
+    let params = json!({ "textDocument": { "uri": URI }, "range": range(1, 3, 3), "context": { "diagnostics": [] } });
+    let first = client.request("textDocument/codeAction", params)[0]["title"].take();
+    assert!(first.as_str().unwrap().contains("still running"), "{first}");
+}

@@ -13,7 +13,7 @@ use crate::ide::target::{block_at, body_of};
 use crate::ir::{
     Attr, BlockId, Body, Form, Intrinsic, ItemId, Module, Opcode, Positions, Type, Value,
 };
-use crate::source::{ItemKind, Name, Releases, Symbol};
+use crate::source::{ItemKind, Name, Releases, Symbol, Tokens};
 
 const MOST_ITEMS: usize = 300;
 
@@ -40,7 +40,9 @@ impl<'a> Offers<'a> {
         Offers { unit, item, offset, typed, items: Vec::new(), is_partial: false }
     }
 
-    pub fn finish(self) -> (Vec<Completion>, bool) {
+    /// What is typed in full comes first, so that accepting the first item changes nothing.
+    pub fn finish(mut self) -> (Vec<Completion>, bool) {
+        self.items.sort_by_key(|item| item.filter.as_ref().unwrap_or(&item.text) != self.typed);
         (self.items, self.is_partial)
     }
 
@@ -68,7 +70,7 @@ impl<'a> Offers<'a> {
             return None;
         }
         self.is_partial |= self.items.len() >= MOST_ITEMS;
-        if self.items.len() >= MOST_ITEMS {
+        if self.items.len() >= MOST_ITEMS && text != self.typed {
             return None;
         }
         self.items.push(Completion { text, filter: None, kind, detail: None, documentation: None });
@@ -115,9 +117,10 @@ impl<'a> Offers<'a> {
         let module = self.module();
         let definitions =
             module.items_of(defined_by).flat_map(|item| &module.item(item).definitions);
+        let typed = Tokens::new(self.typed).next().and_then(|token| token.symbol());
         for definition in definitions {
-            if self.is_partial {
-                return;
+            if self.is_partial && Some(definition.symbol) != typed {
+                continue;
             }
             if let (Some(item), Symbol::Global(name)) =
                 (self.add(kind, definition.symbol), definition.symbol)

@@ -1,13 +1,15 @@
-//! The analyses' part of a hover: a row for each fact, with its state and its reasons.
+//! The analyses' part of a hover: the facts at a position, with their reasons.
 
 mod flow;
+mod summary;
 
+pub(super) use self::summary::summarise;
 use super::target::{Cursor, Target};
-use super::{Markup, Text, wording};
+use super::{Markup, wording};
 use crate::attributor::Context;
 use crate::cancel::{Cancel, Cancelled};
-use crate::ide::wording::{Explanation, Position, Status};
-use crate::ir::{ItemId, Module, Value};
+use crate::ide::wording::Position;
+use crate::ir::{ItemId, Value};
 use crate::source::Symbol;
 
 pub(super) fn explain(cursor: &Cursor<'_>, cancel: &Cancel) -> Result<Markup, Cancelled> {
@@ -23,12 +25,15 @@ pub(super) fn explain(cursor: &Cursor<'_>, cancel: &Cancel) -> Result<Markup, Ca
             None => {}
         }
     } else {
-        markup.paragraph("The analyses are still running.");
+        markup.paragraph("The analyses are still running, so what they prove is left out.");
     }
     if let Some((body, facts)) =
         unit.verified.flow(item).filter(|(body, _)| !body.has_unknown_edges)
     {
-        flow::add_rows(&mut markup, body, facts, position, module.range_of(item).start);
+        // A table of their own, since the facts' rows have one cell.
+        let mut table = Markup::default();
+        flow::add_rows(&mut table, body, facts, position, module.range_of(item).start);
+        markup.section(table);
     }
     Ok(markup)
 }
@@ -70,25 +75,5 @@ fn add_rows(markup: &mut Markup, context: &Context<'_>, position: Position) {
         wording::attributes::explain(context, position),
         wording::parallel::explain(context, position),
     ];
-    for row in rows.into_iter().flatten() {
-        markup.row(cells(context.function.module, row));
-    }
-}
-
-pub(super) fn cells(module: &Module, row: Explanation) -> [Text; 3] {
-    let status = match row.status {
-        Status::Written => "written",
-        Status::Known => "known",
-        Status::Holds => "holds",
-        Status::NotProven => "not proven",
-    };
-    let reason = row.steps.into_iter().fold(Text::new(), |text, step| match step.place {
-        Some((item, span)) => text
-            .prose(&step.text)
-            .plain(" (")
-            .line(span.in_file(module.range_of(item).start).start)
-            .plain(")"),
-        None => text.prose(&step.text),
-    });
-    [Text::new().strong(row.attribute), Text::new().plain(status), reason]
+    markup.parts.extend(summarise(context.function.module, rows.concat()).parts);
 }

@@ -11,10 +11,12 @@ use std::ops::Range;
 use self::excerpt::{quote, shorten};
 use super::explain::explain;
 use super::similar;
+use super::snapshot::Unit;
 use super::target::{Cursor, Target};
 use super::{Markup, Snapshot, Text, debug_info};
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{Entity, Value};
+use crate::lit;
 use crate::source::{TokenKind, Tokens};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +32,7 @@ impl Snapshot {
         let Some(cursor) = self.cursor(offset) else { return Ok(None) };
         let mut markup = describe(&cursor).unwrap_or_default();
         markup.section(explain(&cursor, cancel)?);
+        markup.section(background(&cursor).unwrap_or_default());
         if let Some(instruction) = cursor.body().zip(cursor.instruction).map(|(body, id)| &body[id])
         {
             markup.section(similar::explain(
@@ -38,6 +41,9 @@ impl Snapshot {
                 instruction.opcode_span,
                 cancel,
             )?);
+            if is_still_searched(cursor.unit) {
+                markup.paragraph("The search for similar regions has not finished.");
+            }
         }
         Ok((!markup.is_empty()).then(|| Hover { range: cursor.range(), markup }))
     }
@@ -57,15 +63,19 @@ impl Snapshot {
     }
 }
 
+/// Whether the analyses can answer but the search, which a test file never gets, cannot yet.
+fn is_still_searched(unit: &Unit) -> bool {
+    let is_waiting = unit.is_warm() && !unit.is_small() && !unit.similarity.is_finished();
+    is_waiting && !lit::is_test(unit.module().source())
+}
+
 fn describe(cursor: &Cursor) -> Option<Markup> {
     match cursor.target {
         Target::Value(value) => describe_value(cursor, value),
         Target::Block(_) | Target::BlockOf(..) => None,
         Target::Instruction(id) => {
             let body = cursor.body()?;
-            let mut markup = types::selection(cursor.module(), body, &body[id]).unwrap_or_default();
-            markup.section(words::describe(cursor).unwrap_or_default());
-            Some(markup)
+            types::selection(cursor.module(), body, &body[id])
         }
         Target::Symbol(symbol) => symbols::describe(cursor, symbol),
         Target::Word => words::describe(cursor).or_else(|| types::describe_written(cursor)),
@@ -74,6 +84,23 @@ fn describe(cursor: &Cursor) -> Option<Markup> {
             Entity::DataLayout(layout) => Some(data_layout::describe(&layout.value)),
             _ => None,
         },
+    }
+}
+
+/// What would push the facts out of sight: an inlined-at chain, and what an opcode means.
+fn background(cursor: &Cursor) -> Option<Markup> {
+    let (module, body) = (cursor.module(), cursor.body()?);
+    match cursor.target {
+        Target::Value(value) => Some(debug_info::describe_value(module, body, value)),
+        Target::Instruction(id) => {
+            let location = debug_info::location(module, &body[id]);
+            let mut markup = words::describe(cursor).unwrap_or_default();
+            markup.section(
+                location.map(|it| debug_info::describe_node(module, it)).unwrap_or_default(),
+            );
+            Some(markup)
+        }
+        _ => None,
     }
 }
 
@@ -101,6 +128,5 @@ fn describe_value(cursor: &Cursor, value: Value) -> Option<Markup> {
     if let Some(instruction) = body.definition(value) {
         markup.parts.extend(types::selection(module, body, instruction).unwrap_or_default().parts);
     }
-    markup.parts.extend(debug_info::describe_value(module, body, value).parts);
     Some(markup)
 }

@@ -70,9 +70,15 @@ fn termination(context: &Context<'_>, verdict: &Verdict) -> Explanation {
     row
 }
 
+/// A bound of ten digits or more comes from the counter's width, and tells the reader nothing.
+pub fn is_telling_bound(decimal: &str) -> bool {
+    decimal.len() < 10
+}
+
 fn trip_count(body: &Body, verdict: &Verdict) -> Option<Explanation> {
     let times = |count: &IBig| format!("{count} time{}", if count.is_one() { "" } else { "s" });
-    let how_often = match (&verdict.trips, &verdict.max_trips) {
+    let most = verdict.max_trips.as_ref().filter(|most| is_telling_bound(&most.to_string()));
+    let how_often = match (&verdict.trips, most) {
         (Some(TripCount::Constant(count)), _) => times(count),
         (Some(exact), Some(most)) => {
             format!("`{}` times, at most {most}", formulas::trip_count(body, exact))

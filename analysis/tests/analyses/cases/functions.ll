@@ -6,32 +6,32 @@ declare void @exit(i32) noreturn nounwind
 declare i32 @personality(...)
 
 define i32 @leaf(i32 %x) {
-  ; says AANoUnwind known ; says AAWillReturn known ; says AANoRecurse known ; says memory(none)
+  ; proves AANoUnwind ; proves AAWillReturn ; proves AANoRecurse ; says memory(none)
   %v = load i32, ptr @c
   %r = add i32 %x, %v
   ret i32 %r
 }
 
 define void @calls_unknown() {
-  ; says AANoUnwind not proven calls `@unknown` (line 17), which is only declared, without `nounwind`
+  ; doubts AANoUnwind calls `@unknown` (line 17), which is only declared, and does not promise it
   call void @unknown()
   ret void
 }
 
 define void @two_calls_away() {
-  ; says AANoFree not proven calls `@calls_unknown` (line 23), which calls `@unknown` (line 17)
+  ; doubts AANoFree calls `@calls_unknown` (line 23), which calls `@unknown` (line 17)
   call void @calls_unknown()
   ret void
 }
 
-define void @calls_quiet() { ; says AANoRecurse known ; says AANoSync known ; says AAWillReturn known
+define void @calls_quiet() { ; proves AANoRecurse ; proves AANoSync ; proves AAWillReturn
   call void @quiet()
   ret void
 }
 
 ; Optimism proves `nounwind` of a cycle, and must not prove that it ends.
 define i1 @even(i32 %n) {
-  ; says AANoUnwind holds ; says `@odd` ; says AAWillReturn not proven ; says AANoRecurse not proven
+  ; proves AANoUnwind ; says confirmed at the fixpoint ; says `@odd` ; doubts AAWillReturn ; doubts AANoRecurse
   %zero = icmp eq i32 %n, 0
   br i1 %zero, label %yes, label %more
 yes:
@@ -47,22 +47,22 @@ define i1 @odd(i32 %n) {
   ret i1 %r
 }
 
-define void @ping() { ; says AANoReturn holds
+define void @ping() { ; proves AANoReturn ; says confirmed at the fixpoint
   call void @pong()
   unreachable
 }
 
-define void @pong() { ; says AANoUnwind not proven calls `@unknown`
+define void @pong() { ; doubts AANoUnwind calls `@unknown`
   call void @unknown()
   call void @ping()
   unreachable
 }
 
-define linkonce_odr void @replaceable() { ; says AANoUnwind known ; says linker may replace
+define linkonce_odr void @replaceable() { ; proves AANoUnwind ; says linker may replace
   ret void
 }
 
-define void @calls_replaceable() { ; says AANoUnwind not proven ; says whose body the linker may replace
+define void @calls_replaceable() { ; doubts AANoUnwind ; says whose body the linker may replace
   call void @replaceable()
   ret void
 }
@@ -71,22 +71,22 @@ define void @bare() naked { ; says opaque
   unreachable
 }
 
-define void @calls_bare() { ; says AANoReturn not proven
+define void @calls_bare() { ; omits AANoReturn
   call void @bare()
   ret void
 }
 
-define void @volatile_store(ptr %p) { ; says AAWillReturn not proven ; says AANoSync not proven
+define void @volatile_store(ptr %p) { ; doubts AAWillReturn ; doubts AANoSync
   store volatile i32 0, ptr %p
   ret void
 }
 
-define void @plain_store(ptr %p) { ; says AAWillReturn known ; says memory(argmem: write)
+define void @plain_store(ptr %p) { ; proves AAWillReturn ; says memory(argmem: write)
   store i32 0, ptr %p
   ret void
 }
 
-define i32 @acquires(ptr %p) { ; says AANoSync not proven
+define i32 @acquires(ptr %p) { ; doubts AANoSync
   %v = load atomic i32, ptr %p acquire, align 4
   ret i32 %v
 }
@@ -96,7 +96,7 @@ define i32 @reads_global() { ; says only reads memory ; omits memory(none)
   ret i32 %v
 }
 
-define void @catches_all() personality ptr @personality { ; says AANoUnwind known
+define void @catches_all() personality ptr @personality { ; proves AANoUnwind
   invoke void @unknown() to label %done unwind label %pad
 pad:
   %e = landingpad { ptr, i32 } catch ptr null
@@ -105,7 +105,7 @@ done:
   ret void
 }
 
-define void @catches_one() personality ptr @personality { ; says AANoUnwind not proven
+define void @catches_one() personality ptr @personality { ; doubts AANoUnwind
   invoke void @unknown() to label %done unwind label %pad
 pad:
   %e = landingpad { ptr, i32 } catch ptr @g
@@ -116,17 +116,17 @@ done:
 
 ; Unwinding is a way of coming back.
 declare void @throws() willreturn
-define void @only_unwinds() { ; says AAWillReturn known ; says AANoReturn known
+define void @only_unwinds() { ; proves AAWillReturn ; proves AANoReturn
   call void @throws()
   unreachable
 }
 
-define void @exits() { ; says AAWillReturn not proven ; says AANoReturn known
+define void @exits() { ; doubts AAWillReturn ; proves AANoReturn
   call void @exit(i32 1)
   unreachable
 }
 
-define internal void @below_a_root() { ; says AANoRecurse known
+define internal void @below_a_root() { ; proves AANoRecurse
   call void @unknown()
   ret void
 }
@@ -136,12 +136,12 @@ define void @root() norecurse {
   ret void
 }
 
-define void @clears(ptr %p) { ; says AANoSync known ; says AAWillReturn known
+define void @clears(ptr %p) { ; proves AANoSync ; proves AAWillReturn
   call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 false)
   ret void
 }
 
-define void @clears_a_device(ptr %p) { ; says AANoSync not proven ; says AAWillReturn not proven
+define void @clears_a_device(ptr %p) { ; doubts AANoSync ; doubts AAWillReturn
   call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 true)
   ret void
 }

@@ -6,7 +6,7 @@ define internal i32 @sealed(i32 %x) noipa { ; hint newer-syntax
   ret i32 3
 }
 
-define i32 @calls_sealed() { ; says AANoUnwind not proven
+define i32 @calls_sealed() { ; doubts AANoUnwind
   %r = call i32 @sealed(i32 7) ; omits is 3
   ret i32 %r
 }

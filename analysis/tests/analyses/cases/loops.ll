@@ -1,7 +1,7 @@
 declare i1 @flip() nounwind willreturn
 declare i32 @number() nounwind willreturn
 
-define void @counted() { ; says AAWillReturn known
+define void @counted() { ; proves AAWillReturn
 entry:
   br label %loop
 loop: ; says never-endless ; says the header runs 34 times
@@ -194,7 +194,7 @@ define void @caller() {
   ret void
 }
 
-define void @too_narrow() { ; says AANoReturn known
+define void @too_narrow() { ; proves AANoReturn
 entry:
   br label %loop
 loop: ; warning endless-loop ; says always-endless
@@ -207,7 +207,7 @@ done: ; hint dead-code
   ret void
 }
 
-define void @wrong_parity() { ; says AANoReturn known
+define void @wrong_parity() { ; proves AANoReturn
 entry:
   br label %loop
 loop: ; warning endless-loop ; says odd
@@ -219,7 +219,7 @@ done: ; hint dead-code
   ret void
 }
 
-define void @irreducible(i1 %c) { ; says AAWillReturn not proven has an irreducible cycle
+define void @irreducible(i1 %c) { ; doubts AAWillReturn has an irreducible cycle
   br i1 %c, label %a, label %b
 a: ; says irreducible
   br label %b

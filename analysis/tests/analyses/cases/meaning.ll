@@ -70,7 +70,7 @@ define i1024 @widest(i1024 %x) {
 define void @too_wide() {
 entry:
   br label %loop
-loop: ; says AALoop not proven ; omits Trip count
+loop: ; says Loop: unknown ; omits Trip count
   %i = phi i1025 [ 0, %entry ], [ %next, %loop ]
   %next = add i1025 %i, 3 ; omits AAValueConstantRange
   %more = icmp ne i1025 %next, -5
@@ -80,25 +80,25 @@ exit:
 }
 
 define void @volatile_matrix(ptr %p) {
-  ; says AANoSync not proven makes a volatile access ; says AAWillReturn known
+  ; doubts AANoSync makes a volatile access ; proves AAWillReturn
   %v = call <4 x i32> @llvm.matrix.column.major.load.v4i32.i64(ptr %p, i64 2, i1 true, i32 2, i32 2)
   ret void
 }
 
 define void @plain_matrix(ptr %p) {
-  ; says AANoSync known
+  ; proves AANoSync
   %v = call <4 x i32> @llvm.matrix.column.major.load.v4i32.i64(ptr %p, i64 2, i1 false, i32 2, i32 2) ; hint dead-code
   ret void
 }
 
 define void @volatile_pattern(ptr %p) {
-  ; says AAWillReturn not proven makes a volatile store
+  ; doubts AAWillReturn makes a volatile store
   call void @llvm.experimental.memset.pattern.p0.i32.i64(ptr %p, i32 1, i64 4, i1 true)
   ret void
 }
 
 define void @volatile_buffer(ptr addrspace(8) %p) {
-  ; says AANoSync not proven makes a volatile access
+  ; doubts AANoSync makes a volatile access
   %v = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %p, i32 0, i32 0, i32 -2147483648)
   ret void
 }
@@ -106,7 +106,7 @@ define void @volatile_buffer(ptr addrspace(8) %p) {
 define void @volatile_in_loop(ptr noalias %p, ptr noalias %q) {
 entry:
   br label %loop
-loop: ; says Parallelism not proven ; says is volatile
+loop: ; says Parallelism: unknown ; says is volatile
   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
   %v = call <4 x i32> @llvm.matrix.column.major.load.v4i32.i64(ptr %p, i64 2, i1 true, i32 2, i32 2)
   %slot = getelementptr inbounds <4 x i32>, ptr %q, i64 %i
@@ -143,7 +143,7 @@ define i32 @polls(ptr %flag) {
 }
 
 define void @spins_on_atomic(ptr %flag) mustprogress {
-  ; says AAWillReturn not proven
+  ; doubts AAWillReturn
   br label %spin
 spin:
   %f = load atomic i32, ptr %flag unordered, align 4
@@ -154,7 +154,7 @@ exit:
 }
 
 define void @spins_on_callee(ptr %flag) mustprogress {
-  ; says AAWillReturn not proven
+  ; doubts AAWillReturn
   br label %spin
 spin:
   %f = call i32 @polls(ptr %flag)
@@ -165,7 +165,7 @@ exit:
 }
 
 define void @spins_on_plain_load(ptr %flag) mustprogress {
-  ; says AAWillReturn known
+  ; proves AAWillReturn
   br label %spin
 spin:
   %f = load i32, ptr %flag
@@ -176,13 +176,13 @@ exit:
 }
 
 define i32 @callee_may_spin(ptr %p) mustprogress {
-  ; says AAWillReturn not proven
+  ; doubts AAWillReturn
   %v = call i32 @peek(ptr %p)
   ret i32 %v
 }
 
 define i32 @callee_may_not_spin(ptr %p) mustprogress {
-  ; says AAWillReturn known
+  ; proves AAWillReturn
   %v = call i32 @peek_in_time(ptr %p)
   ret i32 %v
 }
@@ -218,7 +218,7 @@ entry:
   %low = and i64 %n, 1
   %odd = icmp ne i64 %low, 0
   br label %loop
-loop: ; says Parallelism not proven
+loop: ; says Parallelism: unknown
   %i = phi i64 [ 0, %entry ], [ %next, %latch ]
   br i1 %odd, label %write, label %latch
 write:

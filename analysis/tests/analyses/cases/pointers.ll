@@ -5,8 +5,8 @@ declare void @unknown()
 declare void @take(ptr)
 
 define i32 @reads(ptr %p) {
-  ; %p says AANoCapture known ; %p says `readonly` ; %p says AANonNull known ; %p says `align 4`
-  ; %p says `dereferenceable(4)` ; %p says AANoUndef known
+  ; %p proves AANoCapture ; %p says `readonly` ; %p proves AANonNull ; %p says `align 4`
+  ; %p says `dereferenceable(4)` ; %p proves AANoUndef
   %v = load i32, ptr %p, align 4
   ret i32 %v
 }
@@ -22,12 +22,12 @@ define i32 @null_is_valid(ptr %p) null_pointer_is_valid { ; %p omits AANonNull
   ret i32 %v
 }
 
-define i32 @reads_volatile(ptr %p) { ; %p omits AANonNull ; %p says AANoCapture not proven
+define i32 @reads_volatile(ptr %p) { ; %p omits AANonNull ; %p doubts AANoCapture
   %v = load volatile i32, ptr %p
   ret i32 %v
 }
 
-define void @keeps(ptr %p) { ; %p says AANoCapture not proven the function stores it in memory
+define void @keeps(ptr %p) { ; %p doubts AANoCapture the function stores it in memory
   store ptr %p, ptr @slot
   ret void
 }
@@ -42,7 +42,7 @@ define ptr @same(ptr %p) { ; says always returns `%p` ; %p says only by being re
   ret ptr %p
 }
 
-define void @through_a_result(ptr %p) { ; %p says AANoCapture not proven
+define void @through_a_result(ptr %p) { ; %p doubts AANoCapture
   %q = call ptr @same(ptr %p)
   call void @take(ptr %q)
   ret void
@@ -56,7 +56,7 @@ define ptr @entry() { ; says the result is `nonnull` ; says the result is `align
   ret ptr getelementptr inbounds (i8, ptr @table, i64 8)
 }
 
-define ptr @weak_entry() { ; says AANonNull not proven
+define ptr @weak_entry() { ; doubts AANonNull
   ret ptr @maybe
 }
 
@@ -83,12 +83,12 @@ define void @passes() {
   ret void
 }
 
-define i32 @defined(i32 noundef %x) { ; says the result is `noundef`
+define i32 @defined(i32 noundef %x) { ; proves AANoUndef
   %r = add i32 %x, 1
   ret i32 %r
 }
 
-define i32 @may_be_poison(i32 noundef %x) { ; says AANoUndef not proven
+define i32 @may_be_poison(i32 noundef %x) { ; doubts AANoUndef
   %r = add nsw i32 %x, 1
   ret i32 %r
 }
@@ -106,15 +106,15 @@ define void @fills_with_a_bundle(ptr %p) { ; %p omits `writeonly`
 }
 
 ; In the way that clang keeps a reference, the load is poison if the caller breaks the promise.
-define ptr @reference(ptr noundef %p) { ; says memory(none) ; omits AANoUndef known
-  ; %p says AANoUndef written
+define ptr @reference(ptr noundef %p) { ; says memory(none) ; never-proves AANoUndef
+  ; %p says Written: `noundef`
   %slot = alloca ptr
   store ptr %p, ptr %slot
   %again = load ptr, ptr %slot, !nonnull !{} ; omits AANoUndef
   ret ptr %again
 }
 
-define i32 @reads_reference(ptr %p) { ; says memory(argmem: read) ; %p says AANoCapture known
+define i32 @reads_reference(ptr %p) { ; says memory(argmem: read) ; %p proves AANoCapture
   %slot = alloca ptr
   store ptr %p, ptr %slot
   %again = load ptr, ptr %slot, !nonnull !{}

@@ -12,7 +12,7 @@ declare i32 @omp_get_thread_num()
 define void @inner_may_spin(ptr %out, i64 %stuck) {
 entry:
   br label %outer
-outer: ; says Parallelism not proven unknown: its inner loop `%inner`
+outer: ; says Parallelism: unknown: its inner loop `%inner`
   %i = phi i64 [ 0, %entry ], [ %next, %latch ]
   br label %inner
 inner:

@@ -35,15 +35,13 @@ pub fn proven<A: Any>(
 }
 
 /// What the blockers of one attribute are worded with.
-pub struct Trace<'w> {
+pub struct Trace {
     pub attribute: &'static str,
-    /// What a declaration at the end of a chain lacks, such as "`nounwind`".
-    pub wanted: &'w str,
     /// What a value that is returned "may not be".
     pub adjective: &'static str,
 }
 
-impl Trace<'_> {
+impl Trace {
     /// The row that names a blocker, and follows it through calls while `next` finds one in the callee.
     pub fn follow<'a>(
         &self,
@@ -68,7 +66,7 @@ impl Trace<'_> {
                 break Some(", which is recursive".to_owned());
             }
             let Some(callee) = context.of(name).filter(Context::is_exact) else {
-                break Some(self.why_opaque(context, name));
+                break Some(why_opaque(context, name).to_owned());
             };
             let Some(found) = next(&callee) else { break None };
             (blocker, callee_context) = (found, Some(callee));
@@ -130,22 +128,18 @@ impl Trace<'_> {
         };
         phrase.to_owned()
     }
+}
 
-    fn why_opaque(&self, context: &Context<'_>, name: Name) -> String {
-        let (module, wanted) = (context.function.module, self.wanted);
-        match module.function(name).filter(|callee| callee.body.is_some()) {
-            None if Intrinsic::is_reserved(name.as_str()) => {
-                format!(", an intrinsic without {wanted}")
-            }
-            None => format!(", which is only declared, without {wanted}"),
-            Some(callee) if module.is_replaceable(callee) => {
-                ", whose body the linker may replace".to_owned()
-            }
-            Some(callee) if module.attributes(&callee.attributes).has(Attr::NoIpa) => {
-                ", which is `noipa`".to_owned()
-            }
-            Some(_) => ", whose body has an error or is opaque".to_owned(),
+fn why_opaque(context: &Context<'_>, name: Name) -> &'static str {
+    let module = context.function.module;
+    match module.function(name).filter(|callee| callee.body.is_some()) {
+        None if Intrinsic::is_reserved(name.as_str()) => ", an intrinsic that does not promise it",
+        None => ", which is only declared, and does not promise it",
+        Some(callee) if module.is_replaceable(callee) => ", whose body the linker may replace",
+        Some(callee) if module.attributes(&callee.attributes).has(Attr::NoIpa) => {
+            ", which is `noipa`"
         }
+        Some(_) => ", whose body has an error or is opaque",
     }
 }
 

@@ -38,7 +38,7 @@ pub fn finding(context: &Context<'_>, dead: &DeadCode) -> Finding {
 
 pub fn explain(context: &Context<'_>, position: Position) -> Vec<Explanation> {
     let row = match position {
-        Position::Function => Some(of_function(context)),
+        Position::Function => of_function(context),
         Position::Block(block) => of_block(context, block, "never runs: "),
         Position::Instruction(id)
         | Position::Value { value: Value::Instruction(id), user: None } => {
@@ -84,21 +84,21 @@ fn of_argument(context: &Context<'_>, argument: Value) -> Option<Explanation> {
     Some(known("no live code uses this argument"))
 }
 
-fn of_function(context: &Context<'_>) -> Explanation {
+fn of_function(context: &Context<'_>) -> Option<Explanation> {
     let (function, exploration) = (context.function, context.get::<Exploration>());
     if exploration.is_dead {
-        return known("never called: it has local linkage, and no live code uses it");
+        return Some(known("never called: it has local linkage, and no live code uses it"));
     }
     let blocks = &function.body.blocks;
     let dead: Vec<BlockId> = blocks.keys().filter(|&it| !exploration.is_block_live(it)).collect();
     let lead = format!("{} of {} blocks dead: ", dead.len(), blocks.len());
-    let mut row = (dead.first().and_then(|&first| of_block(context, first, &lead)))
-        .unwrap_or_else(|| Explanation::new(NAME, Status::NotProven, "every block can be reached"));
+    let mut row = dead.first().and_then(|&first| of_block(context, first, &lead));
+    let mut add = |text: &str| {
+        row = Some(row.take().map_or_else(|| known(text), |row| row.then(format!("; {text}"))));
+    };
     let unused = context.get::<IsDead>().unused.len();
     if unused > 0 {
-        row = row
-            .then(format!("; {unused} unused instruction{}", if unused == 1 { "" } else { "s" }));
-        row.status = Status::Known;
+        add(&format!("{unused} unused instruction{}", if unused == 1 { "" } else { "s" }));
     }
     let is_ignored = |(caller, calls): (Context<'_>, Vec<InstId>)| {
         calls.iter().all(|&call| caller.function.users(call.into()).is_empty())
@@ -107,8 +107,7 @@ fn of_function(context: &Context<'_>) -> Explanation {
         && context.is_closed()
         && context.call_sites().all(is_ignored)
     {
-        row = row.then("; no caller uses its result");
-        row.status = Status::Known;
+        add("no caller uses its result");
     }
     row
 }

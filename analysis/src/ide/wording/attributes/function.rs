@@ -68,7 +68,7 @@ fn row<P: FunctionProperty>(
         return Some(Explanation::new(words.name, Status::Written, spelling));
     }
     if let Some(blocker) = blocker {
-        let trace = Trace { attribute: words.name, wanted: &spelling, adjective: "" };
+        let trace = Trace { attribute: words.name, adjective: "" };
         return Some(trace.follow(context, blocker, |callee| callee.get::<Holds<P>>().blocker));
     }
     let Words { name, reason, basis } = words;

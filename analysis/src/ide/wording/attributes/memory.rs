@@ -58,6 +58,6 @@ fn blocked(
         let is_call = opcode.is_call() || opcode == Opcode::Broken;
         Some(if is_call { Blocker::call(id) } else { Blocker::At(id, cause) })
     };
-    let trace = Trace { attribute, wanted: "such a `memory` limit", adjective: "" };
+    let trace = Trace { attribute, adjective: "" };
     Some(trace.follow(context, blame(context, state)?, |callee| blame(callee, callee.get())))
 }

@@ -2,7 +2,7 @@
 
 use super::blocker::{Trace, proven};
 use crate::attributor::{Blocker, Context, NoCapture, PointerUses, access_attribute};
-use crate::ide::wording::{Explanation, Position, Status, Step};
+use crate::ide::wording::{Explanation, Position, Status};
 use crate::ir::{ArgumentId, AttributeSet, Captures, Opcode, Value};
 
 const CAPTURE: &str = "AANoCapture";
@@ -45,7 +45,7 @@ impl Pointer<'_, '_> {
         if self.written.captures == Captures::NONE {
             return Explanation::new(CAPTURE, Status::Written, "`captures(none)`");
         }
-        if let Some(row) = self.blocked(CAPTURE, "`captures(none)`", |uses| uses.captured_at) {
+        if let Some(row) = self.blocked(CAPTURE, |uses| uses.captured_at) {
             return row;
         }
         let reason = match self.uses.captures {
@@ -58,7 +58,7 @@ impl Pointer<'_, '_> {
     fn behavior(&self) -> Option<Explanation> {
         let Value::Argument(_) = self.value else { return None };
         let Some(word) = access_attribute(self.uses.access & self.written.access) else {
-            return self.blocked(BEHAVIOR, "`readonly`", |uses| uses.written_at);
+            return self.blocked(BEHAVIOR, |uses| uses.written_at);
         };
         if self.uses.access.contains(self.written.access) {
             return Some(Explanation::new(BEHAVIOR, Status::Written, format!("`{word}`")));
@@ -70,7 +70,6 @@ impl Pointer<'_, '_> {
     fn blocked(
         &self,
         attribute: &'static str,
-        wanted: &str,
         culprit: fn(&PointerUses) -> Option<Blocker>,
     ) -> Option<Explanation> {
         let first = culprit(&self.uses)?;
@@ -82,8 +81,8 @@ impl Pointer<'_, '_> {
                 argument_position(callee, ArgumentId::from_u32(index as u32).into(), blocker);
             Some(blocker)
         };
-        let mut row = Trace { attribute, wanted, adjective: "" }.follow(self.context, first, next);
-        row.steps.insert(0, Step { text: "the function ".to_owned(), place: None });
+        let mut row = Trace { attribute, adjective: "" }.follow(self.context, first, next);
+        row.steps.first_mut()?.text.insert_str(0, "the function ");
         Some(row)
     }
 }

@@ -64,12 +64,7 @@ fn of_result<P: ValueProperty>(
             _ => Blocker::At(ret, Cause::ReturnsWeakValue),
         })
     };
-    let wanted = format!("`{}` on its result", P::ATTRIBUTE);
-    Some(Trace { attribute: name, wanted: &wanted, adjective }.follow(
-        context,
-        blame(context)?,
-        blame,
-    ))
+    Some(Trace { attribute: name, adjective }.follow(context, blame(context)?, blame))
 }
 
 /// Only what is proven of a value is shown: most values have few of these properties.

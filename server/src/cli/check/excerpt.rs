@@ -5,14 +5,15 @@
 
 use std::ops::Range;
 
-use analysis::{Code, Diagnostic, Severity};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
 use ropey::Rope;
 
-use super::place::line_and_column;
-use crate::lines;
+use super::findings::{File, Finding};
+use crate::cli::file::name_of;
+use crate::cli::place::line_and_column;
 use crate::render::harmless;
+use crate::{lines, project};
 
 /// How many characters are kept before a place and from its start on, where a line is longer.
 const BEFORE: usize = 60;
@@ -31,21 +32,31 @@ pub fn renderer(has_colour: bool) -> Renderer {
     renderer.term_width(2 * (BEFORE + AFTER))
 }
 
-pub fn render(renderer: &Renderer, file: &str, text: &Rope, diagnostic: &Diagnostic) -> String {
-    let file = harmless(file);
-    let primary: Place = (shown_part(text, &diagnostic.range), None);
-    let related = diagnostic.related.iter().take(MOST_RELATED);
+pub fn render(renderer: &Renderer, source: &File, finding: &Finding) -> String {
+    let (file, text) = (name_of(&source.path), &source.text);
+    if text.len_bytes() == 0 {
+        return finish(renderer, heading(finding).element(Origin::path(file)));
+    }
+    let primary: Place = (shown_part(text, &finding.range), None);
+    let related = finding.related.iter().take(MOST_RELATED);
+    let elsewhere = related.clone().filter_map(|related| {
+        let other = related.file.as_ref()?;
+        let place = (shown_part(&other.text, &related.range), Some(&*related.message));
+        Some(excerpt(&other.text, &[place]).0.path(name_of(&other.path)))
+    });
+    let related = related.filter(|related| related.file.is_none());
     let related = related.map(|it| (shown_part(text, &it.range), Some(&*it.message)));
     let (mut near, far): (Vec<Place>, Vec<Place>) =
         related.partition(|(range, _)| share_excerpt(text, &primary.0, range));
     near.insert(0, primary);
 
-    let (line, column) = line_and_column(text, diagnostic.range.start);
+    let (line, column) = line_and_column(text, finding.range.start);
     let (snippet, cut_column) = excerpt(text, &near);
-    let mut group = heading(diagnostic.severity, diagnostic.code, &diagnostic.message)
+    let mut group = heading(finding)
         .element(snippet.path(file.clone()))
-        .elements(far.chunks(1).map(|place| excerpt(text, place).0.path(file.clone())));
-    if let more @ 1.. = diagnostic.related.len().saturating_sub(MOST_RELATED) {
+        .elements(far.chunks(1).map(|place| excerpt(text, place).0.path(file.clone())))
+        .elements(elsewhere);
+    if let more @ 1.. = finding.related.len().saturating_sub(MOST_RELATED) {
         group = group.element(Level::NOTE.message(format!("and {more} more")));
     }
     // The library works the column out from the excerpt, which may have been cut.
@@ -53,17 +64,14 @@ pub fn render(renderer: &Renderer, file: &str, text: &Rope, diagnostic: &Diagnos
     finish(renderer, group).replacen(&place(cut_column), &place(column), 1)
 }
 
-pub fn render_without_source(renderer: &Renderer, file: &str, code: Code, message: &str) -> String {
-    finish(renderer, heading(Severity::Error, code, message).element(Origin::path(harmless(file))))
-}
-
-fn heading(severity: Severity, code: Code, message: &str) -> Group<'_> {
-    let level = match severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-        Severity::Hint => Level::HELP.with_name("hint"),
+fn heading(finding: &Finding) -> Group<'_> {
+    let level = match finding.verdict.level {
+        project::Level::Error => Level::ERROR,
+        project::Level::Warning => Level::WARNING,
+        project::Level::Info => Level::INFO,
+        project::Level::Hint | project::Level::Off => Level::HELP.with_name("hint"),
     };
-    Group::with_title(level.primary_title(harmless(message)).id(code.as_str()))
+    Group::with_title(level.primary_title(harmless(&finding.message)).id(finding.code.as_str()))
 }
 
 fn finish(renderer: &Renderer, group: Group) -> String {
