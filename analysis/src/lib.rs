@@ -18,6 +18,7 @@ mod semantics;
 mod similarity;
 mod source;
 mod syntax;
+mod target;
 mod verify;
 
 pub use cancel::{Cancel, Cancelled};

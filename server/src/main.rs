@@ -7,6 +7,7 @@ mod lsp;
 mod project;
 mod render;
 mod threads;
+mod tools;
 
 use std::process::ExitCode;
 

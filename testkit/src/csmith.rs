@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{Clang, Language, Level, Llvm, Tool};
 
-const HEADERS: &str = "/usr/include/csmith";
+pub(crate) const HEADERS: &str = "/usr/include/csmith";
 
 /// A seed whose program runs longer than this is passed over.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
@@ -54,12 +54,15 @@ impl Csmith {
         assert_eq!(output.stdout, program.checksum, "csmith seed {seed}: {}", output.stderr);
     }
 
+    pub fn source(&self, seed: u64) -> String {
+        cached(&format!("{seed}.c"), || {
+            self.csmith.run(&["--seed", &seed.to_string()], "").unwrap().stdout
+        })
+    }
+
     fn ir(&self, seed: u64, level: Level) -> String {
         cached(&format!("{seed}-{level:?}.ll"), || {
-            let source = cached(&format!("{seed}.c"), || {
-                self.csmith.run(&["--seed", &seed.to_string()], "").unwrap().stdout
-            });
-            self.clang.compile(Language::C, &source, level, &["-I", HEADERS])
+            self.clang.compile(Language::C, &self.source(seed), level, &["-I", HEADERS])
         })
     }
 }

@@ -15,6 +15,7 @@ mod csmith;
 mod inputs;
 mod llvm;
 mod release;
+mod risc_v;
 mod tool;
 
 use std::io::Write;
@@ -26,6 +27,7 @@ pub use csmith::{Csmith, Program};
 pub use inputs::input;
 pub use llvm::Llvm;
 pub use release::Release;
+pub use risc_v::RiscV;
 pub use tool::{Output, Tool};
 
 /// How many cases a seeded test runs: `LL_ANALYZER_CASES`, or else `quick`.

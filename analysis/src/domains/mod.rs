@@ -16,6 +16,6 @@ mod value_ranges;
 pub use facts::ValueFacts;
 pub use guards::{Guard, Guards, Test};
 pub use linear::{Linear, Maximum, System};
-pub use pointers::Object;
+pub use pointers::{Object, constant_address, constant_offset};
 pub use range::{Range, transfer};
 pub use value_ranges::{Basis, KnownRanges, Ranges, argument_range, range_width};

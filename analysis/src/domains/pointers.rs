@@ -5,8 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::flow::SsaFunction;
 use crate::ir::{
-    ArgumentId, Attr, Constant, ConstantKind, Detail, Entity, InstId, Module, Opcode, Type,
-    TypeKind, Value,
+    ArgumentId, Attr, Body, Constant, ConstantKind, Detail, Entity, InstId, Instruction, Module,
+    Opcode, Type, TypeKind, Value,
 };
 use crate::semantics::{IntrinsicId, Pure};
 use crate::source::{Name, Symbol};
@@ -119,7 +119,7 @@ impl SsaFunction<'_> {
 
     /// The bytes that a `getelementptr` adds, if its indices are constants.
     pub fn gep_offset(&self, gep: InstId) -> Option<i64> {
-        self.gep_parts(gep).filter(|(_, others)| others.is_empty()).map(|(offset, _)| offset)
+        constant_offset(self.module, self.body, &self.body[gep])
     }
 
     /// A pointer as a base that is no constant `getelementptr`, and an offset in bytes from it.
@@ -212,4 +212,26 @@ fn decompose<'a>(
     }
     let offset = add_offsets(module, pointer, 0, offset)?;
     i32::try_from(offset).is_ok().then_some((offset, strides))
+}
+
+/// The bytes that an instruction adds, if it is a `getelementptr` whose indices are constants.
+pub fn constant_offset(module: &Module, body: &Body, gep: &Instruction) -> Option<i64> {
+    let Detail::GetElementPtr { element } = gep.detail else { return None };
+    let indices = gep.operands[1..].iter().map(|index| body.constant(index.value));
+    let (offset, strides) = decompose(module, gep.ty, element, indices)?;
+    strides.is_empty().then_some(offset)
+}
+
+/// A constant pointer as an offset from a global, or else as a plain address.
+pub fn constant_address(module: &Module, constant: &Constant) -> Option<(Option<Name>, i64)> {
+    if !constant.ty.is_pointer() {
+        return None;
+    }
+    if let ConstantKind::Expression(cast) = &constant.kind
+        && cast.opcode == Opcode::IntToPtr
+    {
+        return Some((None, cast.operands.first()?.as_i64()?));
+    }
+    let (name, offset) = global_offset(module, constant)?;
+    Some((Some(name), offset))
 }

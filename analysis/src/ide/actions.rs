@@ -14,7 +14,9 @@ use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::{Finding, Fix, PhiRepair, Repair};
 use crate::flow::DominatorTree;
 use crate::ir::ItemId;
-use crate::rewrite::{self, Action, Edits, Refusal, Request, Scope, TextEdit, compose, moved};
+use crate::rewrite::{
+    self, Action, Cost, Edits, Refusal, Request, Scope, TextEdit, compose, moved,
+};
 use crate::source::{Name, Span, Symbol};
 
 /// Where to apply an action, in bytes of the file.
@@ -28,6 +30,8 @@ pub enum Extent {
     At(Range<usize>),
     /// To exactly what is selected.
     Selection(Range<usize>),
+    /// At each of several places.
+    Each(Vec<Range<usize>>),
 }
 
 /// What to apply, and where. It holds only plain data, so that it can be resolved later.
@@ -36,13 +40,30 @@ pub enum Extent {
 pub struct Command {
     pub actions: Vec<Action>,
     pub extent: Extent,
-    /// Whether to outline even where that saves nothing.
+    /// Whether to outline or merge even where that saves nothing.
     pub ignores_cost: bool,
+    /// Outline or merge only what saves at least this many bytes.
+    pub min_saving: Option<i64>,
 }
 
 impl Command {
     pub fn new(actions: Vec<Action>, extent: Extent) -> Command {
-        Command { actions, extent, ignores_cost: false }
+        Command { actions, extent, ignores_cost: false, min_saving: None }
+    }
+
+    /// The actions that are applied together, and where. Only `outline` takes several places at once,
+    /// since each of its edits changes what is similar.
+    fn steps(&self) -> Vec<(&[Action], Extent)> {
+        let mut steps = Vec::new();
+        for actions in self.actions.chunk_by(|a, b| a.is_manifest() && b.is_manifest()) {
+            match &self.extent {
+                Extent::Each(places) if actions != [Action::Outline] => {
+                    steps.extend(places.iter().map(|place| (actions, Extent::At(place.clone()))));
+                }
+                extent => steps.push((actions, extent.clone())),
+            }
+        }
+        steps
     }
 }
 
@@ -164,26 +185,23 @@ impl Snapshot {
     /// Neighbouring actions that belong to one Attributor run share its fixpoint. Otherwise each
     /// action works on the result of the one before.
     pub fn apply(&self, command: &Command, cancel: &Cancel) -> Result<Vec<TextEdit>, Refusal> {
-        let mut runs =
-            command.actions.chunk_by(|a, b| a.is_manifest() && b.is_manifest()).peekable();
-        let (mut snapshot, mut extent) = (self.clone(), command.extent.clone());
-        let mut all = Vec::new();
-        while let Some(actions) = runs.next() {
-            let mut edits = snapshot.edits(actions, &extent, command.ignores_cost, cancel)?;
+        let cost = Cost { is_ignored: command.ignores_cost, min_saving: command.min_saving };
+        let (mut snapshot, mut all) = (self.clone(), Vec::new());
+        for (actions, extent) in command.steps() {
+            let mut edits = snapshot.edits(actions, &extent.moved_by(&all), cost, cancel)?;
             let derived = std::mem::take(&mut edits.dominators);
             let edits = edits.finish(snapshot.text());
-            if edits.is_empty() && extent != Extent::File && all.is_empty() && runs.peek().is_none()
-            {
-                let names = itertools::join(&command.actions, ",");
-                return Err(Refusal::Because(format!("`{names}` has nothing to do there")));
-            }
             if !edits.is_empty() {
                 let Accepted { result, edits } = snapshot.gate(edits, cancel)?;
                 snapshot = result;
                 debug_assert!(derived.iter().all(|(name, tree)| snapshot.has_tree(*name, tree)));
-                extent = extent.moved_by(&edits);
+
                 all = compose(&all, &edits, snapshot.text());
             }
+        }
+        if all.is_empty() && command.extent != Extent::File {
+            let names = itertools::join(&command.actions, ",");
+            return Err(Refusal::Because(format!("`{names}` has nothing to do there")));
         }
         Ok(all)
     }
@@ -198,38 +216,38 @@ impl Snapshot {
         &self,
         actions: &[Action],
         extent: &Extent,
-        ignores_cost: bool,
+        cost: Cost,
         cancel: &Cancel,
     ) -> Result<Edits, Refusal> {
-        let scopes: Vec<(&Unit, Scope)> = match extent {
-            Extent::File => self.units.iter().map(|unit| (unit, Scope::Module)).collect(),
-            Extent::At(range) | Extent::Selection(range) => {
-                let Some((unit, item, span)) = self.locate_range(range) else {
-                    return Ok(Edits::default());
-                };
-                if unit.verified.is_broken(item) && !actions.iter().all(|action| action.repairs()) {
-                    return Err(Refusal::Because(
-                        "the code there has an error; repair that first".into(),
-                    ));
-                }
-                vec![(
-                    unit,
-                    if matches!(extent, Extent::At(_)) {
-                        Scope::At(item, span)
-                    } else {
-                        Scope::Selection(item, span)
-                    },
-                )]
-            }
+        let ranges = match extent {
+            Extent::File => &[],
+            Extent::At(range) | Extent::Selection(range) => std::slice::from_ref(range),
+            Extent::Each(ranges) => &ranges[..],
         };
+        let located: Vec<_> = ranges.iter().filter_map(|range| self.locate_range(range)).collect();
+        let is_broken = located.iter().any(|(unit, item, _)| unit.verified.is_broken(*item));
+        if is_broken && !actions.iter().all(|action| action.repairs()) {
+            return Err(Refusal::because("the code there has an error; repair that first"));
+        }
         let reads_analyses = actions.iter().any(|action| action.reads_analyses());
         if reads_analyses && *extent == Extent::File {
             self.analyse(cancel)?;
         }
         let mut edits = Edits::default();
-        for (unit, scope) in scopes {
+        for unit in self.units.iter() {
+            let here = located.iter().filter(|(owner, ..)| std::ptr::eq(*owner, unit));
+            let places: Vec<(ItemId, Span)> = here.map(|&(_, item, span)| (item, span)).collect();
+            let (scope, further_places) = match (extent, places.split_first()) {
+                (Extent::File, _) => (Scope::Module, &[][..]),
+                (Extent::Selection(_), Some((&(item, span), _))) => {
+                    (Scope::Selection(item, span), &[][..])
+                }
+                (_, Some((&(item, span), further))) => (Scope::At(item, span), further),
+                (_, None) => continue,
+            };
             let attributor = reads_analyses.then(|| unit.attributor(cancel)).transpose()?;
-            let request = Request { attributor, ignores_cost, ..request(unit, scope, cancel) };
+            let request =
+                Request { attributor, further_places, cost, ..request(unit, scope, cancel) };
             edits.append(rewrite::edits(actions, &request)?);
         }
         Ok(edits)
@@ -247,7 +265,15 @@ impl Snapshot {
 
 fn request<'a>(unit: &'a Unit, scope: Scope, cancel: &'a Cancel) -> Request<'a> {
     let Unit { verified, similarity, .. } = unit;
-    Request { verified, attributor: None, similarity, scope, ignores_cost: false, cancel }
+    Request {
+        verified,
+        attributor: None,
+        similarity,
+        scope,
+        further_places: &[],
+        cost: Cost::default(),
+        cancel,
+    }
 }
 
 fn paste_fix(damage: Damage, range: &Range<usize>) -> Option<CodeAction> {
@@ -289,6 +315,7 @@ impl Extent {
             Extent::File => Extent::File,
             Extent::At(range) => Extent::At(shifted(range)),
             Extent::Selection(range) => Extent::Selection(shifted(range)),
+            Extent::Each(ranges) => Extent::Each(ranges.into_iter().map(shifted).collect()),
         }
     }
 }

@@ -1,16 +1,19 @@
 //! Similar regions for the user: the list of groups, their hints, and their part of a hover.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::debug_info;
+use super::demangle::demangle;
 use super::snapshot::Unit;
 use super::{Markup, Snapshot, Text};
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::{Code, Finding, Place};
 use crate::ir::{ItemId, Module};
 use crate::rewrite::Destination;
-use crate::similarity::{Group, Member};
+use crate::similarity::{Group, Host, Member};
 use crate::source::{Name, Span, Symbol};
 
 const MOST_LISTED: usize = 8;
@@ -24,6 +27,8 @@ pub struct SimilarGroup {
     pub instructions: usize,
     /// An estimate, in bytes of machine code. It is negative if outlining would add code.
     pub saving: i64,
+    /// What the estimate is for, such as `Thumb-2` or `a generic target`.
+    pub target: String,
     pub regions: Vec<SimilarRegion>,
 }
 
@@ -32,7 +37,10 @@ pub struct SimilarGroup {
 pub struct SimilarRegion {
     /// Without its sigil or quotes.
     pub function: String,
+    pub demangled: Option<String>,
     pub range: Range<usize>,
+    /// The file and line that its first instruction came from, by the debug info.
+    pub source: Option<(PathBuf, u64)>,
 }
 
 impl Snapshot {
@@ -47,12 +55,16 @@ impl Snapshot {
             let module = unit.module();
             let region = |member: &Member| SimilarRegion {
                 function: host_name(module, member).plain(),
+                demangled: demangle(host_name(module, member)),
                 range: range_of(module, member),
+                source: source_of(unit, member),
             };
             let found = unit.similarity.groups(&unit.verified, ignores_cost, cancel)?;
+
             groups.extend(found.iter().map(|group| SimilarGroup {
                 instructions: group.leader().region.len() as usize,
-                saving: group.saving,
+                saving: group.estimate.saving,
+                target: target_of(unit, group),
                 regions: group.members.iter().map(region).collect(),
             }));
         }
@@ -64,6 +76,21 @@ impl Snapshot {
 fn host_name(module: &Module, member: &Member) -> Name {
     let global = module.entity(member.boundary.region.item).global();
     global.map_or(Name::new(""), |global| global.name)
+}
+
+fn host_of<'a>(unit: &'a Unit, member: &Member) -> Option<Host<'a>> {
+    unit.similarity.host(&unit.verified, member.boundary.region.item).ok()
+}
+
+fn target_of(unit: &Unit, group: &Group) -> String {
+    host_of(unit, &group.members[0]).map(|host| host.target().to_string()).unwrap_or_default()
+}
+
+fn source_of(unit: &Unit, member: &Member) -> Option<(PathBuf, u64)> {
+    let (host, region) = (host_of(unit, member)?, member.boundary.region);
+    let mut places = (region.start..region.end)
+        .filter_map(|at| debug_info::place_of(host.module, host.instruction(at)));
+    places.find(|place| place.line > 0).map(|place| (place.path, place.line))
 }
 
 fn range_of(module: &Module, member: &Member) -> Range<usize> {
@@ -83,10 +110,11 @@ pub(super) fn hints(
     let mut hints = Vec::new();
     for group in unit.similarity.groups(&unit.verified, false, cancel)? {
         let message = format!(
-            "these {} instructions stand in {} places; outlining them would save about {} bytes",
+            "these {} instructions stand in {} places; outlining them would save about {} bytes on {}",
             group.leader().region.len(),
             group.members.len(),
-            group.saving,
+            group.estimate.saving,
+            target_of(unit, group),
         );
         for member in group.members.iter().filter(|it| is_wanted(it.boundary.region.item)) {
             let mut hint = Finding::new(Code::SimilarRegion, member.span, &message);
@@ -131,7 +159,19 @@ pub(super) fn explain(
         places = places.plain(format_args!(" and {more} more"));
     }
     row("Similar region", places);
-    row("Outlining saves", format!("about {} bytes", group.saving).into());
+    row(
+        "Outlining saves",
+        format!("about {} bytes on {}", group.estimate.saving, target_of(unit, group)).into(),
+    );
+    let hosts = group.members.iter().filter_map(|it| host_of(unit, it));
+    let leaves =
+        hosts.filter(Host::is_leaf).map(|host| format!("@{}", host.function.global.name)).unique();
+    if leaves.clone().next().is_some() {
+        row(
+            "Gains a frame",
+            Text::new().list(leaves, MOST_LISTED).plain(", where no call is made so far"),
+        );
+    }
     match Destination::of(&unit.similarity, &unit.verified, group) {
         Some(Destination::New(signature)) => row("New function", Text::new().code(signature)),
         Some(Destination::Existing(name)) => row(

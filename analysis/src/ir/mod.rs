@@ -58,6 +58,7 @@ pub use module::Module;
 pub use opcode::*;
 pub use symbols::Site;
 
+pub use triple::Architecture;
 pub use types::*;
 pub use update::ItemCache;
 pub use value::*;

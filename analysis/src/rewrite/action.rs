@@ -6,8 +6,8 @@ use super::edits::Edits;
 use super::manifest::{self, Run};
 use super::request::{Offer, Refusal, Request};
 use super::{
-    add_attributes, canonicalize_loop, mark_parallel, outline, remove_dead, renumber,
-    sequentialize, state_machine, upgrade, version_region,
+    add_attributes, canonicalize_loop, mark_parallel, merge_functions, outline, remove_dead,
+    renumber, sequentialize, state_machine, upgrade, version_region,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString)]
@@ -34,6 +34,8 @@ pub enum Action {
     Renumber,
     /// Rewrites the forms that the chosen release has removed or replaced.
     Upgrade,
+    /// Keeps one body of functions that are the same, or that differ only in constants or callees.
+    MergeFunctions,
 }
 
 impl Action {
@@ -50,11 +52,15 @@ impl Action {
             Action::Sequentialize => sequentialize::offers(request),
             Action::Renumber => renumber::offers(request),
             Action::Upgrade => upgrade::offers(request),
+            Action::MergeFunctions => merge_functions::offers(request),
         }
     }
 
     pub(crate) fn reads_analyses(self) -> bool {
-        !matches!(self, Action::Outline | Action::Renumber | Action::Upgrade)
+        !matches!(
+            self,
+            Action::Outline | Action::MergeFunctions | Action::Renumber | Action::Upgrade
+        )
     }
 
     /// Whether it is meant for code that has an error.
@@ -78,6 +84,7 @@ pub fn edits(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal
         [Action::Sequentialize] => sequentialize::edits(request),
         [Action::Renumber] => renumber::edits(request),
         [Action::Upgrade] => upgrade::edits(request),
+        [Action::MergeFunctions] => merge_functions::edits(request),
         _ => {
             let run = Run {
                 state_machine: actions.contains(&Action::StateMachine),

@@ -20,6 +20,20 @@ pub enum Scope {
     Selection(ItemId, Span),
 }
 
+/// What has to be saved for code to be shared.
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    /// Whether to share code even where that saves nothing.
+    pub is_ignored: bool,
+    pub min_saving: Option<i64>,
+}
+
+impl Cost {
+    pub fn admits(self, saving: i64) -> bool {
+        (self.is_ignored || saving > 0) && self.min_saving.is_none_or(|least| saving >= least)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub verified: &'a Verified,
@@ -27,8 +41,9 @@ pub struct Request<'a> {
     pub attributor: Option<&'a Attributor>,
     pub similarity: &'a Similarity,
     pub scope: Scope,
-    /// Whether to outline even where that saves nothing.
-    pub ignores_cost: bool,
+    /// More places, for an action that takes several in one edit.
+    pub further_places: &'a [(ItemId, Span)],
+    pub cost: Cost,
     pub cancel: &'a Cancel,
 }
 

@@ -8,8 +8,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::legality;
+use super::obstacle::Obstacle;
+use super::region::Region;
+use super::sequence::Host;
 use super::shape::{Order, Shape};
-use super::{Host, Obstacle, Region, legality};
 use crate::ir::{BlockId, InstId, Instruction, Opcode, Operand, Value};
 
 /// An operand or a label of the instruction at `offset` in a region.

@@ -1,12 +1,19 @@
-//! The groups that are chosen so far, and the steps that are still free.
+//! Chooses groups that do not overlap, by lazy greedy selection.
+//!
+//! Candidates wait in a heap under their estimated worth. The best is checked exactly against what
+//! is still free, and taken if it still beats the next; otherwise it goes back under its real
+//! worth.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use super::boundary::Boundary;
 use super::group::Group;
 use super::recursion::Recursion;
 use super::region::Region;
-use super::repeats::Start;
+use super::repeats::{Goal, Start};
 use super::sequence::Host;
-use crate::cancel::Cancel;
+use crate::cancel::{Cancel, Cancelled};
 
 pub(super) struct Choice<'a> {
     pub hosts: &'a [Host<'a>],
@@ -23,10 +30,38 @@ pub(super) struct Chosen {
     pub group: Group,
 }
 
+/// A candidate in the heap. Ties go to the longer and then the earlier, whatever the threads did.
+pub(super) type Entry = (i64, u32, Reverse<Vec<Start>>);
+
 /// Runs whose regions have one form.
 type Class<'a> = (Vec<Start>, Vec<(Host<'a>, Boundary)>);
 
 impl Choice<'_> {
+    pub fn take_best(&mut self, mut heap: BinaryHeap<Entry>, goal: Goal) -> Result<(), Cancelled> {
+        while let Some((_, length, Reverse(mut starts))) = heap.pop() {
+            self.cancel.check()?;
+            starts.retain(|&start| !self.free_steps(start, length).contains(&false));
+            self.recursion.prevent(&mut starts, length);
+            if starts.len() < 2 {
+                continue;
+            }
+            let to_beat = heap.peek().map_or(0, |next| next.0);
+            for chosen in self.groups_among(&starts, length) {
+                let worth = match goal {
+                    Goal::Bytes => chosen.group.estimate.worth,
+                    Goal::Instructions => chosen.starts.len() as i64 * i64::from(length),
+                };
+                if worth > 0 && worth >= to_beat {
+                    chosen.starts.iter().for_each(|&it| self.free_steps(it, length).fill(false));
+                    self.chosen.push(chosen);
+                } else if worth > 0 {
+                    heap.push((worth, length, Reverse(chosen.starts)));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Whether each step of a run is still to be had.
     pub fn free_steps(&mut self, start: Start, length: u32) -> &mut [bool] {
         &mut self.free[start.host as usize][start.steps(length)]

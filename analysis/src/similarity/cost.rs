@@ -1,112 +1,36 @@
-//! Estimates of code size, in bytes of x86-64 as `llc -O2` emits it.
+//! What outlining a group saves on its target.
 //!
-//! A group saves all its regions but one, and pays for the calls, their arguments and results, and
-//! the new function's frame and unwind entry. Where the model is unsure it leans to "does not pay".
+//! A group saves all its regions but one. It pays for the calls, their arguments and results, the new
+//! function's frame and unwind entry, and loses what the machine outliner would have saved anyway.
+//! Sizes are in tenths of a byte, and results in bytes.
 
-use crate::ir::{Attr, Body, Constant, ConstantKind, Instruction, Module, Opcode, Value};
-use crate::semantics::{IntrinsicId, Pure};
-
-const CALL: i64 = 5;
-/// Moving a value that is in a register or a slot to where it is passed or kept.
-pub(super) const MOVE: u8 = 3;
-const ARGUMENT_REGISTERS: i64 = 6;
-const RESULT_REGISTERS: i64 = 3;
-const UNWIND_ENTRY: i64 = 24;
-/// Aligning the stack in a function that made no call before.
-const FRAME: i64 = 6;
-/// Pushing and popping one register, with its unwind rules.
-const SAVED_REGISTER: i64 = 8;
-
-/// What each call site is charged for the folding and scheduling that the call prevents.
-const LOST_FOLDING: i64 = 2;
-
-/// Whether values that live across an instruction must leave the scratch registers. A call that
-/// does not return, such as that of a failed assertion, has none.
-pub(super) fn clobbers(module: &Module, body: &Body, instruction: &Instruction) -> bool {
-    is_real_call(body, instruction)
-        && module
-            .call_site(body, instruction)
-            .is_some_and(|it| !it.attributes().has(Attr::NoReturn))
-}
-
-/// Whether an instruction is a call in machine code too.
-fn is_real_call(body: &Body, instruction: &Instruction) -> bool {
-    let is_intrinsic = |name: &str| name.starts_with("llvm.") && !name.starts_with("llvm.mem");
-    instruction.opcode.is_call()
-        && !body.callee(instruction).is_some_and(|name| is_intrinsic(name.as_str()))
-}
-
-/// Putting a constant in a register.
-pub(super) fn of_constant(constant: &Constant) -> u8 {
-    match (&constant.kind, constant.as_i64()) {
-        (ConstantKind::Undef | ConstantKind::Poison, _) => 0,
-        (ConstantKind::Null | ConstantKind::Zero, _) | (_, Some(0)) => 2,
-        (_, Some(value)) if i32::try_from(value).is_ok() => 5,
-        (_, Some(_)) => 10,
-        _ => 6,
-    }
-}
-
-/// What a constant adds to an instruction that has it as an immediate or an address.
-fn of_immediate(constant: &Constant) -> u16 {
-    match constant.as_i64() {
-        Some(value) if i8::try_from(value).is_ok() => 0,
-        Some(value) if i32::try_from(value).is_err() => 9,
-        None if constant.kind == ConstantKind::Null => 0,
-        _ => 3,
-    }
-}
-
-pub(super) fn of_instruction(body: &Body, instruction: &Instruction) -> u16 {
-    use Opcode::*;
-    let constants = || instruction.operands.iter().filter_map(|it| body.constant(it.value));
-    let total = |sizes: &mut dyn Iterator<Item = u16>| sizes.fold(0, u16::saturating_add);
-    let immediates = total(&mut constants().map(of_immediate));
-    let is_constant = |index| matches!(instruction.operand(index), Value::Constant(_));
-    let base: u16 = match instruction.opcode {
-        Call if is_real_call(body, instruction) => {
-            let arguments = instruction.arguments().iter();
-            let moves = arguments.map(|it| body.constant(it.value).map_or(MOVE, of_constant));
-            return total(&mut moves.map(u16::from).chain([CALL as u16]));
-        }
-        Call if is_free_intrinsic(body, instruction) => return 0,
-        GetElementPtr if (1..instruction.operands.len()).all(is_constant) => return 0,
-        Trunc | BitCast | PtrToInt | PtrToAddr | IntToPtr | Freeze | Unreachable => return 0,
-        ExtractValue | InsertValue => return 0,
-        Phi => return 2,
-        Switch => return total(&mut instruction.labels.iter().map(|_| 5)),
-        Br if instruction.operands.is_empty() => 1,
-        Ret | ZExt => 1,
-        SExt | GetElementPtr | And | Or => 2,
-        Br | ICmp | Add | Sub | Xor | Shl | LShr | AShr => 3,
-        Store if is_constant(0) => 6,
-        Load | Store | Mul => 4,
-        UDiv | SDiv | URem | SRem if is_constant(1) => 10,
-        _ => 5,
-    };
-    base.saturating_add(immediates)
-}
-
-fn is_free_intrinsic(body: &Body, call: &Instruction) -> bool {
-    matches!(
-        IntrinsicId::of(body, call),
-        Some(IntrinsicId::Assume | IntrinsicId::Pure(Pure::Identity))
-    )
-}
+use crate::target::{Target, Work};
 
 /// The values that are live after a region and are not its outputs, as far as registers hold them.
 pub(super) fn bystanders(pressure: u32, outputs: usize) -> i64 {
-    (i64::from(pressure) - outputs as i64).clamp(0, ARGUMENT_REGISTERS)
+    const MOST: i64 = 6;
+    (i64::from(pressure) - outputs as i64).clamp(0, MOST)
+}
+
+/// What all hosts of a group have in common.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Setting {
+    pub target: Target,
+    /// Whether the machine outliner works on the hosts.
+    pub is_machine_outlined: bool,
+    pub has_unwind_tables: bool,
 }
 
 /// What the size of an outlined group depends on.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Footprint {
     pub regions: i64,
-    /// The bytes of one region.
+    /// The size of one region.
     pub body: i64,
+    /// How much of that is for constants that become parameters.
+    pub varying: i64,
+    /// The registers that the parameters take, and the size of one call's code to fill them.
     pub parameters: i64,
-    /// The bytes that one call takes to set up its arguments.
     pub arguments: i64,
     pub outputs: i64,
     pub exits: i64,
@@ -114,29 +38,93 @@ pub(super) struct Footprint {
     pub bystanders: i64,
     /// The calls in one region that clobber registers.
     pub calls: i64,
-    /// The regions in functions that make no call yet.
+    /// The hosts that make no call yet, and whether that is all of them.
     pub in_leaves: i64,
+    pub is_only_in_leaves: bool,
     /// Whether each call can be a jump, because the region ends its function.
     pub is_tail: bool,
+    pub equal_runs: EqualRuns,
+}
+
+/// The stretches of a region that are the same in every copy, and hold no branch. Those are what the
+/// machine outliner can share.
+#[derive(Clone, Copy, Default)]
+pub(super) struct EqualRuns {
+    /// What sharing the finished ones would save.
+    saving: i64,
+    /// The size of the one that is still growing.
+    open: i64,
+}
+
+impl EqualRuns {
+    /// Adds the next instruction of the regions.
+    pub fn add(&mut self, size: i64, is_equal: bool, regions: i64, target: Target) {
+        if is_equal {
+            self.open += size;
+        } else {
+            *self = EqualRuns { saving: self.saving(regions, target), open: 0 };
+        }
+    }
+
+    fn saving(self, regions: i64, target: Target) -> i64 {
+        let overhead = regions * target.size_of(Work::Call) + target.size_of(Work::Return);
+        self.saving + ((regions - 1) * self.open - overhead).max(0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    /// In bytes. It is negative if outlining would add code.
+    pub saving: i64,
+    /// The saving less a margin for error. A group for which this is not positive may well add code.
+    pub(super) worth: i64,
+    /// How much each region adds to that.
+    pub(super) gain: i64,
 }
 
 impl Footprint {
-    pub fn saving(&self) -> i64 {
-        self.regions * self.gain() - self.new_frames() - self.callee()
+    pub fn estimate(&self, setting: Setting) -> Estimate {
+        let overheads = setting.target.overheads();
+        let mut removed =
+            (self.regions - 1) * self.body * overheads.body_percent / 100 + self.varying;
+        if setting.is_machine_outlined {
+            let shared = self.equal_runs.saving(self.regions, setting.target);
+            // Without calls, copies tend to be given the same registers, so that all of it is shared.
+            let percent =
+                if self.is_only_in_leaves { 100 } else { overheads.machine_outliner_percent };
+            removed -= shared * percent / 100;
+        }
+        let per_region = self.call_site(setting.target);
+        let added =
+            self.regions * per_region + self.new_frames(setting.target) + self.callee(setting);
+        let with_margin = |added: i64| added + added * overheads.margin_percent / 100;
+        Estimate {
+            saving: (removed - added) / 10,
+            worth: (removed - with_margin(added)) / 10,
+            gain: (removed / (self.regions - 1).max(1) - with_margin(per_region)) / 10,
+        }
     }
 
-    /// What one more region would add to the saving.
-    pub fn gain(&self) -> i64 {
-        self.body - self.call_site()
+    fn call_site(&self, target: Target) -> i64 {
+        let overheads = target.overheads();
+        let on_stack = (self.parameters - target.argument_registers()).max(0);
+        overheads.call
+            + self.arguments
+            + on_stack * target.size_of(Work::StackArgument)
+            + self.results_in_memory(target) * target.size_of(Work::Load)
+            + self.outputs * overheads.output
+            + self.further_exits() * overheads.exit
+            + self.displaced() * overheads.displaced
     }
 
-    fn call_site(&self) -> i64 {
-        let on_stack = (self.parameters - ARGUMENT_REGISTERS).max(0);
+    fn further_exits(&self) -> i64 {
+        (self.exits - 1).max(0)
+    }
+
+    /// With the address at which they are returned.
+    fn results_in_memory(&self, target: Target) -> i64 {
         let results = self.outputs + i64::from(self.exits > 1);
-        let in_memory = if results > RESULT_REGISTERS { 5 + 4 * results } else { 0 };
-        let dispatch = 5 * (self.exits - 1).max(0);
-        let moves = self.arguments + 6 * on_stack + 2 * self.outputs + in_memory;
-        CALL + moves + dispatch + 2 * self.displaced() + LOST_FOLDING
+        if results > target.result_registers() { results + 1 } else { 0 }
     }
 
     /// How many values must leave the scratch registers only because of the new call.
@@ -144,16 +132,24 @@ impl Footprint {
         if self.calls == 0 { self.bystanders } else { 0 }
     }
 
-    fn new_frames(&self) -> i64 {
-        if self.is_tail { 0 } else { self.in_leaves * (FRAME + 4 * self.displaced()) }
+    fn new_frames(&self, target: Target) -> i64 {
+        if self.is_tail { 0 } else { self.in_leaves * target.overheads().frame }
     }
 
-    fn callee(&self) -> i64 {
-        let saved = match self.calls {
-            0 => 0,
-            _ => (self.parameters + self.outputs).clamp(1, ARGUMENT_REGISTERS),
-        };
-        let returns = 1 + 4 * (self.exits - 1).max(0) + 2 * self.outputs;
-        self.body + returns + UNWIND_ENTRY + saved * SAVED_REGISTER
+    fn saved_registers(&self) -> i64 {
+        const MOST: i64 = 8;
+        if self.calls == 0 { 0 } else { (self.parameters + self.outputs).clamp(1, MOST) }
+    }
+
+    fn callee(&self, setting: Setting) -> i64 {
+        let (target, overheads) = (setting.target, setting.target.overheads());
+        let on_stack = (self.parameters - target.argument_registers()).max(0);
+        overheads.callee
+            + self.saved_registers() * overheads.saved_register
+            + on_stack * target.size_of(Work::Load)
+            + self.results_in_memory(target) * target.size_of(Work::Store)
+            + self.further_exits()
+                * (target.size_of(Work::SmallConstant) + target.size_of(Work::Jump))
+            + if setting.has_unwind_tables { target.unwind_entry() } else { 0 }
     }
 }

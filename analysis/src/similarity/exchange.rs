@@ -76,8 +76,8 @@ impl Exchange<'_, '_> {
     /// An estimate of how much less a group saves without some of its regions.
     fn loss(&self, slot: u32, regions: usize) -> i64 {
         self.chosen(slot).map_or(0, |Chosen { starts, group, .. }| match starts.len() - regions {
-            0 | 1 => group.saving,
-            _ => group.saving.min(regions as i64 * group.gain),
+            0 | 1 => group.estimate.worth,
+            _ => group.estimate.worth.min(regions as i64 * group.estimate.gain),
         })
     }
 
@@ -93,12 +93,12 @@ impl Exchange<'_, '_> {
         for (&slot, lost) in &evicted {
             let old = self.chosen(slot)?;
             let (length, mut kept) = (old.length, old.starts.clone());
-            before += old.group.saving;
+            before += old.group.estimate.worth;
             kept.retain(|start| !lost.contains(start));
             self.spend(&kept, length)?;
             after.extend(self.paying_group(&kept, length));
         }
-        if after.iter().map(|chosen| chosen.group.saving).sum::<i64>() > before {
+        if after.iter().map(|chosen| chosen.group.estimate.worth).sum::<i64>() > before {
             evicted.into_keys().for_each(|slot| self.remove(slot));
             after.into_iter().for_each(|chosen| self.add(chosen));
         }
@@ -112,7 +112,9 @@ impl Exchange<'_, '_> {
 
     fn paying_group(&self, starts: &[Start], length: u32) -> Option<Chosen> {
         let groups = self.choice.groups_among(starts, length).into_iter();
-        groups.max_by_key(|chosen| chosen.group.saving).filter(|best| best.group.saving > 0)
+        groups
+            .max_by_key(|chosen| chosen.group.estimate.worth)
+            .filter(|best| best.group.estimate.worth > 0)
     }
 
     fn chosen(&self, slot: u32) -> Option<&Chosen> {

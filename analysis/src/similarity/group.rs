@@ -1,18 +1,23 @@
 //! Regions of one form, and the function that can stand for them all.
 //!
 //! Each input is a column with one operand for each region. A column of equal constants stays in
-//! the code, and equal columns share a parameter. The function returns every output that some
-//! region needs: a caller that does not need one ignores it, so no selector is ever passed.
+//! the code, and equal columns share a parameter. So do addresses with one base.
+//!
+//! The function returns every output that some region needs. A caller that does not need one ignores
+//! it, so no selector is ever passed.
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::boundary::Merge;
-use super::cost::{self, Footprint};
-use super::{Boundary, Host, Obstacle, Target};
+use super::bases;
+use super::boundary::{Boundary, Merge, Target};
+use super::cost::{self, EqualRuns, Estimate, Footprint};
+use super::obstacle::Obstacle;
+use super::sequence::Host;
+use super::size;
 use crate::flow::{Cfg, DominatorTree, Edge};
-use crate::ir::{BlockId, Constant, ItemId, Opcode, Operand, Type, Value};
+use crate::ir::{BlockId, Constant, Instruction, ItemId, Opcode, Operand, Type, Value};
 use crate::source::Span;
 
 /// Where the new function gets a value from.
@@ -21,6 +26,11 @@ pub enum Source {
     /// The instruction at this offset.
     Inside(u32),
     Parameter(usize),
+    /// This many bytes past the pointer that a parameter holds.
+    Offset {
+        parameter: usize,
+        bytes: i64,
+    },
     /// A constant, as this member spells it.
     Literal {
         member: usize,
@@ -67,10 +77,7 @@ pub struct Group {
     /// The values come first, in order.
     pub fields: Vec<(Type, Field)>,
     pub graph: Graph,
-    /// An estimate, in bytes.
-    pub saving: i64,
-    /// How much of that each region adds.
-    pub(super) gain: i64,
+    pub estimate: Estimate,
 }
 
 /// The dominator tree of the new function: an entry, the region's blocks, and one for each exit.
@@ -151,8 +158,6 @@ enum Cell<'a> {
     Local(Value),
 }
 
-type Column = Vec<Option<Operand>>;
-
 /// Merges that can share a field have the same exit and type, and the same offsets inside.
 type Scheme = (usize, Type, Vec<Option<u32>>);
 
@@ -185,14 +190,19 @@ impl Group {
             inputs: Vec::new(),
             fields: Vec::new(),
             graph,
-            saving: 0,
-            gain: 0,
+            estimate: Estimate::default(),
         };
         let mut builder = Builder { hosts, group, parameters: FxHashMap::default() };
         builder.add_inputs();
         builder.add_fields()?;
-        let footprint = builder.footprint();
-        Ok(Group { saving: footprint.saving(), gain: footprint.gain(), ..builder.group })
+        let setting = builder.hosts[0].sequence.setting;
+        if !setting.target.can_take(&builder.group.parameters) {
+            return Err(Obstacle::Parameters(setting.target));
+        }
+        if !setting.target.can_return(&builder.group.results()) {
+            return Err(Obstacle::Results(setting.target));
+        }
+        Ok(Group { estimate: builder.footprint().estimate(setting), ..builder.group })
     }
 
     pub fn leader(&self) -> &Boundary {
@@ -221,6 +231,12 @@ impl Group {
         }
     }
 
+    /// The instruction at an offset in each region. `hosts` has each member's.
+    pub fn copies<'a>(&self, hosts: &[Host<'a>], offset: u32) -> Vec<&'a Instruction> {
+        let members = self.members.iter().zip(hosts);
+        members.map(|(member, host)| member.boundary.instruction(*host, offset)).collect()
+    }
+
     /// The member whose text a span touches.
     pub fn member_at(&self, item: ItemId, span: Span) -> Option<&Member> {
         self.members.iter().find(|member| {
@@ -233,17 +249,26 @@ impl Group {
 
 impl<'a> Builder<'a> {
     fn add_inputs(&mut self) {
-        for index in 0..self.group.leader().inputs.len() {
-            let column = self.group.members.iter().zip(&self.hosts).map(|(member, host)| {
-                Some(member.boundary.operand(*host, member.boundary.inputs[index]))
-            });
-            let source = self.source(column.collect());
+        let column = |index: usize| {
+            let members = self.group.members.iter().zip(&self.hosts);
+            members
+                .map(|(it, host)| it.boundary.operand(*host, it.boundary.inputs[index]))
+                .collect()
+        };
+        let columns = (0..self.group.leader().inputs.len()).map(column).collect_vec();
+        for (base, bytes) in bases::rebase(&self.hosts, &columns) {
+            let source = match self.source(base.into_iter().map(Some).collect()) {
+                Some(Source::Parameter(parameter)) if bytes != 0 => {
+                    Some(Source::Offset { parameter, bytes })
+                }
+                source => source,
+            };
             self.group.inputs.extend(source);
         }
     }
 
     /// How the new function gets a column's operands. `None` if it has none.
-    fn source(&mut self, column: Column) -> Option<Source> {
+    fn source(&mut self, column: Vec<Option<Operand>>) -> Option<Source> {
         let cells: Vec<Option<Cell<'a>>> = column
             .iter()
             .zip(&self.hosts)
@@ -286,11 +311,7 @@ impl<'a> Builder<'a> {
             let sources = sources.collect();
             self.group.fields.push((ty, Field::Merge { exit, sources }));
         }
-        let results = self.group.results();
-        match results.len() > 1 && results.iter().any(|ty| ty.is_scalable()) {
-            true => Err(Obstacle::ScalableOutputs),
-            false => Ok(()),
-        }
+        Ok(())
     }
 
     /// Gives each member its feeds. Returns the schemes that need a field, among which
@@ -334,33 +355,62 @@ impl<'a> Builder<'a> {
         if is_provided { Ok(()) } else { Err(Obstacle::Unreachable) }
     }
 
+    fn equal_runs(&self) -> EqualRuns {
+        let (host, leader) = (self.hosts[0], self.group.leader());
+        let mut differs = vec![false; leader.region.len() as usize];
+        for (port, source) in leader.inputs.iter().zip(&self.group.inputs) {
+            let is_constant = !leader.operand(host, *port).value.is_local();
+            differs[port.offset as usize] |= is_constant && matches!(source, Source::Parameter(_));
+        }
+        let mut runs = EqualRuns::default();
+        for (step, differs) in
+            host.sequence.steps[leader.region.start as usize..].iter().zip(differs)
+        {
+            let is_equal = !differs && !step.is_terminator;
+            runs.add(step.size.into(), is_equal, self.hosts.len() as i64, host.target());
+        }
+        runs
+    }
+
     fn footprint(&self) -> Footprint {
         let (group, leader) = (&self.group, self.group.leader());
-        let regions = group.members.len() as i64;
-        let (mut body, mut arguments, mut bystanders) = (0, 0, 0);
+        let (regions, target) = (group.members.len() as i64, self.hosts[0].target());
+        let (mut body, mut arguments, mut varying, mut bystanders) = (0, 0, 0, 0);
         for (member, host) in group.members.iter().zip(&self.hosts) {
             let region = member.boundary.region;
             let steps = &host.sequence.steps[region.start as usize..region.end as usize];
             let pressure = steps.last().map_or(0, |last| last.pressure);
             bystanders += cost::bystanders(pressure, member.outputs.len());
-            body += steps.iter().map(|step| i64::from(step.bytes)).sum::<i64>();
-            let constants =
-                member.arguments.iter().flatten().map(|it| host.body.constant(it.value));
-            let moves = constants.map(|it| it.map_or(cost::MOVE, cost::of_constant));
-            arguments += moves.map(i64::from).sum::<i64>();
+            body += steps.iter().map(|step| i64::from(step.size)).sum::<i64>();
+            for argument in member.arguments.iter().flatten() {
+                let constant = host.body.constant(argument.value);
+                let size =
+                    size::of_argument(target, constant) * size::registers_for(target, argument.ty);
+                arguments += size;
+                varying += if constant.is_some() { size } else { 0 };
+            }
         }
-        let steps = &self.hosts[0].sequence.steps[leader.region.start as usize..];
-        let calls = steps.iter().take(leader.region.len() as usize).filter(|step| step.clobbers);
+        let steps =
+            &self.hosts[0].sequence.steps[leader.region.start as usize..leader.region.end as usize];
         Footprint {
             regions,
             body: body / regions,
+            varying: varying / regions,
             bystanders: bystanders / regions,
-            parameters: group.parameters.len() as i64,
+            parameters: group.parameters.iter().map(|&ty| size::registers_for(target, ty)).sum(),
             arguments: (arguments + regions - 1) / regions,
-            outputs: group.fields.len() as i64,
+            outputs: group.fields.iter().map(|(ty, _)| size::registers_for(target, *ty)).sum(),
             exits: leader.exits.len() as i64,
-            calls: calls.count() as i64,
-            in_leaves: self.hosts.iter().filter(|host| host.sequence.is_leaf).count() as i64,
+            calls: steps.iter().filter(|step| step.clobbers).count() as i64,
+            in_leaves: self
+                .hosts
+                .iter()
+                .filter(|host| host.is_leaf())
+                .map(|host| host.item)
+                .dedup()
+                .count() as i64,
+            is_only_in_leaves: self.hosts.iter().all(Host::is_leaf),
+            equal_runs: self.equal_runs(),
             is_tail: matches!(&leader.exits[..], [only] if only.target == Target::Return)
                 && self.hosts.iter().all(Host::allows_tail_calls),
         }

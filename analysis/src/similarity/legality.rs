@@ -1,4 +1,4 @@
-//! What may not move into another function, and what the new function takes from its hosts.
+//! What may move into another function.
 //!
 //! Intrinsics are refused unless they are known not to care which function they are in.
 
@@ -7,7 +7,8 @@ use crate::ir::{
     Attr, AttributeKind, Body, CallSite, Constant, ConstantKind, Flags, Function, Instruction,
     Linkage, MemoryEffects, Module, Opcode, Operand, Type, TypeKind, Value,
 };
-use crate::semantics::IntrinsicId;
+use crate::semantics::{Effects, IntrinsicId};
+use crate::target::Target;
 
 /// Intrinsics that touch memory, and mean the same in any function. By the start of their names.
 const MOVABLE_INTRINSICS: &[&str] = &[
@@ -21,8 +22,6 @@ const MOVABLE_INTRINSICS: &[&str] = &[
     "prefetch",
     "trap",
     "ubsantrap",
-    "va_copy",
-    "va_end",
 ];
 
 /// Intrinsics that touch no memory, and whose result does not depend on where they stand.
@@ -42,63 +41,8 @@ const CONTEXT_INTRINSICS: &[&str] = &[
     "type.",
 ];
 
-/// The string attributes that say how to compile a function's code. By the start of their keys.
-const INHERITED_KEYS: &[&str] = &[
-    "branch-protection-",
-    "branch-target-enforcement",
-    "denormal-fp-math",
-    "disable-tail-calls",
-    "frame-pointer",
-    "guarded-control-stack",
-    "min-legal-vector-width",
-    "no-builtin",
-    "no-jump-tables",
-    "no-trapping-math",
-    "prefer-vector-width",
-    "probe-stack",
-    "ptrauth-",
-    "sign-return-address",
-    "split-stack",
-    "stack-probe-size",
-    "target-",
-    "tune-cpu",
-    "use-soft-float",
-];
-
 fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))
-}
-
-/// Whether all hosts of a group must agree on a function attribute, and the new function gets it.
-pub fn is_inherited(attribute: &AttributeKind) -> bool {
-    use Attr::*;
-    match attribute {
-        AttributeKind::Text { key, .. } => starts_with_any(key.as_str(), INHERITED_KEYS),
-        AttributeKind::Keyword(keyword, _) => matches!(
-            keyword,
-            NullPointerIsValid
-                | DenormalFpEnv
-                | StrictFp
-                | VScaleRange
-                | NoImplicitFloat
-                | NoRedZone
-                | NoProfile
-                | FnRetThunkExtern
-                | ShadowCallStack
-                | SpeculativeLoadHardening
-                | DisableSanitizerInstrumentation
-                | NoSanitizeBounds
-                | NoSanitizeCoverage
-                | SanitizeAddress
-                | SanitizeHwAddress
-                | SanitizeMemory
-                | SanitizeMemTag
-                | SanitizeNumericalStability
-                | SanitizeThread
-                | SanitizeType
-        ),
-        AttributeKind::Group(_) => false,
-    }
 }
 
 pub(super) fn check_host(
@@ -128,6 +72,7 @@ pub(super) fn check_host(
             HostObstacle::Coroutine,
         ),
         (has_key("aarch64_"), HostObstacle::SmeState),
+        (!Target::of(module, function).can_call_from(function.convention), HostObstacle::Shader),
         (is_interrupt, HostObstacle::Interrupt),
         (function.gc.is_some(), HostObstacle::Gc),
         (has_funclets, HostObstacle::Funclets),
@@ -159,7 +104,7 @@ pub(super) fn check_instruction(
         return Err(Obstacle::Opcode(opcode));
     }
     if let Some(site) = module.call_site(body, instruction) {
-        check_call(body, &site)?;
+        check_call(module, body, &site)?;
     }
     check_type(module, instruction.ty)?;
     instruction
@@ -180,7 +125,7 @@ fn is_guaranteed_tail_call(instruction: &Instruction) -> bool {
         && instruction.call().is_some_and(|call| call.convention.guarantees_tail_calls())
 }
 
-fn check_call(body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
+fn check_call(module: &Module, body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
     let attributes = site.attributes();
     let callee = body.constant(site.instruction.operand(0));
     let passes_frame = (0..site.call.argument_attributes.len()).any(|index| {
@@ -192,7 +137,7 @@ fn check_call(body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
         (is_assembly, CallObstacle::InlineAsm),
         (site.instruction.flags.contains(Flags::MUSTTAIL), CallObstacle::MustTail),
         (is_guaranteed_tail_call(site.instruction), CallObstacle::GuaranteedTail),
-        (attributes.has(Attr::ReturnsTwice), CallObstacle::ReturnsTwice),
+        (Effects::of_call(module, body, *site).may_return_twice(), CallObstacle::ReturnsTwice),
         (attributes.has(Attr::Convergent), CallObstacle::Convergent),
         (attributes.has(Attr::NoMerge), CallObstacle::NoMerge),
         (!site.call.bundles.is_empty(), CallObstacle::Bundle),
@@ -209,10 +154,10 @@ fn check_call(body: &Body, site: &CallSite<'_>) -> Result<(), Obstacle> {
     let is_pure = attributes.memory() == MemoryEffects::NONE
         && (attributes.has(Attr::Speculatable) || starts_with_any(name, PURE_INTRINSICS))
         && !starts_with_any(name, CONTEXT_INTRINSICS);
-    if is_pure && !name.is_empty() || starts_with_any(name, MOVABLE_INTRINSICS) {
-        return Ok(());
+    match !name.is_empty() && (is_pure || starts_with_any(name, MOVABLE_INTRINSICS)) {
+        true => Ok(()),
+        false => Err(Obstacle::Intrinsic(written)),
     }
-    Err(Obstacle::Intrinsic(written))
 }
 
 fn check_type(module: &Module, ty: Type) -> Result<(), Obstacle> {
@@ -251,7 +196,7 @@ pub(super) fn check_operand(
     if is_swift_error { Err(Obstacle::Operand(OperandObstacle::SwiftError)) } else { Ok(()) }
 }
 
-fn check_constant(module: &Module, constant: &Constant) -> Result<(), Obstacle> {
+pub(super) fn check_constant(module: &Module, constant: &Constant) -> Result<(), Obstacle> {
     let may_be_discarded =
         |name| module.global(name).is_some_and(|it| it.linkage.is_local() && it.comdat.is_some());
     match constant.kind {

@@ -1,22 +1,27 @@
 //! Similar regions: which stretches of code could share one function, and what that would save.
 //!
 //! Each function becomes a `Sequence` of shapes. `repeats` sorts their suffixes to find candidates,
-//! `Boundary` and `Group` check one exactly, and `selection` picks groups that do not overlap.
+//! `Boundary` and `Group` check one exactly, and `strategy` picks groups that do not overlap.
 //! Only that exact check decides legality: the search may use hashes and guesses.
 
+mod bases;
 mod boundary;
 mod choice;
 mod cost;
 mod exchange;
 mod group;
+mod inheritance;
 mod legality;
+mod literals;
 mod obstacle;
 mod recursion;
 mod region;
 mod repeats;
-mod selection;
 mod sequence;
 mod shape;
+mod size;
+mod strategy;
+mod twins;
 
 use std::sync::{Arc, OnceLock};
 
@@ -24,20 +29,20 @@ use rayon::prelude::*;
 
 pub use self::boundary::{Boundary, Port, Target};
 pub use self::group::{Feed, Field, Group, Member, Source};
-pub use self::legality::is_inherited;
+pub use self::inheritance::is_inherited;
 pub use self::obstacle::{CallObstacle, HostObstacle, Obstacle, OperandObstacle};
-use self::region::Region;
+pub use self::region::Region;
 pub use self::sequence::Host;
 use self::sequence::Sequence;
 use self::shape::Shapes;
+pub use self::twins::{Address, Twin, Twins};
 use crate::cancel::{Cancel, Cancelled};
-use crate::ir::{Entity, ItemCache, ItemId, Module};
+use crate::ir::{Attr, Entity, ItemCache, ItemId, Module};
 use crate::source::{ItemKind, Span};
 use crate::verify::Verified;
 
 /// The similar regions of one version of a module, found when they are first asked for.
 pub struct Similarity {
-    /// Shared by all versions of the module, as their sequences are.
     shapes: Arc<Shapes>,
     sequences: ItemCache<Result<Sequence, Obstacle>>,
     paying: OnceLock<Vec<Group>>,
@@ -73,21 +78,39 @@ impl Similarity {
         if let Some(groups) = cell.get() {
             return Ok(groups);
         }
+        let mut hosts = self.hosts(verified, cancel)?;
+        // Speed matters more there than size.
+        hosts.retain(|host| !host.module.attributes(&host.function.attributes).has(Attr::Hot));
+        let with_addresses = verified.module.with_block_addresses();
+        let groups = strategy::choose(&hosts, &with_addresses, ignores_cost, cancel)?;
+        Ok(cell.get_or_init(|| groups))
+    }
+
+    /// The sets of functions that can share one body, in text order.
+    pub fn twins<'a>(
+        &'a self,
+        verified: &'a Verified,
+        are_all_merged: bool,
+        cancel: &Cancel,
+    ) -> Result<Vec<Twins<'a>>, Cancelled> {
+        twins::find(&self.shapes, &self.hosts(verified, cancel)?, verified, are_all_merged, cancel)
+    }
+
+    fn hosts<'a>(
+        &'a self,
+        verified: &'a Verified,
+        cancel: &Cancel,
+    ) -> Result<Vec<Host<'a>>, Cancelled> {
         verified.check_all(cancel)?;
-        let module = &verified.module;
-        let items: Vec<ItemId> = if orders_uses(module) {
-            Vec::new()
-        } else {
-            module.items_of(ItemKind::Function).collect()
-        };
+        if orders_uses(&verified.module) {
+            return Ok(Vec::new());
+        }
+        let items: Vec<ItemId> = verified.module.items_of(ItemKind::Function).collect();
         let hosts = items.into_par_iter().filter_map(|item| match cancel.check() {
             Ok(()) => self.host(verified, item).ok().map(Ok),
             Err(cancelled) => Some(Err(cancelled)),
         });
-        let hosts = hosts.collect::<Result<Vec<Host<'_>>, _>>()?;
-        let groups =
-            selection::choose(&hosts, &module.with_block_addresses(), ignores_cost, cancel)?;
-        Ok(cell.get_or_init(|| groups))
+        hosts.collect()
     }
 
     /// A function that code may be taken out of.

@@ -1,6 +1,7 @@
 //! Why some code cannot be outlined.
 
 use crate::ir::Opcode;
+use crate::target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
@@ -19,7 +20,9 @@ pub enum Obstacle {
     SecondEntry,
     PhiEntries,
     Unreachable,
-    ScalableOutputs,
+    /// The target has no call with these parameters, or no return of these results.
+    Parameters(Target),
+    Results(Target),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +33,7 @@ pub enum HostObstacle {
     Flatten,
     Coroutine,
     SmeState,
+    Shader,
     Interrupt,
     Gc,
     Funclets,

@@ -7,8 +7,8 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Host;
 use super::repeats::Start;
+use super::sequence::Host;
 use crate::ir::{Attr, Module};
 use crate::source::Name;
 

@@ -1,4 +1,4 @@
-//! A stretch of one function.
+//! A run of instructions in one function.
 
 use crate::ir::ItemId;
 

@@ -11,10 +11,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::cost::{self, Footprint, MOVE};
+use super::cost::{self, Footprint};
 use super::sequence::{Host, Step, Use, hash};
 use super::shape::{Order, Shape};
 use crate::cancel::{Cancel, Cancelled};
+use crate::target::{Target, Work};
 
 /// The longest run, and the longest that is followed when it is the tail of a longer one.
 const LONGEST_RUN: u32 = 2048;
@@ -157,7 +158,9 @@ impl Search<'_> {
             let source = match *operand {
                 _ if step.is_return => 0,
                 Use::Step(at) if (start.position..position).contains(&at) => position - at,
-                Use::Constant { hash, .. } if self.compares(step, index) => hash,
+                Use::Constant(literal) if self.compares(step, index) => {
+                    literal.base.wrapping_add(literal.offset as u32)
+                }
                 _ => 0,
             };
             // A sum of products would not tell `(1, 2)` from `(2, 1)`, so each term is mixed.
@@ -182,33 +185,39 @@ impl Search<'_> {
         }
         let steps = self.steps(class[0]);
         let regions = class.len() as i64;
-        let bytes: i64 = steps[..longest as usize].iter().map(|step| i64::from(step.bytes)).sum();
-        let at_best = Footprint { regions, body: bytes, is_tail: true, ..Footprint::default() };
-        if self.goal == Goal::Bytes && at_best.saving() <= 0 {
+        let setting = self.hosts[class[0].host as usize].sequence.setting;
+        let body = steps[..longest as usize].iter().map(|step| i64::from(step.size)).sum();
+        let at_best = Footprint { regions, body, is_tail: true, ..Footprint::default() };
+        if self.goal == Goal::Bytes && at_best.estimate(setting).worth <= 0 {
             return None;
         }
-        let is_leaf = |start: &&Start| self.hosts[start.host as usize].sequence.is_leaf;
+        let is_leaf = |start: &&Start| self.hosts[start.host as usize].is_leaf();
         let in_leaves = class.iter().filter(is_leaf).count() as i64;
         let samples = class.iter().step_by(class.len().div_ceil(SAMPLES));
-        let mut estimate = Estimate {
+        let mut sketch = Sketch {
             runs: samples.map(|&start| (start.position, self.steps(start))).collect(),
-            footprint: Footprint { regions, in_leaves, ..Footprint::default() },
-            ..Estimate::default()
+            footprint: Footprint {
+                regions,
+                in_leaves,
+                is_only_in_leaves: in_leaves == regions,
+                ..Footprint::default()
+            },
+            ..Sketch::default()
         };
         let allows_tail_calls = self.hosts[class[0].host as usize].allows_tail_calls();
         let mut best = None;
         for length in 1..=longest {
-            estimate.add(length - 1);
-            if estimate.columns.len() > MOST_PARAMETERS {
+            sketch.add(length - 1, setting.target);
+            if sketch.columns.len() > MOST_PARAMETERS {
                 break;
             }
-            if length >= shortest && estimate.is_whole(length) {
-                let footprint = estimate.footprint(length, allows_tail_calls);
+            if length >= shortest && sketch.is_whole(length) {
+                let estimate = sketch.footprint(length, allows_tail_calls).estimate(setting);
                 let worth = match self.goal {
-                    Goal::Bytes => footprint.saving(),
+                    Goal::Bytes => estimate.worth,
                     Goal::Instructions => regions * i64::from(length),
                 };
-                best = best.max(Some((worth, length, footprint.gain())));
+                best = best.max(Some((worth, length, estimate.gain)));
             }
         }
         best.filter(|(worth, ..)| *worth > 0)
@@ -231,7 +240,7 @@ fn place(step: &Step, operand: usize) -> usize {
 
 /// A guess at the boundary of a few runs, kept up as they grow by one step at a time.
 #[derive(Default)]
-struct Estimate<'a> {
+struct Sketch<'a> {
     /// Where each run starts, and its steps. The first stands for all in matters of control flow.
     runs: SmallVec<[(u32, &'a [Step]); SAMPLES]>,
     footprint: Footprint,
@@ -249,11 +258,11 @@ struct Estimate<'a> {
     terminators: u32,
 }
 
-impl Estimate<'_> {
-    fn add(&mut self, offset: u32) {
+impl Sketch<'_> {
+    fn add(&mut self, offset: u32, target: Target) {
         let (start, steps) = self.runs[0];
         let (step, position) = (&steps[offset as usize], start + offset);
-        self.footprint.body += i64::from(step.bytes);
+        self.footprint.body += i64::from(step.size);
         self.footprint.calls += i64::from(step.clobbers);
         self.work += u32::from(!step.is_terminator && !step.is_phi);
         self.terminators += u32::from(step.is_terminator);
@@ -269,32 +278,49 @@ impl Estimate<'_> {
                 self.exits.push(target);
             }
         }
+        let mut is_equal = !step.is_terminator;
         if !step.is_return {
-            (0..step.operands.len()).for_each(|operand| self.add_operand(offset, operand));
+            for operand in 0..step.operands.len() {
+                is_equal &= !self.add_operand(offset, operand, target);
+            }
         }
+        self.footprint.equal_runs.add(step.size.into(), is_equal, self.footprint.regions, target);
     }
 
-    fn add_operand(&mut self, offset: u32, operand: usize) {
+    /// Returns whether it is a constant that differs between the runs.
+    fn add_operand(&mut self, offset: u32, operand: usize, target: Target) -> bool {
         let (start, steps) = self.runs[0];
         let step = &steps[offset as usize];
         let first = step.operands[operand];
         if matches!(first, Use::Step(at) if at >= start && (at < start + offset || step.is_phi)) {
-            return;
+            return false;
         }
         let column = self.runs.iter().map(|(_, steps)| {
             let other = &steps[offset as usize];
             other.operands[if other.order == step.order { operand } else { 1 - operand }]
         });
-        let bytes = match first {
-            Use::Constant { .. } if column.clone().all(|other| other == first) => return,
-            Use::Constant { bytes, .. } => bytes,
-            _ => MOVE,
+        let literal = match first {
+            Use::Constant(_) if column.clone().all(|other| other == first) => return false,
+            Use::Constant(literal) => Some(literal),
+            Use::Step(_) | Use::Argument(_) => None,
         };
-        let column = column.fold(0, |so_far, other| hash((so_far, other)));
+        // Addresses that are the same distance apart in every run share a parameter.
+        let from_first = |other| match (other, literal) {
+            (Use::Constant(other), Some(first)) => {
+                hash((other.base, other.offset.wrapping_sub(first.offset)))
+            }
+            _ => hash(other),
+        };
+        let column = column.fold(0, |so_far, other| hash((so_far, from_first(other))));
         if !self.columns.contains(&column) && self.columns.len() <= MOST_PARAMETERS {
+            let size =
+                literal.map_or(target.size_of(Work::Argument), |literal| literal.size.into());
             self.columns.push(column);
-            self.footprint.arguments += i64::from(bytes);
+            self.footprint.arguments += size;
+            self.footprint.varying +=
+                if literal.is_some() { size.min(step.size.into()) } else { 0 };
         }
+        literal.is_some()
     }
 
     /// Whether a region could end after this many steps.

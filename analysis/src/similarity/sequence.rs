@@ -9,23 +9,30 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
+use super::cost::Setting;
+use super::legality;
+use super::obstacle::Obstacle;
+use super::region::Region;
 use super::shape::{Order, Shape, Shapes};
-use super::{Obstacle, Region, cost, legality};
+use super::size::{self, Sizer};
+use crate::domains::constant_address;
 use crate::flow::Flow;
 use crate::ir::{
-    BlockId, Body, Function, InstId, Instruction, ItemId, Module, Opcode, Type, Value,
+    Attr, BlockId, Body, Function, InstId, Instruction, ItemId, Module, Opcode, Type, Value,
 };
+use crate::semantics::Effects;
 use crate::semantics::IntrinsicId;
 use crate::source::Span;
+use crate::target::Target;
 
 pub struct Sequence {
+    pub(super) setting: Setting,
     pub(super) steps: Vec<Step>,
     /// Of each instruction. One that is left out has the position of the next.
     positions: SecondaryMap<InstId, u32>,
     /// The operands of other blocks' phis that come from each block.
     pub(super) feeds: SecondaryMap<BlockId, Vec<(InstId, u32)>>,
-    /// Whether it makes no call, and so needs no frame yet.
-    pub(super) is_leaf: bool,
+    is_leaf: bool,
     /// Whether a callee could be given a pointer into its frame, or jump back into it.
     pub(super) lends_frame: bool,
 }
@@ -42,7 +49,8 @@ pub(super) struct Step {
     pub use_count: u32,
     /// The last position that uses its result, or `u32::MAX` if an earlier one does too.
     pub last_use: Option<u32>,
-    pub bytes: u16,
+    /// In tenths of a byte.
+    pub size: u32,
     /// Roughly how many values are in registers after it.
     pub pressure: u32,
     pub is_phi: bool,
@@ -56,11 +64,16 @@ pub(super) struct Step {
 pub(super) enum Use {
     Step(u32),
     Argument(u32),
-    /// By its hash, with the bytes that it takes to pass it.
-    Constant {
-        hash: u32,
-        bytes: u8,
-    },
+    Constant(Literal),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Literal {
+    /// A hash of the constant, or of the global if it is an offset from one.
+    pub base: u32,
+    pub offset: i32,
+    /// Of the code that passes it.
+    pub size: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +96,15 @@ impl Sequence {
         body: &Body,
     ) -> Result<Sequence, Obstacle> {
         legality::check_host(module, function, body)?;
+        let (target, attributes) =
+            (Target::of(module, function), module.attributes(&function.attributes));
+        let setting = Setting {
+            target,
+            is_machine_outlined: target.has_machine_outliner() && attributes.has(Attr::MinSize),
+            has_unwind_tables: attributes.has(Attr::UwTable) || !attributes.has(Attr::NoUnwind),
+        };
         let mut sequence = Sequence {
+            setting,
             steps: Vec::with_capacity(body.instructions.len()),
             positions: SecondaryMap::new(),
             feeds: SecondaryMap::new(),
@@ -115,7 +136,8 @@ impl Sequence {
         body: &Body,
         ids: &[InstId],
     ) {
-        let host = shapes.of_host(module, function);
+        let (host, target) = (shapes.of_host(module, function), self.setting.target);
+        let mut sizer = Sizer::new(module, body, target);
         let mut pinned_block = None;
         for &id in ids {
             let instruction = &body[id];
@@ -125,22 +147,24 @@ impl Sequence {
             } else if legality::pins_block_end(body, instruction) {
                 pinned_block = Some(instruction.block);
             }
-            let clobbers = cost::clobbers(module, body, instruction);
+            let clobbers = sizer.clobbers(instruction);
             self.is_leaf &= !clobbers;
-            // Among the calls that cannot move are `setjmp` and those that look at the frame.
+            // Among the calls that cannot move are those that look at the frame.
             self.lends_frame |= instruction.opcode == Opcode::Alloca
-                || instruction.opcode == Opcode::Call && legal.is_err();
-            let operands = instruction.operands.iter().map(|it| self.use_of(body, it.value));
+                || instruction.opcode == Opcode::Call && legal.is_err()
+                || Effects::of(module, body, instruction).may_return_twice();
+            let operands =
+                instruction.operands.iter().map(|it| self.use_of(module, body, it.value));
             let step = Step {
                 id,
-                shape: legal.map(|()| shapes.of(host, module, body, instruction)),
+                shape: legal.map(|()| shapes.of(host, target, module, body, instruction)),
                 order: Order::of(instruction),
                 operands: operands.collect(),
                 targets: instruction.successors().map(|to| self.block_start(body, to)).collect(),
                 entries: None,
                 use_count: 0,
                 last_use: None,
-                bytes: cost::of_instruction(body, instruction),
+                size: u32::try_from(sizer.size(instruction)).unwrap_or(u32::MAX),
                 is_phi: instruction.opcode == Opcode::Phi,
                 is_terminator: instruction.opcode.is_terminator(),
                 is_return: instruction.opcode == Opcode::Ret,
@@ -195,15 +219,20 @@ impl Sequence {
         }
     }
 
-    fn use_of(&self, body: &Body, value: Value) -> Use {
+    fn use_of(&self, module: &Module, body: &Body, value: Value) -> Use {
         match value {
             Value::Instruction(id) => Use::Step(self.positions[id]),
             Value::Argument(id) => Use::Argument(id.index() as u32),
             Value::Constant(id) => {
                 let constant = &body.constants[id];
-                Use::Constant { hash: hash(constant) as u32, bytes: cost::of_constant(constant) }
+                let (base, offset) = match constant_address(module, constant) {
+                    Some((global, offset)) => (hash(global), offset as i32),
+                    None => (hash(constant), 0),
+                };
+                let size = size::of_argument(self.setting.target, Some(constant)) as u16;
+                Use::Constant(Literal { base: base as u32, offset, size })
             }
-            _ => Use::Constant { hash: 0, bytes: 0 },
+            _ => Use::Constant(Literal::default()),
         }
     }
 
@@ -264,6 +293,15 @@ impl<'a> Host<'a> {
 
     pub fn span(&self, region: Region) -> Span {
         self.instruction(region.start).span.cover(self.instruction(region.end - 1).span)
+    }
+
+    pub fn target(&self) -> Target {
+        self.sequence.setting.target
+    }
+
+    /// Whether it makes no call, and so needs no frame yet.
+    pub fn is_leaf(&self) -> bool {
+        self.sequence.is_leaf
     }
 
     /// Whether a call in it may be marked `tail`.

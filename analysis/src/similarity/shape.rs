@@ -9,14 +9,14 @@ use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::is_inherited;
+use super::inheritance::is_inherited;
+use super::literals::{is_abi, must_stay};
 use crate::ir::{
-    Access, Attr, Attribute, AttributeKind, AttributeSet, Body, CallSite, CallingConvention,
-    Constant, Detail, Flags, FloatPredicate, Function, Instruction, IntPredicate, Module, Opcode,
-    Type, TypeKind, Value,
+    Access, Attr, AttributeKind, AttributeSet, Body, CallSite, CallingConvention, Constant, Detail,
+    Flags, FloatPredicate, Function, Instruction, IntPredicate, Module, Opcode, Type, Value,
 };
-use crate::semantics::IntrinsicId;
 use crate::source::Atom;
+use crate::target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Shape(u32);
@@ -36,14 +36,16 @@ enum Trait {
     Access(Access),
     Element(Type),
     Index(u32),
+    Slot(Type, Option<u64>),
+    Clauses(bool, Box<[bool]>),
     Call(Type, CallingConvention),
     /// An attribute, with the operand that it is on. The result is 0, and `None` the function.
     Attribute(Option<usize>, AttributeKind),
 }
 
-/// The shapes of one module. They hold constants, so they go when its file is closed.
+/// The shapes that the versions of one module have had. They go with the last of those.
 #[derive(Default)]
-pub(super) struct Shapes {
+pub struct Shapes {
     known: DashMap<Box<[Trait]>, Shape, FxBuildHasher>,
     count: AtomicU32,
 }
@@ -56,7 +58,7 @@ const BINDING_FLAGS: Flags = Flags::ATOMIC
     .union(Flags::ELEMENTWISE);
 
 /// How the operands of two instructions of one shape are paired.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Order {
     AsWritten,
     /// A comparison whose predicate is the mirror image of the shape's.
@@ -87,10 +89,8 @@ impl Shapes {
         if let Some(known) = self.known.get(traits) {
             return *known;
         }
-        *self
-            .known
-            .entry(traits.into())
-            .or_insert_with(|| Shape(self.count.fetch_add(1, Ordering::Relaxed)))
+        let next = || Shape(self.count.fetch_add(1, Ordering::Relaxed));
+        *self.known.entry(traits.into()).or_insert_with(next)
     }
 
     /// What functions must agree on to share code.
@@ -104,6 +104,7 @@ impl Shapes {
     pub(super) fn of(
         &self,
         host: Shape,
+        target: Target,
         module: &Module,
         body: &Body,
         instruction: &Instruction,
@@ -115,16 +116,11 @@ impl Shapes {
             Trait::Labels(instruction.labels.len()),
         ]);
         let site = module.call_site(body, instruction);
-        let fields = struct_indices(instruction);
         for (index, operand) in instruction.operands.iter().enumerate() {
-            let is_fixed = match (instruction.opcode, &site) {
-                (_, Some(site)) => is_fixed_in_call(body, site, index),
-                (Opcode::Switch, _) => index > 0,
-                (Opcode::ShuffleVector, _) => index == 2,
-                _ => fields.contains(&index),
-            };
             traits.push(match operand.value {
-                Value::Constant(id) if is_fixed => Trait::Fixed(body.constants[id].clone()),
+                Value::Constant(id) if must_stay(target, module, body, instruction, index) => {
+                    Trait::Fixed(body.constants[id].clone())
+                }
                 Value::Metadata(index) => {
                     Trait::Text(body.metadata[index as usize].as_str().unwrap_or_default().into())
                 }
@@ -144,82 +140,16 @@ impl Shapes {
             }
             Detail::GetElementPtr { element } => traits.push(Trait::Element(*element)),
             Detail::Indices(indices) => traits.extend(indices.iter().copied().map(Trait::Index)),
-            _ => {}
+            Detail::Alloca { allocated, align } => traits.push(Trait::Slot(*allocated, *align)),
+            Detail::LandingPad { cleanup, filters } => {
+                traits.push(Trait::Clauses(*cleanup, filters.clone()))
+            }
+            Detail::None | Detail::Call(_) | Detail::CatchSwitch { .. } => {}
         }
         if let Some(site) = site {
             add_call(&mut traits, module, &site);
         }
         self.intern(&traits)
-    }
-}
-
-/// The operands of a `getelementptr` that pick a field.
-fn struct_indices(instruction: &Instruction) -> SmallVec<[usize; 4]> {
-    let mut indices = SmallVec::new();
-    let Detail::GetElementPtr { element } = instruction.detail else { return indices };
-    let mut ty = element;
-    for index in 2..instruction.operands.len() {
-        match ty.kind() {
-            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => ty = *element,
-            // Which type comes next depends on the field, so all later constants are fixed too.
-            _ => {
-                indices.extend(index..instruction.operands.len());
-                break;
-            }
-        }
-    }
-    indices
-}
-
-fn is_fixed_in_call(body: &Body, site: &CallSite<'_>, operand: usize) -> bool {
-    let Some(argument) = operand.checked_sub(1) else {
-        return site.intrinsic.is_some()
-            || body.constant(site.instruction.operand(0)).is_some() && leans_on_declaration(site);
-    };
-    site.argument_attributes(argument).has(Attr::ImmArg)
-        || IntrinsicId::of(body, site.instruction) == Some(IntrinsicId::ThreadLocalAddress)
-}
-
-/// Whether only the callee's declaration says how to call it, or how an argument or the result is
-/// passed. A call through a pointer would lose that.
-fn leans_on_declaration(site: &CallSite<'_>) -> bool {
-    let Some(callee) = site.callee else { return false };
-    let is_missing = |declared: &[Attribute], written: &[Attribute]| {
-        let by_value = AttributeSet::from(declared).passes_by_value();
-        let mut needed = declared.iter().filter(|it| is_abi(&it.kind, by_value));
-        needed.any(|needed| written.iter().all(|it| it.kind != needed.kind))
-    };
-    let shapes_call = |attribute: &Attribute| match attribute.kind {
-        AttributeKind::Text { key, .. } => key.as_str().starts_with("aarch64_"),
-        _ => attribute.keyword() == Some(Attr::NoCfCheck),
-    };
-    let mut arguments = callee.parameters.iter().zip(&site.call.argument_attributes);
-    site.attributes().iter().any(shapes_call)
-        || is_missing(&callee.result_attributes, &site.call.result_attributes)
-        || arguments.any(|(parameter, written)| is_missing(&parameter.attributes, written))
-}
-
-fn is_abi(attribute: &AttributeKind, by_value: bool) -> bool {
-    use Attr::*;
-    match attribute {
-        AttributeKind::Keyword(Align, _) => by_value,
-        AttributeKind::Keyword(keyword, _) => matches!(
-            keyword,
-            AlignStack
-                | ByRef
-                | ByVal
-                | ElementType
-                | ImmArg
-                | InReg
-                | Nest
-                | NoExt
-                | SignExt
-                | Sret
-                | SwiftAsync
-                | SwiftSelf
-                | ZeroExt
-        ),
-        AttributeKind::Text { .. } | AttributeKind::Group(_) => true,
     }
 }
 

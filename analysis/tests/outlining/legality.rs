@@ -153,7 +153,7 @@ fn a_scalable_vector_is_returned_alone() {
     let code = "$0%v = load <vscale x 4 x i32>, ptr %p
   %m = add i32 %n, 1$1
   store <vscale x 4 x i32> %v, ptr %p";
-    assert_refused(&host("", &format!("{code}\nstore i32 %m, ptr %p")), "scalable");
+    assert_refused(&host("", &format!("{code}\nstore i32 %m, ptr %p")), "not known to return");
     let result = outline_selection(&host("", code)).unwrap();
     assert!(callee(&result).contains("ret <vscale x 4 x i32> %v"), "{result}");
 }

@@ -3,8 +3,11 @@
 mod editor;
 mod existing;
 mod legality;
+mod merging;
 mod programs;
 mod shapes;
+mod sizes;
+mod targets;
 
 use std::time::Duration;
 

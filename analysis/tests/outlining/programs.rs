@@ -1,7 +1,7 @@
 //! Outlining everything in real compiler output and in LLVM's own tests.
 
 use analysis::Extent;
-use testkit::{Clang, Corpus, Csmith, Language, Level, Llvm};
+use testkit::{Clang, Corpus, Csmith, Language, Level, Llvm, Tool};
 
 use crate::{apply, assert_same_output, callee, outline};
 
@@ -20,6 +20,21 @@ fn random_programs_keep_their_checksums() {
                 assert!(kept.contains("DICompileUnit"), "seed {}: stripped", program.seed);
             }
         }
+    }
+    assert!(changed > 0);
+}
+
+#[test]
+fn random_programs_keep_their_checksums_on_risc_v() {
+    let (Some(csmith), Some(machine)) = (Csmith::find(), testkit::RiscV::find()) else { return };
+    let mut changed = 0;
+    for program in csmith.programs(Level::O0).take(testkit::cases(3) as usize) {
+        let text = machine.compile_csmith(&csmith.source(program.seed));
+        let result = outline(&crate::merging::merge(&text));
+        changed += usize::from(result != text);
+        let checksum = machine.run(&text);
+        assert!(checksum.starts_with("checksum"), "seed {}", program.seed);
+        assert_eq!(machine.run(&result), checksum, "seed {}", program.seed);
     }
     assert!(changed > 0);
 }
@@ -72,6 +87,23 @@ fn the_corpus_stays_valid() {
         verdict.err().map(|message| format!("{}: {message}", file.name))
     });
     assert_eq!(failures.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn what_llc_compiles_of_the_corpus_it_still_compiles() {
+    let (Some(corpus), Some(llc)) = (Corpus::find(), Tool::find("llc-22")) else { return };
+    let (mut changed, mut failures) = (0, Vec::new());
+    for file in corpus.valid_files() {
+        let text = file.text();
+        let result = outline(&text);
+        let compile = |text: &str| llc.run_cached(&["-filetype=null"], text);
+        if result != text && compile(&text).is_ok() {
+            changed += 1;
+            failures.extend(compile(&result).err().map(|why| format!("{}: {why:.200}", file.name)));
+        }
+    }
+    println!("{changed} files changed");
+    assert!(changed > 0 && failures.is_empty(), "{failures:#?}");
 }
 
 #[test]

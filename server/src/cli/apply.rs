@@ -1,15 +1,17 @@
 //! `apply`: rewrites a file with some actions.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use analysis::{Action, Cancel, Command, Extent};
+use analysis::{Action, Cancel, Command, Extent, Refusal, Snapshot, TextEdit};
 use anyhow::ensure;
 use strum::IntoEnumIterator;
 
 use super::file::{self, Reading, SourceFile};
-use super::{counted, note, output, place};
+use super::measure::{Measured, Sizing, measure, outlining};
+use super::{counted, finished, note, output, place};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,12 +26,11 @@ pub struct Arguments {
     )]
     actions: Vec<Action>,
     file: PathBuf,
-    /// Apply only at this line, not everywhere
+    /// Apply only at this line, not everywhere. It may be given several times
     #[arg(long, value_name = "LINE")]
-    at: Option<usize>,
-    /// Outline even where that saves nothing
-    #[arg(long)]
-    no_cost: bool,
+    at: Vec<usize>,
+    #[command(flatten)]
+    sizing: Sizing,
     /// Print a unified diff, not the whole file
     #[arg(long, conflicts_with = "write")]
     diff: bool,
@@ -56,11 +57,19 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         return refuse(&"it holds colour codes, which would be lost; print the result instead");
     }
 
-    let line = arguments.at.map(|line| place::line_range(snapshot.text(), line)).transpose()?;
-    let mut command =
-        Command::new(arguments.actions.clone(), line.map_or(Extent::File, Extent::At));
-    command.ignores_cost = arguments.no_cost;
-    let edits = match snapshot.apply(&command, &Cancel::default()) {
+    let lines = arguments.at.iter().map(|&line| place::line_range(snapshot.text(), line));
+    let lines: Vec<Range<usize>> = lines.collect::<anyhow::Result<_>>()?;
+    let edits = if arguments.sizing.measure {
+        ensure!(arguments.actions == [Action::Outline], "`--measure` goes with `outline` alone");
+        measured_outlining(&name, snapshot, &lines, &arguments.sizing)?
+    } else {
+        let extent = if lines.is_empty() { Extent::File } else { Extent::Each(lines) };
+        let mut command = Command::new(arguments.actions.clone(), extent);
+        (command.ignores_cost, command.min_saving) =
+            (arguments.sizing.no_cost, arguments.sizing.min_saving);
+        snapshot.apply(&command, &Cancel::default())
+    };
+    let edits = match edits {
         Ok(edits) => edits,
         Err(refusal) => return refuse(&refusal),
     };
@@ -77,6 +86,37 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         note(&format!("{name}: made {}", counted(edits.len(), "edit")));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Outlines the groups that really shrink the code, among all or among those at some lines.
+fn measured_outlining(
+    name: &str,
+    snapshot: &Snapshot,
+    lines: &[Range<usize>],
+    sizing: &Sizing,
+) -> anyhow::Result<Result<Vec<TextEdit>, Refusal>> {
+    let cancel = Cancel::default();
+    let mut groups = finished(snapshot.similar_groups(sizing.no_cost, &cancel));
+    let is_asked = |range: &Range<usize>| {
+        lines.iter().any(|line| line.start <= range.end && range.start < line.end)
+    };
+    groups.retain(|group| {
+        lines.is_empty() || group.regions.iter().any(|region| is_asked(&region.range))
+    });
+    let Measured { groups, before, after } = measure(snapshot, groups, sizing)?;
+    if groups.is_empty() && !lines.is_empty() {
+        return Ok(Err(Refusal::Because(
+            "the code there is in no group of similar regions that shrinks the file".into(),
+        )));
+    }
+    if groups.is_empty() {
+        return Ok(Ok(Vec::new()));
+    }
+    note(&format!(
+        "{name}: outlining {} takes the code from {before} to {after} bytes",
+        counted(groups.len(), "group")
+    ));
+    Ok(snapshot.apply(&outlining(&groups, sizing), &cancel))
 }
 
 fn diff(name: &str, old: &str, new: &str) -> String {

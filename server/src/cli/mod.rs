@@ -8,6 +8,7 @@ mod facts;
 mod file;
 mod fmt;
 mod function;
+mod measure;
 mod output;
 mod patch;
 mod paths;

@@ -6,6 +6,7 @@ mod check;
 mod fmt;
 mod formats;
 mod link;
+mod measure;
 #[cfg(unix)]
 mod names;
 mod project;

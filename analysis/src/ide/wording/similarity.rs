@@ -29,8 +29,11 @@ impl fmt::Display for Obstacle {
             Obstacle::Unreachable => f.write_str(
                 "it has unreachable code that would not be valid once it could be reached",
             ),
-            Obstacle::ScalableOutputs => {
-                f.write_str("a scalable vector cannot be returned with other values")
+            Obstacle::Parameters(target) => {
+                write!(f, "it needs arguments that a call is not known to pass on {target}")
+            }
+            Obstacle::Results(target) => {
+                write!(f, "it has results that a call is not known to return on {target}")
             }
         }
     }
@@ -44,6 +47,7 @@ fn of_host(obstacle: HostObstacle) -> &'static str {
         HostObstacle::Flatten => "is marked `flatten`, so the new call would be inlined again",
         HostObstacle::Coroutine => "is a coroutine that has not been split",
         HostObstacle::SmeState => "has SME state that a call would change",
+        HostObstacle::Shader => "is a shader, which cannot call an ordinary function",
         HostObstacle::Interrupt => "is an interrupt handler",
         HostObstacle::Gc => "has a garbage collector, which must see every frame",
         HostObstacle::Funclets => "has funclets, in which a call needs a bundle",

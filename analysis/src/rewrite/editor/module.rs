@@ -13,12 +13,12 @@ use super::{lines, render};
 use crate::attributor::Slot;
 use crate::ir::print::{self, Dialect, Printer, Spellings, WrittenType};
 use crate::ir::{
-    Attribute, AttributeKind, AttributeValue, Attributes, Body, CallingConvention, Field, Function,
-    Global, ItemId, Linkage, Metadata, Module, Node, Parameter, Type,
+    Attribute, AttributeKind, AttributeValue, Attributes, Body, CallingConvention, DebugKind,
+    Field, Function, Global, ItemId, Linkage, Metadata, Module, Node, Parameter, Type,
 };
 use crate::lit::Directives;
 use crate::rewrite::edits::Edits;
-use crate::source::{Edit, ItemKind, Name, Span, Symbol, Version};
+use crate::source::{Atom, Edit, ItemKind, Name, Span, Symbol, Version};
 
 pub struct Editor<'a> {
     module: &'a Module,
@@ -148,6 +148,19 @@ impl<'a> Editor<'a> {
         let body = render::new_body(&mut function, self.directives());
         self.add_item(after, &format!("{} {{\n{body}}}", signature(header, &function)));
         self.declare(after, &function);
+    }
+
+    /// Writes a new function where another one stood.
+    pub fn replace_function(
+        &mut self,
+        old: &Original<'_>,
+        header: &Function,
+        mut function: FunctionEditor<'a>,
+    ) {
+        let body = render::new_body(&mut function, self.directives());
+        let text = format!("{} {{\n{body}}}", signature(header, &function));
+        self.edit_text(old.item, Edit::replace(old.function.span, text));
+        self.declare(old, &function);
     }
 
     fn add_item(&mut self, after: &Original<'_>, text: &str) {
@@ -285,27 +298,38 @@ impl<'a> Editor<'a> {
     }
 
     pub fn add_distinct_tuple(&mut self, operands: Vec<Metadata>) -> Metadata {
-        let number = self.next_node();
-        self.nodes.push(self.tuple(operands, true));
-        Metadata::Reference(number)
+        self.add_node(None, true, operands.into_iter().map(|value| (None, value)))
     }
 
-    /// Equal tuples share a node.
     pub fn add_tuple(&mut self, operands: Vec<Metadata>) -> Metadata {
-        let (text, next) = (self.tuple(operands, false), self.next_node());
-        let number = *self.uniqued.entry(text.clone()).or_insert(next);
+        self.add_node(None, false, operands.into_iter().map(|value| (None, value)))
+    }
+
+    /// A node such as `!DILocation(…)`. A subprogram is `distinct`.
+    pub fn add_debug_node(&mut self, kind: DebugKind, fields: Vec<(&str, Metadata)>) -> Metadata {
+        let fields = fields.into_iter().map(|(name, value)| (Some(Atom::new(name)), value));
+        self.add_node(Some(Atom::new(kind.name())), kind == DebugKind::DISubprogram, fields)
+    }
+
+    /// Equal nodes that are not distinct share a number.
+    fn add_node(
+        &mut self,
+        kind: Option<Atom>,
+        distinct: bool,
+        fields: impl Iterator<Item = (Option<Atom>, Metadata)>,
+    ) -> Metadata {
+        let span = Span::default();
+        let fields = fields.map(|(name, value)| Field { name, start: 0, value, span }).collect();
+        let node = Metadata::Node(Box::new(Node { kind, distinct, fields, span }));
+        let (body, spellings) = (&Body::default(), &Spellings::default());
+        let text = Printer { dialect: self.dialect, body, spellings }.metadata(&node);
+        let next = self.next_node();
+        let number =
+            if distinct { next } else { *self.uniqued.entry(text.clone()).or_insert(next) };
         if number == next {
             self.nodes.push(text);
         }
         Metadata::Reference(number)
-    }
-
-    fn tuple(&self, operands: Vec<Metadata>, distinct: bool) -> String {
-        let span = Span::default();
-        let fields = operands.into_iter().map(|value| Field { name: None, start: 0, value, span });
-        let node = Node { kind: None, distinct, fields: fields.collect(), span };
-        let (body, spellings) = (&Body::default(), &Spellings::default());
-        Printer { dialect: self.dialect, body, spellings }.metadata(&Metadata::Node(Box::new(node)))
     }
 
     /// New groups follow the last old one, and new nodes the module's last line of code.

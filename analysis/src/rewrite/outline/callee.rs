@@ -6,13 +6,14 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::common;
 use super::signature::{Regions, Signature};
 use crate::ir::{
-    Attr, Attribute, AttributeValue, BlockId, Function, InstId, Located, Opcode, Qualifier, Type,
-    Value,
+    Attr, Attribute, AttributeValue, BlockId, Function, InstId, Located, Metadata, Opcode,
+    Qualifier, Type, Value,
 };
 use crate::rewrite::editor::{self, Copier, Editor, FunctionEditor, New, Place};
+use crate::rewrite::subprogram::Subprogram;
+use crate::rewrite::weaken;
 use crate::similarity::{Boundary, Field, Group, Host, Port, Source, Target, is_inherited};
 use crate::source::{Name, Span};
 
@@ -23,6 +24,8 @@ pub(super) struct Callee<'g, 'a> {
     header: Function,
     parameters: Vec<Value>,
     copier: Copier<'a, 'g>,
+    /// The `!dbg` of the copy at each offset.
+    locations: Vec<Option<Metadata>>,
 }
 
 /// An edge of an exit, by their indices.
@@ -53,7 +56,7 @@ impl<'g, 'a> Callee<'g, 'a> {
         }
         let header = editor.header(&mut function, name, signature.result);
         let copier = Copier::new(originals[0].clone(), &group.graph.dominators);
-        Callee { regions, signature, function, header, parameters, copier }
+        Callee { regions, signature, function, header, parameters, copier, locations: Vec::new() }
     }
 
     /// Its first line, without its attributes.
@@ -64,6 +67,7 @@ impl<'g, 'a> Callee<'g, 'a> {
     /// Writes it after the first region's function.
     pub fn write(mut self, editor: &mut Editor<'a>) {
         self.inherit();
+        self.add_debug_info(editor);
         self.write_body();
         editor.add_function(&self.regions.originals[0], &self.header, self.function);
     }
@@ -74,6 +78,22 @@ impl<'g, 'a> Callee<'g, 'a> {
 
     fn leader(&self) -> &'g Boundary {
         self.regions.group.leader()
+    }
+
+    fn add_debug_info(&mut self, editor: &mut Editor<'a>) {
+        let (host, leader) = (self.host(), self.leader());
+        let copied = || (0..leader.region.len()).map(|offset| leader.instruction(host, offset));
+        let first = copied()
+            .find(|it| it.attachment("dbg").is_some())
+            .unwrap_or(leader.instruction(host, 0));
+        let Some(subprogram) =
+            Subprogram::new(editor, host.function, first, self.header.global.name)
+        else {
+            return;
+        };
+        self.header.global.attachments.push(subprogram.attachment());
+        self.locations =
+            copied().map(|instruction| subprogram.location(editor, instruction)).collect();
     }
 
     fn inherit(&mut self) {
@@ -105,7 +125,7 @@ impl<'g, 'a> Callee<'g, 'a> {
 
     fn write_body(&mut self) {
         let (host, leader) = (self.host(), self.leader());
-        let entry = self.add_blocks();
+        let (entry, offsets) = self.add_blocks();
         let exit_blocks = (0..leader.exits.len()).map(|exit| self.exit_block(exit)).collect_vec();
         let mut returns: FxHashMap<u32, ExitEdge> = FxHashMap::default();
         for exit in exit_blocks.iter().positions(Option::is_none) {
@@ -135,9 +155,13 @@ impl<'g, 'a> Callee<'g, 'a> {
         }
 
         for (port, source) in leader.inputs.iter().zip(&self.regions.group.inputs) {
-            if let (Source::Parameter(index), Some(&copy)) = (source, copies.get(&port.offset)) {
-                self.function.set_operand(copy, port.index as usize, self.parameters[*index]);
-            }
+            let Some(&copy) = copies.get(&port.offset) else { continue };
+            let value = match *source {
+                Source::Parameter(index) => self.parameters[index],
+                Source::Offset { .. } => offsets[port],
+                Source::Inside(_) | Source::Literal { .. } => continue,
+            };
+            self.function.set_operand(copy, port.index as usize, value);
         }
         for (exit, block) in exit_blocks.into_iter().enumerate() {
             let Some(block) = block else { continue };
@@ -148,11 +172,37 @@ impl<'g, 'a> Callee<'g, 'a> {
         }
     }
 
-    /// Gives every block and instruction of the region its handle. Returns the entry block.
-    fn add_blocks(&mut self) -> BlockId {
+    /// Computes, at the end of a block, each address that is an offset from a parameter.
+    fn add_offsets(&mut self, block: BlockId) -> FxHashMap<Port, Value> {
+        let (host, leader, at) = (self.host(), self.leader(), self.function.end_of(block));
+        let (mut computed, mut addresses) = (FxHashMap::default(), FxHashMap::default());
+        for (&port, source) in leader.inputs.iter().zip(&self.regions.group.inputs) {
+            let Source::Offset { parameter, bytes } = *source else { continue };
+            let operand = leader.operand(host, port);
+            let address = *computed.entry((parameter, bytes)).or_insert_with(|| {
+                let index_bits = host
+                    .module
+                    .layout()
+                    .pointer(operand.ty.address_space().unwrap_or(0))
+                    .index_bits;
+                let index = self.function.integer(Type::integer(index_bits), bytes);
+                let offset =
+                    New::Offset { base: self.parameters[parameter], element: Type::I8, index };
+                self.function.insert(at, "field", offset)
+            });
+            let ty = self.regions.originals[0].type_of_use(&operand);
+            addresses.insert(port, self.function.coerce(at, address, ty));
+        }
+        addresses
+    }
+
+    /// Gives every block and instruction of the region its handle. Returns the entry block, with the
+    /// addresses that it computes.
+    fn add_blocks(&mut self) -> (BlockId, FxHashMap<Port, Value>) {
         let (host, leader) = (self.host(), self.leader());
         let label = self.function.names.fresh("entry");
         let entry = self.function.append_block(label);
+        let offsets = self.add_offsets(entry);
         for block in leader.blocks() {
             let is_own = leader.holds_label(block);
             let copy =
@@ -165,7 +215,7 @@ impl<'g, 'a> Callee<'g, 'a> {
         for id in (leader.region.start..leader.region.end).map(|position| host.id(position)) {
             self.copier.add_instruction(&mut self.function, id, host.body[id].name);
         }
-        entry
+        (entry, offsets)
     }
 
     /// An exit's block, if it needs one.
@@ -187,9 +237,12 @@ impl<'g, 'a> Callee<'g, 'a> {
     fn copy(&mut self, offset: u32, entry: BlockId, at: Place) -> InstId {
         let (host, region) = (self.host(), self.leader().region);
         let copy = self.copier.copy(&mut self.function, host.id(region.start + offset), at);
-        let all = common::copies(self.regions.group, &self.regions.hosts, offset);
-        self.function.update(copy, |instruction| common::weaken(host.module, instruction, &all));
-        self.function.detach(copy, common::is_debug_info);
+        let all = self.regions.group.copies(&self.regions.hosts, offset);
+        self.function.update(copy, |instruction| weaken::weaken(host.module, instruction, &all));
+        self.function.detach(copy, weaken::is_debug_info);
+        if let Some(Some(location)) = self.locations.get(offset as usize) {
+            self.function.attach(copy, "dbg", location.clone());
+        }
         if all[0].opcode == Opcode::Phi {
             for index in all[0].labels.iter().positions(|label| !host.ends_in(region, label.block))
             {
@@ -266,6 +319,8 @@ impl<'g, 'a> Callee<'g, 'a> {
                 self.copier.value(self.host().id(self.leader().region.start + offset).into(), node)
             }
             Source::Parameter(index) => Some(self.parameters[index]),
+            // Only an instruction's operand is given as an offset.
+            Source::Offset { .. } => None,
             Source::Literal { member, span } => {
                 let operand = self.regions.literal(member, span)?;
                 Some(self.function.import(&self.regions.originals[member], operand))
@@ -288,10 +343,13 @@ fn parameter_stem(group: &Group, hosts: &[Host<'_>], index: usize) -> &'static s
         let global = host.body.constant(value).and_then(|constant| constant.as_global());
         global.is_some_and(|name| host.module.function(name).is_some())
     };
+    let is_offset =
+        |source: &Source| matches!(source, Source::Offset { parameter, .. } if *parameter == index);
     match written {
         Some(name) => name,
         None if arguments().any(|(_, value)| value.is_local()) => "arg",
         None if arguments().all(is_function) => "callee",
+        None if group.inputs.iter().any(is_offset) => "base",
         None => "constant",
     }
 }

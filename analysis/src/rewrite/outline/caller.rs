@@ -13,7 +13,8 @@ use crate::ir::{
     Attr, Attribute, AttributeValue, Attributes, BlockId, Detail, Flags, InstId, Opcode, Type,
     Value,
 };
-use crate::rewrite::editor::{FunctionEditor, New, Original, Place};
+use crate::rewrite::editor::{Editor, FunctionEditor, New, Original, Place};
+use crate::rewrite::subprogram::call_location;
 use crate::similarity::{Boundary, Feed, Field, Group, Host, Member, Target};
 use crate::source::Name;
 
@@ -39,6 +40,7 @@ struct Caller<'e, 'a> {
 }
 
 pub(super) fn rewrite(
+    editor: &mut Editor<'_>,
     host: Host<'_>,
     original: &Original<'_>,
     mut calls: Vec<Call<'_>>,
@@ -57,9 +59,8 @@ pub(super) fn rewrite(
         }
         let at = function.after(last);
         let debug_info = function.cut(first, last);
-        let location =
-            (region.start..region.end).find_map(|it| host.instruction(it).attachment("dbg"));
-        function.set_location(location);
+        let replaced = (region.start..region.end).map(|position| host.instruction(position));
+        function.set_location(call_location(editor, host.function, replaced).as_ref());
 
         let mut caller = Caller { host, original, function, call, at, rest };
         let results = caller.write_call();

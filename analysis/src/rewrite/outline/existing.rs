@@ -5,13 +5,13 @@
 
 use itertools::Itertools;
 
-use super::common;
 use crate::ir::print::Dialect;
 use crate::ir::{
-    Attr, Attribute, AttributeKind, CallingConvention, Function, Instruction, Metadata, Module,
-    Opcode, Value,
+    Attr, Attribute, AttributeKind, CallingConvention, Instruction, Metadata, Module, Opcode, Value,
 };
+use crate::rewrite::weaken;
 use crate::similarity::{Feed, Field, Group, Host, Member, Target, is_inherited};
+use crate::target::is_kernel;
 
 /// Each try looks at every region, and a group may have thousands.
 const MOST_TRIED: usize = 8;
@@ -34,9 +34,10 @@ impl<'a> Existing<'a> {
         let mut wholes = wholes.collect_vec();
         let stands_for_all = |index: usize, whole: &Existing<'_>| {
             whole.is_callable()
-                && members().zip(&wholes).all(|((member, host), twin)| {
-                    whole.header_holds_of(host, twin.as_ref()) && whole.can_locate(member, host)
-                })
+                && hosts
+                    .iter()
+                    .zip(&wholes)
+                    .all(|(host, twin)| whole.header_holds_of(*host, twin.as_ref()))
                 && is_weakest(group, hosts, index)
         };
         let candidates = wholes.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?)));
@@ -65,6 +66,7 @@ impl<'a> Existing<'a> {
     fn is_callable(&self) -> bool {
         let Host { module, function, .. } = self.host;
         !module.is_replaceable(function)
+            && !is_kernel(module, function)
             && function.global.comdat.is_none()
             && function.global.address_space == module.layout().program_address_space
             && matches!(function.convention, CallingConvention::C | CallingConvention::FAST)
@@ -109,14 +111,6 @@ impl<'a> Existing<'a> {
         let mut sites = body.instructions.values().filter_map(|it| module.call_site(body, it));
         sites.all(|site| site.intrinsic.is_some())
     }
-
-    /// A call between two functions with debug info must have a location.
-    fn can_locate(&self, member: &Member, host: Host<'_>) -> bool {
-        let has_debug_info = |function: &Function| function.global.attachment("dbg").is_some();
-        let region = member.boundary.region;
-        !(has_debug_info(self.host.function) && has_debug_info(host.function))
-            || (region.start..region.end).any(|at| host.instruction(at).attachment("dbg").is_some())
-    }
 }
 
 /// Whether the host ends with its region, and returns the group's one result if there is one.
@@ -146,12 +140,12 @@ fn returns_results(group: &Group, member: &Member, host: Host<'_>) -> bool {
 fn is_weakest(group: &Group, hosts: &[Host<'_>], index: usize) -> bool {
     let module = hosts[index].module;
     (0..group.leader().region.len()).all(|offset| {
-        let mut copies = common::copies(group, hosts, offset);
+        let mut copies = group.copies(hosts, offset);
         copies.swap(0, index);
         let holds_of_all = |property: u32| {
             copies.iter().all(|copy| loop_properties(module, copy).contains(&Some(property)))
         };
-        common::is_weakest(module, &copies)
+        weaken::is_weakest(module, &copies)
             && loop_properties(module, copies[0]).all(|it| it.is_some_and(holds_of_all))
     })
 }
@@ -215,10 +209,7 @@ impl Promise {
         match &attribute.kind {
             kind if is_inherited(kind) => Promise::Nothing,
             AttributeKind::Group(_) => Promise::Nothing,
-            AttributeKind::Text { key, .. } => match key.as_str() {
-                "stack-protector-buffer-size" => Promise::Nothing,
-                _ => Promise::Unknown,
-            },
+            AttributeKind::Text { .. } => Promise::Unknown,
             AttributeKind::Keyword(keyword, _) => match keyword {
                 InlineHint | MinSize | NoInline | OptSize => Promise::Nothing,
                 NonLazyBind | Ssp | SspStrong | UwTable => Promise::Nothing,

@@ -8,13 +8,13 @@
 //! %d = mul i32 %c, %c
 //! ```
 //!
-//! `callee` writes the new function, with what `common` says holds of all copies, unless
+//! `callee` writes the new function, with only the promises that hold of all copies, unless
 //! `existing` finds that a host will do. `caller` puts the calls in one host, for all of its
 //! regions at once.
 
 mod callee;
 mod caller;
-mod common;
+
 mod existing;
 mod signature;
 
@@ -37,15 +37,16 @@ pub(super) fn offers(request: &Request<'_>) -> Vec<Offer> {
     let Some((item, span)) = request.place() else { return Vec::new() };
     let mut offers = Vec::new();
     let Request { similarity, verified, cancel, .. } = *request;
-    let is_host = similarity.host(verified, item).is_ok();
-    let groups = is_host.then(|| similarity.groups(verified, false, cancel).ok()).flatten();
-    if let Some((group, member)) = groups
-        .unwrap_or_default()
-        .iter()
-        .find_map(|group| Some((group, group.member_at(item, span)?)))
+    if let Ok(host) = similarity.host(verified, item)
+        && let Ok(groups) = similarity.groups(verified, false, cancel)
+        && let Some((group, member)) =
+            groups.iter().find_map(|group| Some((group, group.member_at(item, span)?)))
     {
-        let (count, saving) = (group.members.len(), group.saving);
-        let title = format!("Outline similar region ({count} places, saves about {saving} bytes)");
+        let (count, saving) = (group.members.len(), group.estimate.saving);
+        let target = host.target();
+        let title = format!(
+            "Outline similar region ({count} places, saves about {saving} bytes on {target})"
+        );
         let offer = Offer::new(title, Scope::At(item, member.span));
         offers.push(Offer { fixes: Some(Code::SimilarRegion), is_preferred: true, ..offer });
     }
@@ -69,25 +70,26 @@ impl From<Obstacle> for Refusal {
 }
 
 pub(super) fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
-    let Request { similarity, verified, ignores_cost, cancel, .. } = *request;
-    let selected;
-    let groups: Vec<&Group> = match request.scope {
-        Scope::Module => similarity.groups(verified, ignores_cost, cancel)?.iter().collect(),
-        Scope::At(item, span) => {
-            similarity.host(verified, item)?;
-            let mut groups = similarity.groups(verified, ignores_cost, cancel)?.iter();
-            let group = groups.find(|group| group.member_at(item, span).is_some());
-            let reason = match ignores_cost {
+    let Request { similarity, verified, cost, cancel, .. } = *request;
+    if let Scope::Selection(item, span) = request.scope {
+        return outline(request, vec![&similarity.selection(verified, item, span)?]);
+    }
+    let all = similarity.groups(verified, cost.is_ignored, cancel)?.iter();
+    let paying = all.filter(|group| cost.admits(group.estimate.saving));
+    if request.scope == Scope::Module {
+        return outline(request, paying.collect());
+    }
+    let mut groups = Vec::new();
+    for (item, span) in request.place().into_iter().chain(request.further_places.iter().copied()) {
+        similarity.host(verified, item)?;
+        let Some(group) = paying.clone().find(|group| group.member_at(item, span).is_some()) else {
+            return Err(Refusal::because(match cost.is_ignored {
                 true => "the code there is in no group of similar regions",
                 false => "the code there is in no group of similar regions that would save space",
-            };
-            vec![group.ok_or_else(|| Refusal::Because(reason.into()))?]
-        }
-        Scope::Selection(item, span) => {
-            selected = similarity.selection(verified, item, span)?;
-            vec![&selected]
-        }
-    };
+            }));
+        };
+        groups.push(group);
+    }
     outline(request, groups)
 }
 
@@ -105,6 +107,7 @@ fn outline(request: &Request<'_>, mut groups: Vec<&Group>) -> Result<Edits, Refu
     let Request { similarity, verified, cancel, .. } = *request;
     let mut editor = Editor::new(request.module());
     groups.sort_by_key(|group| group.leader().region);
+    groups.dedup_by_key(|group| group.leader().region);
     let mut outlined = Vec::new();
     for group in groups {
         cancel.check()?;
@@ -149,7 +152,13 @@ fn outline(request: &Request<'_>, mut groups: Vec<&Group>) -> Result<Edits, Refu
         cancel.check()?;
         let (original, mut function) =
             editor.original(item).zip(editor.open(item)).ok_or(Obstacle::NoCode)?;
-        caller::rewrite(similarity.host(verified, item)?, &original, calls, &mut function);
+        caller::rewrite(
+            &mut editor,
+            similarity.host(verified, item)?,
+            &original,
+            calls,
+            &mut function,
+        );
         editor.commit(function);
     }
     Ok(editor.finish())

@@ -101,6 +101,7 @@ impl Regions<'_, '_> {
         for source in sources {
             let ty = match *source {
                 Source::Inside(offset) => self.type_at(0, offset)?,
+                Source::Offset { .. } => return None,
                 Source::Literal { member, span } => {
                     self.originals[member].type_of_use(self.literal(member, span)?)
                 }

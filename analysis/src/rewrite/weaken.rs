@@ -9,7 +9,6 @@ use crate::ir::{
     Attachment, Attr, Attribute, AttributeKind, AttributeSet, AttributeValue, Attributes, Call,
     Detail, Instruction, Metadata, Module,
 };
-use crate::similarity::{Group, Host};
 use crate::source::Span;
 
 /// Attachments that speak of one place in one function, even where the copies share a node.
@@ -22,14 +21,8 @@ const TIED_TO_PLACE: &[&str] = &[
     "noalias",
 ];
 
-/// Attachments that name debug info, which a new function has none of. `weaken` leaves them alone.
+/// Attachments that name debug info, which belongs to the function that they stand in. `weaken` leaves them alone.
 const DEBUG_INFO: &[&str] = &["DIAssignID", "dbg", "llvm.loop"];
-
-/// The instruction at an offset in each region.
-pub(super) fn copies<'a>(group: &Group, hosts: &[Host<'a>], offset: u32) -> Vec<&'a Instruction> {
-    let members = group.members.iter().zip(hosts);
-    members.map(|(member, host)| member.boundary.instruction(*host, offset)).collect()
-}
 
 pub(super) fn is_debug_info(attachment: &Attachment) -> bool {
     DEBUG_INFO.contains(&attachment.kind.as_str())

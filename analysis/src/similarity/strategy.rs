@@ -1,12 +1,9 @@
-//! Chooses groups that do not overlap, by lazy greedy selection.
+//! The order of the searches, and what is done with their candidates.
 //!
-//! Candidates wait in a heap under their estimated worth. The best is checked exactly against what
-//! is still free, and taken if it still beats the next; otherwise it goes back under its real
-//! worth. `exchange` then improves on that, and what the chosen groups cut short is found by
-//! searching the rest again.
+//! A greedy choice comes first, `exchange` improves on it, and what the chosen groups cut short is found
+//! by searching the rest again.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
@@ -14,7 +11,7 @@ use super::choice::Choice;
 use super::exchange;
 use super::group::Group;
 use super::recursion::Recursion;
-use super::repeats::{Candidate, Goal, Search, Start, Strictness};
+use super::repeats::{Candidate, Goal, Search, Strictness};
 use super::sequence::Host;
 use crate::cancel::{Cancel, Cancelled};
 use crate::source::Name;
@@ -39,12 +36,9 @@ pub(super) fn choose(
         choice.pursue(Goal::Instructions, &[Strictness::None])?;
     }
     let mut groups: Vec<Group> = choice.chosen.into_iter().map(|chosen| chosen.group).collect();
-    groups.sort_by_key(|group| (Reverse(group.saving), group.leader().region));
+    groups.sort_by_key(|group| (Reverse(group.estimate.saving), group.leader().region));
     Ok(groups)
 }
-
-/// A candidate in the heap. Ties go to the longer and then the earlier, whatever the threads did.
-type Entry = (i64, u32, Reverse<Vec<Start>>);
 
 impl Choice<'_> {
     fn pursue(&mut self, goal: Goal, searches: &[Strictness]) -> Result<(), Cancelled> {
@@ -63,31 +57,6 @@ impl Choice<'_> {
                 candidates.sort_unstable_by(|a, b| b.cmp(a));
                 candidates.dedup();
                 exchange::improve(self, &candidates)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn take_best(&mut self, mut heap: BinaryHeap<Entry>, goal: Goal) -> Result<(), Cancelled> {
-        while let Some((_, length, Reverse(mut starts))) = heap.pop() {
-            self.cancel.check()?;
-            starts.retain(|&start| !self.free_steps(start, length).contains(&false));
-            self.recursion.prevent(&mut starts, length);
-            if starts.len() < 2 {
-                continue;
-            }
-            let to_beat = heap.peek().map_or(0, |next| next.0);
-            for chosen in self.groups_among(&starts, length) {
-                let worth = match goal {
-                    Goal::Bytes => chosen.group.saving,
-                    Goal::Instructions => chosen.starts.len() as i64 * i64::from(length),
-                };
-                if worth > 0 && worth >= to_beat {
-                    chosen.starts.iter().for_each(|&it| self.free_steps(it, length).fill(false));
-                    self.chosen.push(chosen);
-                } else if worth > 0 {
-                    heap.push((worth, length, Reverse(chosen.starts)));
-                }
             }
         }
         Ok(())
