@@ -37,8 +37,8 @@ pub enum Code {
     /// The text does not follow LLVM's grammar. One broken line gives one error, and the rest of
     /// the function is still read. A bad paste gives one error that names its cause.
     Syntax,
-    /// The file is something else: bitcode, a Lex scanner, a log of diffs or, in an editor,
-    /// output with a terminal's colour codes.
+    /// The file is something else: bitcode that cannot be read, a Lex scanner, a log of diffs or,
+    /// in an editor, output with a terminal's colour codes.
     NotIr,
     /// The file is larger than 1 GiB, something in it nests more than 1,000 deep, or one function
     /// or other item has more than 100 syntax errors.

@@ -47,6 +47,8 @@ fn vs_code() {
     };
     let folder = tempfile::tempdir().unwrap();
     let package = folder.path().join("ll-analyzer.vsix");
+    // Here, since two packagings cannot run at once.
+    check_package_for_windows(&package);
     run(Command::new(root().join("scripts/package-vscode")).arg(&package).arg(SERVER));
     run(Command::new("npm")
         .args(["test", "--silent"])
@@ -54,4 +56,16 @@ fn vs_code() {
         .env("LL_ANALYZER_VSIX", &package)
         .env("CHROMIUM", chromium.path())
         .current_dir(root().join("editors/vscode")));
+}
+
+/// Any file can stand in for the server, which cannot be run here.
+fn check_package_for_windows(package: &Path) {
+    let Some(unzip) = Tool::find("unzip") else { return };
+    let mut script = Command::new(root().join("scripts/package-vscode"));
+    run(script.args(["--target", "win32-x64"]).arg(package).arg(root().join("LICENSE")));
+    let package = package.to_str().unwrap();
+    let servers = unzip.run(&["-Z1", package, "extension/server/*"], "").unwrap().stdout;
+    assert_eq!(servers, "extension/server/ll-analyzer.exe\n");
+    let manifest = unzip.run(&["-p", package, "extension.vsixmanifest"], "").unwrap().stdout;
+    assert!(manifest.contains(r#"TargetPlatform="win32-x64""#));
 }

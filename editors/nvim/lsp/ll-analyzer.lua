@@ -4,9 +4,11 @@ local plugin = require('ll-analyzer')
 ---@param name string
 ---@return fun(command: lsp.Command, context: table)
 local function from_lens(name)
-  return function(command)
+  return function(command, context)
     local place = command.arguments[2] --[[@as lsp.Position]]
-    vim.api.nvim_win_set_cursor(0, { place.line + 1, 0 })
+    local client = assert(vim.lsp.get_client_by_id(context.client_id))
+    local column = vim.str_byteindex(vim.fn.getline(place.line + 1), client.offset_encoding, place.character, false)
+    vim.api.nvim_win_set_cursor(0, { place.line + 1, column })
     plugin.run(name)
   end
 end

@@ -13,12 +13,35 @@ vim.filetype.add({ extension = { ll = 'llvm' } })
 vim.lsp.enable('ll-analyzer')
 
 vim.api.nvim_create_user_command('LLAnalyzer', function(command)
-  require('ll-analyzer').run(command.args)
+  if command.args == '' then
+    require('ll-analyzer').choose()
+  else
+    require('ll-analyzer').run(vim.trim(command.args))
+  end
 end, {
-  nargs = 1,
+  nargs = '?',
   desc = 'Graphs, outlining and the server of ll-analyzer',
   complete = function(typed)
     return require('ll-analyzer').complete(typed)
+  end,
+})
+
+local group = vim.api.nvim_create_augroup('ll-analyzer', {})
+vim.api.nvim_create_autocmd('LspAttach', {
+  group = group,
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == 'll-analyzer' and vim.g.ll_analyzer_inlay_hints ~= false then
+      vim.lsp.inlay_hint.enable(true, { bufnr = event.buf })
+    end
+  end,
+})
+vim.api.nvim_create_autocmd('BufReadPost', {
+  group = group,
+  pattern = '*.bc',
+  nested = true,
+  callback = function(event)
+    require('ll-analyzer.bitcode').show(event.buf)
   end,
 })
 

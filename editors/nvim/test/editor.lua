@@ -75,6 +75,22 @@ test('hover shows the state of an abstract attribute', function()
   vim.api.nvim_win_close(other_window(), true)
 end)
 
+test('inlay hints are on', function()
+  wait('a hint', function()
+    return #vim.lsp.inlay_hint.get({ bufnr = 0 }) > 0
+  end)
+end)
+
+test('the bare command offers the others', function()
+  local select, offered = vim.ui.select, {}
+  vim.ui.select = function(items)
+    offered = items
+  end
+  vim.cmd('LLAnalyzer')
+  vim.ui.select = select
+  assert(vim.list_contains(offered, 'cfg') and vim.list_contains(offered, 'outline'))
+end)
+
 test('a broken line is one error, until it is repaired', function()
   go_to([[^  %\S\+ = add ]])
   local line = vim.api.nvim_get_current_line()
@@ -100,6 +116,22 @@ test('the quick fix outlines, and one undo restores the text', function()
   assert_valid()
   settle(vim.cmd.undo)
   assert(text() == before)
+end)
+
+test('the lens outlines', function()
+  local client, before = vim.lsp.get_clients({ bufnr = 0 })[1], text()
+  settle(function()
+    client.settings = { ['ll-analyzer'] = { codeLens = { similarRegions = true } } }
+    client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+  end)
+  local params = { textDocument = vim.lsp.util.make_text_document_params() }
+  local lens = client:request_sync('textDocument/codeLens', params, 60000).result[1]
+  vim.go.undolevels = vim.go.undolevels
+  settle(function()
+    client:exec_cmd(lens.command, { bufnr = vim.api.nvim_get_current_buf() })
+  end)
+  assert(text() ~= before)
+  settle(vim.cmd.undo)
 end)
 
 test('rename changes every use', function()
@@ -131,6 +163,7 @@ end)
 test('there is highlighting with and without tree-sitter', function()
   go_to([[^  %.* = \zsadd ]])
   assert(vim.fn.synIDattr(vim.fn.synID(vim.fn.line('.'), vim.fn.col('.'), 1), 'name') == 'llvmOpcode')
+  vim.env.CC = 'cc -O0'
   vim.cmd('LLAnalyzer parser')
   assert(not vim.treesitter.get_parser():parse()[1]:root():has_error())
   assert(vim.list_contains(vim.treesitter.get_captures_at_cursor(), 'keyword'))
@@ -165,6 +198,62 @@ test('the server restarts', function()
     local clients = vim.lsp.get_clients({ bufnr = 0 })
     return #clients == 1 and clients[1].id ~= old
   end)
+end)
+
+test('each buffer with no name gets its own diagnostics', function()
+  for _, name in ipairs({ '@first', '@second' }) do
+    vim.cmd('enew!')
+    vim.api.nvim_set_current_line('@a = global ptr ' .. name)
+    vim.cmd('set ft=llvm')
+    wait('the error', function()
+      return #errors() == 1 and errors()[1].message:find(name)
+    end)
+  end
+end)
+
+local folder = vim.fn.tempname()
+vim.fn.mkdir(folder)
+
+test('source and IR lead to each other', function()
+  vim.fn.writefile({ 'int twice(int x) {', '  int y = x * 2;', '  return y + 1;', '}' }, folder .. '/twice.c')
+  assert(vim.system({ 'clang-22', '-g', '-O1', '-S', '-emit-llvm', 'twice.c' }, { cwd = folder }):wait().code == 0)
+  settle(function()
+    vim.cmd('edit! ' .. folder .. '/twice.ll')
+  end)
+  go_to(' = shl ')
+  vim.cmd('LLAnalyzer source')
+  wait('the source', function()
+    return vim.api.nvim_get_current_line() == '  int y = x * 2;'
+  end)
+  vim.fn.cursor(3, 1)
+  vim.cmd('LLAnalyzer ir')
+  wait('the IR', function()
+    return vim.bo.filetype == 'llvm'
+  end)
+  assert(#vim.api.nvim_list_wins() == 2 and #vim.fn.getqflist() == 2, vim.inspect(vim.fn.getqflist()))
+  vim.cmd('only!')
+end)
+
+test('bitcode opens as text that is analysed and cannot be written over it', function()
+  local path = folder .. '/packed.bc'
+  local function assemble(module)
+    assert(vim.system({ 'llvm-as-22', '-o', path }, { stdin = module }):wait().code == 0)
+  end
+  assemble('define void @f() {\n  store i8 0, ptr null\n  ret void\n}')
+  vim.cmd.edit(path)
+  wait('the warning', function()
+    return diagnostic('undefined-behavior')
+  end)
+  assert(not vim.bo.modifiable and not pcall(vim.cmd, 'write!'))
+  assemble('@rebuilt = global i8 0')
+  vim.cmd('edit')
+  assert(text():find('@rebuilt'), text())
+  vim.lsp.config('ll-analyzer', { settings = { ['ll-analyzer'] = { llvm = { bin = folder } } } })
+  vim.cmd('edit')
+  assert(text():find('no `llvm-dis` in ' .. folder, 1, true), text())
+  vim.fn.writefile({ 'scale = 2' }, folder .. '/script.bc')
+  vim.cmd.edit(folder .. '/script.bc')
+  assert(vim.bo.filetype == 'bc' and vim.bo.modifiable)
 end)
 
 test('the health check passes, and the help opens', function()

@@ -2,9 +2,11 @@
 
 import * as vscode from "vscode";
 import type { Position } from "vscode-languageclient";
+import { BitcodeView } from "./bitcode";
 import { GraphPanel } from "./graphPanel";
 import { OutliningPreview } from "./outlining";
-import { Server } from "./server";
+import { isServed, Server } from "./server";
+import { SideBySide } from "./sideBySide";
 
 let server: Server | undefined;
 
@@ -12,14 +14,23 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const running = (server = new Server(context.extensionUri));
   const graph = new GraphPanel(context.extensionUri, running);
   const outlining = new OutliningPreview(running);
+  const sideBySide = new SideBySide(running);
   context.subscriptions.push(
     running,
     graph,
     outlining,
+    sideBySide,
+    new BitcodeView(running),
     atCursor("ll-analyzer.showCfg", (editor) => {
       graph.show(editor);
     }),
     atCursor("ll-analyzer.outline", (editor) => outlining.preview(editor)),
+    vscode.commands.registerCommand("ll-analyzer.applyOutlining", (uri?: vscode.Uri) => outlining.apply(uri)),
+    vscode.commands.registerCommand("ll-analyzer.discardOutlining", (uri?: vscode.Uri) => outlining.discard(uri)),
+    atCursor("ll-analyzer.showSource", (editor) => sideBySide.showSource(editor)),
+    vscode.commands.registerCommand("ll-analyzer.showInstructions", async () => {
+      if (vscode.window.activeTextEditor) await sideBySide.showInstructions(vscode.window.activeTextEditor);
+    }),
     vscode.commands.registerCommand("ll-analyzer.restart", () => running.restart()),
     vscode.commands.registerCommand("ll-analyzer.showLog", () => {
       running.log.show();
@@ -43,6 +54,6 @@ function atCursor(name: string, run: (editor: vscode.TextEditor) => unknown): vs
       const selection = new vscode.Range(place.line, place.character, place.line, place.character);
       editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), { selection });
     }
-    if (editor?.document.languageId === "llvm") await run(editor);
+    if (editor && isServed(editor.document)) await run(editor);
   });
 }

@@ -4,17 +4,20 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Range } from "vscode-languageclient";
 import type { FromWebview, GraphOptions, ToWebview } from "./messages";
-import type { Server } from "./server";
+import { isServed, type Server } from "./server";
 
 /** Graphviz takes seconds beyond this, so a larger function shows the blocks around the cursor. */
 const MOST_BLOCKS = 300;
 const CURSOR_PAUSE_MS = 60;
+const VIEW_TYPE = "ll-analyzer.cfg";
 
 /** The answer to `ll-analyzer/cfg`. */
 interface Graph {
   function: string;
   range: Range;
   dot: string;
+  /** The block at the position that was asked about, or the entry. */
+  focus: string;
   blockCount: number;
   blocks: { id: string; range: Range }[];
 }
@@ -39,6 +42,16 @@ export class GraphPanel implements vscode.Disposable {
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
         this.follow(textEditor);
       }),
+      vscode.window.onDidChangeVisibleTextEditors(() => {
+        if (!this.editor) this.follow(servedEditor());
+      }),
+      vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+        deserializeWebviewPanel: (panel) => {
+          this.editor ??= servedEditor();
+          this.adopt(panel);
+          return Promise.resolve();
+        },
+      }),
       server.onAnalyzed((uri) => {
         if (uri === this.editor?.document.uri.toString()) void this.refresh();
       }),
@@ -46,7 +59,7 @@ export class GraphPanel implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.panel?.dispose();
+    // The panel stays open, so that VS Code brings it back after a reload.
     vscode.Disposable.from(...this.subscriptions).dispose();
   }
 
@@ -57,12 +70,14 @@ export class GraphPanel implements vscode.Disposable {
       void this.refresh();
       return;
     }
-    const panel = vscode.window.createWebviewPanel(
-      "ll-analyzer.cfg",
-      "Control-Flow Graph",
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      { enableScripts: true, localResourceRoots: [this.extension] },
-    );
+    const place = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+    this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Control-Flow Graph", place));
+  }
+
+  /** Takes a new panel, or one that VS Code has restored. Its page then asks for the graph. */
+  private adopt(panel: vscode.WebviewPanel): void {
+    this.panel?.dispose();
+    panel.webview.options = { enableScripts: true, localResourceRoots: [this.extension] };
     panel.webview.html = page(panel.webview, this.extension);
     panel.webview.onDidReceiveMessage((message: FromWebview) => this.receive(message));
     panel.onDidDispose(() => (this.panel = this.shown = undefined));
@@ -70,7 +85,7 @@ export class GraphPanel implements vscode.Disposable {
   }
 
   private follow(editor: vscode.TextEditor | undefined): void {
-    if (!this.panel || editor?.document.languageId !== "llvm") return;
+    if (!this.panel || !editor || !isServed(editor.document)) return;
     this.editor = editor;
     clearTimeout(this.timer);
     // After an edit, the graph waits for the analyses.
@@ -84,7 +99,9 @@ export class GraphPanel implements vscode.Disposable {
     if (!cursor || !this.shown || this.shown.document !== this.editor?.document) return false;
     const holds = ({ start, end }: Range): boolean => start.line <= cursor.line && cursor.line <= end.line;
     const { blocks, blockCount, range } = this.shown.graph;
-    const block = blocks.find(({ range }) => holds(range));
+    // The `define` line stands for the entry.
+    const isAtHeader = cursor.line === range.start.line;
+    const block = blocks.find(({ id, range }) => (isAtHeader ? id === "b0" : holds(range)));
     if (block) this.post({ kind: "cursor", block: block.id });
     return block !== undefined || (holds(range) && blocks.length === blockCount);
   }
@@ -111,7 +128,7 @@ export class GraphPanel implements vscode.Disposable {
       this.shown = { graph, document, version };
       const { length } = graph.blocks;
       const part = length < graph.blockCount ? ` (${length} of ${graph.blockCount} blocks)` : "";
-      this.post({ kind: "graph", title: graph.function + part, dot: graph.dot });
+      this.post({ kind: "graph", title: graph.function + part, dot: graph.dot, focus: graph.focus });
       this.markCursor();
     } else if (this.shown?.document !== document || this.shown.version !== version) {
       this.shown = undefined;
@@ -134,6 +151,11 @@ export class GraphPanel implements vscode.Disposable {
   private post(message: ToWebview): void {
     void this.panel?.webview.postMessage(message);
   }
+}
+
+function servedEditor(): vscode.TextEditor | undefined {
+  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+  return editors.find((editor) => editor && isServed(editor.document));
 }
 
 function page(webview: vscode.Webview, extension: vscode.Uri): string {

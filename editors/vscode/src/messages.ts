@@ -7,7 +7,7 @@ export interface GraphOptions {
 }
 
 export type ToWebview =
-  | { kind: "graph"; title: string; dot: string }
+  | { kind: "graph"; title: string; dot: string; focus: string }
   | { kind: "cursor"; block: string }
   | { kind: "notice"; text: string };
 

@@ -1,22 +1,36 @@
-// Shows an outlining as a diff, and applies it only when the user agrees.
+// Shows an outlining as a diff, and applies it with the button in the diff's title bar.
 
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { CodeActionRequest, CodeActionResolveRequest, Command } from "vscode-languageclient";
 import type { Server } from "./server";
 
 const SCHEME = "ll-analyzer-preview";
 
+interface Preview {
+  document: vscode.TextDocument;
+  version: number;
+  edit: vscode.WorkspaceEdit;
+  /** The document's text after the edit. */
+  text: string;
+}
+
 export class OutliningPreview implements vscode.Disposable {
-  private readonly texts = new Map<string, string>();
-  private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-    provideTextDocumentContent: (uri) => this.texts.get(uri.query),
-  });
-  private count = 0;
+  /** By the query of their URI. */
+  private readonly previews = new Map<string, Preview>();
+  private readonly subscriptions = [
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      provideTextDocumentContent: (uri) => this.previews.get(uri.query)?.text ?? "; This preview has expired.\n",
+    }),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+      if (uri.scheme === SCHEME) this.previews.delete(uri.query);
+    }),
+  ];
 
   constructor(private readonly server: Server) {}
 
   dispose(): void {
-    this.provider.dispose();
+    vscode.Disposable.from(...this.subscriptions).dispose();
   }
 
   async preview({ document, selection }: vscode.TextEditor): Promise<void> {
@@ -26,19 +40,26 @@ export class OutliningPreview implements vscode.Disposable {
       void vscode.window.showInformationMessage("The cursor is not in a region that can be outlined.");
       return;
     }
-    const preview = document.uri.with({ scheme: SCHEME, query: String(this.count++) });
-    this.texts.set(preview.query, edited(document, outlining.edit.get(document.uri)));
-    await vscode.commands.executeCommand("vscode.diff", document.uri, preview, "Outlining preview");
-    const choice = await vscode.window.showInformationMessage(outlining.title, "Apply", "Discard");
-    await closeDiff(preview);
-    this.texts.delete(preview.query);
-    if (choice !== "Apply") return;
-    if (document.version !== version) {
+    const { title, edit } = outlining;
+    const uri = document.uri.with({ scheme: SCHEME, query: randomUUID() });
+    this.previews.set(uri.query, { document, version, edit, text: edited(document, edit.get(document.uri)) });
+    await vscode.commands.executeCommand("vscode.diff", document.uri, uri, title, { preview: false });
+  }
+
+  async apply(uri = activePreview()): Promise<void> {
+    if (!uri) return;
+    const preview = this.previews.get(uri.query);
+    if (!preview || preview.document.version !== preview.version) {
       void vscode.window.showWarningMessage("The file has changed since the preview. Preview it again.");
       return;
     }
-    await vscode.window.showTextDocument(document);
-    await vscode.workspace.applyEdit(outlining.edit, { isRefactoring: true });
+    await vscode.window.showTextDocument(preview.document);
+    await closeDiff(uri);
+    await vscode.workspace.applyEdit(preview.edit, { isRefactoring: true });
+  }
+
+  async discard(uri = activePreview()): Promise<void> {
+    if (uri) await closeDiff(uri);
   }
 
   private async find(
@@ -69,6 +90,11 @@ function edited(document: vscode.TextDocument, edits: readonly vscode.TextEdit[]
     offset = document.offsetAt(range.end);
   }
   return result + text.slice(offset);
+}
+
+function activePreview(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME ? input.modified : undefined;
 }
 
 async function closeDiff(preview: vscode.Uri): Promise<void> {

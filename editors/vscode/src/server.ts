@@ -1,11 +1,25 @@
 // The server's process, and the status item that says what it is doing.
 
 import { execFile } from "node:child_process";
+import { access, chmod, constants } from "node:fs/promises";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
-import { CloseAction, ErrorAction, LanguageClient, type StaticFeature } from "vscode-languageclient/node";
+import { CloseAction, ErrorAction, LanguageClient, State, type StaticFeature } from "vscode-languageclient/node";
+import { bundledServer, expandHome } from "./paths";
 
 const MOST_RESTARTS = 3;
+
+export const BITCODE_SCHEME = "ll-analyzer-bitcode";
+/**
+ * Not `git:` and the like: an old revision would add its errors and definitions to the workspace's.
+ * The menus in package.json list these too, and `vscode-remote`, which is `file` as a remote window sees it.
+ */
+const SCHEMES = ["file", "untitled", BITCODE_SCHEME];
+
+/** Whether the server is told about a document. */
+export function isServed(document: vscode.TextDocument): boolean {
+  return document.languageId === "llvm" && SCHEMES.includes(document.uri.scheme);
+}
 
 interface Status {
   uri: string;
@@ -32,6 +46,7 @@ export class Server implements vscode.Disposable {
   private readonly states = new Map<string, Status["state"]>();
   private readonly subscriptions: { dispose(): unknown }[];
   private current: LanguageClient | undefined;
+  private command = "";
   private failure: string | undefined;
   private restarting = Promise.resolve();
 
@@ -52,6 +67,13 @@ export class Server implements vscode.Disposable {
     return this.current?.isRunning() ? this.current : undefined;
   }
 
+  /** The binary, once it is known to run. */
+  async binary(): Promise<string> {
+    await this.restarting;
+    if (this.failure) throw new Error(this.failure);
+    return this.command;
+  }
+
   restart(): Promise<void> {
     this.restarting = this.restarting.then(() => this.stop()).then(() => this.start());
     return this.restarting;
@@ -70,12 +92,14 @@ export class Server implements vscode.Disposable {
   }
 
   private async start(): Promise<void> {
-    const bundled = process.platform === "win32" ? "ll-analyzer.exe" : "ll-analyzer";
-    const chosen = vscode.workspace.getConfiguration("ll-analyzer").get<string>("server.path");
-    const command = chosen || vscode.Uri.joinPath(this.extension, "server", bundled).fsPath;
+    const chosen = vscode.workspace.getConfiguration("ll-analyzer").get<string>("server.path")?.trim();
+    const command = (this.command = chosen ? expandHome(chosen) : bundledServer(this.extension.fsPath));
     this.failure = undefined;
     try {
+      // A package that was made on Windows has no permission bits.
+      if (!chosen) await access(command, constants.X_OK).catch(() => chmod(command, 0o755));
       const { stdout } = await promisify(execFile)(command, ["--version"], { timeout: 10_000 });
+      if (!stdout.startsWith("ll-analyzer ")) throw new Error("it is another program");
       this.log.appendLine(`${stdout.trim()} (${command})`);
       this.current = this.connect(command);
       await this.current.start();
@@ -83,7 +107,7 @@ export class Server implements vscode.Disposable {
     } catch (error) {
       this.log.appendLine(String(error));
       const remedy = chosen ? "Correct or clear" : "Reinstall the extension, or name another binary in";
-      void this.fail(`ll-analyzer could not run ${command}. ${remedy} the setting ll-analyzer.server.path.`);
+      void this.fail(`ll-analyzer could not run ${command}: ${cause(error)}. ${remedy} the setting ll-analyzer.server.path.`);
     }
   }
 
@@ -93,7 +117,7 @@ export class Server implements vscode.Disposable {
       "ll-analyzer",
       { command, args: ["--stdio"] },
       {
-        documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "llvm" })),
+        documentSelector: SCHEMES.map((scheme) => ({ scheme, language: "llvm" })),
         outputChannel: this.log,
         errorHandler: {
           error: () => ({ action: ErrorAction.Continue, handled: true }),
@@ -106,6 +130,9 @@ export class Server implements vscode.Disposable {
       },
     );
     client.registerFeature(extensionFeature);
+    client.onDidChangeState(({ newState }) => {
+      void vscode.commands.executeCommand("setContext", "ll-analyzer.running", newState === State.Running);
+    });
     client.onNotification("ll-analyzer/status", (status: Status) => {
       const uri = vscode.Uri.parse(status.uri).toString();
       this.states.set(uri, status.state);
@@ -118,7 +145,7 @@ export class Server implements vscode.Disposable {
   private async fail(message: string): Promise<void> {
     this.failure = message;
     this.showStatus();
-    const choice = await vscode.window.showErrorMessage(message, "Restart", "Show Log", "Open Setting");
+    const choice = await vscode.window.showErrorMessage(message, "Open Setting", "Restart", "Show Log");
     if (choice === "Restart") await this.restart();
     if (choice === "Show Log") this.log.show();
     if (choice === "Open Setting") {
@@ -128,7 +155,7 @@ export class Server implements vscode.Disposable {
 
   private showStatus(): void {
     const document = vscode.window.activeTextEditor?.document;
-    if (document?.languageId !== "llvm") {
+    if (!document || !isServed(document)) {
       this.item.hide();
       return;
     }
@@ -145,4 +172,12 @@ export class Server implements vscode.Disposable {
     this.item.command = this.failure ? "ll-analyzer.restart" : "ll-analyzer.showLog";
     this.item.show();
   }
+}
+
+function cause(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === "ENOENT") return "there is no such file";
+  if (code === "EACCES") return "it is not an executable file";
+  return error.message.split("\n", 1).join("");
 }

@@ -21,23 +21,33 @@ const SETTINGS = {
 };
 
 export class Editor {
+  file = "tour.ll";
+
   /** Opens a copy of `examples/`, with the tour in front. */
-  static async start({ settings = {}, viewport = { width: 1280, height: 800 }, scale = 1 } = {}) {
+  static async start({ settings = {}, viewport = { width: 1280, height: 800 }, scale = 1, files = {} } = {}) {
     const editor = new Editor();
     editor.home = fs.mkdtempSync(path.join(tmpdir(), "ll-analyzer-"));
     editor.folder = path.join(editor.home, "examples");
     fs.cpSync(path.join(root, "examples"), editor.folder, { recursive: true });
+    for (const [name, content] of Object.entries(files)) editor.write(name, content);
+    for (const command of ["init -q", "add tour.ll", "-c user.name=test -c user.email=test@example.com commit -qm tour"]) {
+      execFileSync("git", command.split(" "), { cwd: editor.folder });
+    }
     fs.mkdirSync(path.join(editor.home, "User"));
     fs.writeFileSync(path.join(editor.home, "User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+    fs.mkdirSync(path.join(editor.home, "Machine"));
+    editor.configureMachine({});
     fs.mkdirSync(path.join(editor.folder, ".vscode"));
     editor.configure({});
     try {
       const host = await editor.serve();
       editor.browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
       editor.page = await editor.browser.newPage({ viewport, deviceScaleFactor: scale });
-      editor.page.setDefaultTimeout(60_000);
+      editor.page.setDefaultTimeout(Number(process.env.LL_ANALYZER_WAIT_MS ?? 60_000));
       const payload = JSON.stringify([["openFile", `vscode-remote://${host}${editor.folder}/tour.ll`]]);
       await editor.page.goto(`http://${host}/?folder=${editor.folder}&payload=${payload}`);
+      // With a file to open in its address, a reload would restore no editors.
+      await editor.page.evaluate(`history.replaceState(null, "", ${JSON.stringify(`/?folder=${editor.folder}`)})`);
       await editor.analyzed();
       return editor;
     } catch (error) {
@@ -47,7 +57,7 @@ export class Editor {
   }
 
   async serve() {
-    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: this.home, XDG_DATA_HOME: this.home };
+    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", HOME: this.home, XDG_CONFIG_HOME: this.home, XDG_DATA_HOME: this.home };
     const common = [codeServer, "--user-data-dir", this.home];
     execFileSync(process.execPath, [...common, "--install-extension", process.env.LL_ANALYZER_VSIX], { env });
     const disabled = ["telemetry", "update-check", "proxy", "getting-started-override", "workspace-trust"];
@@ -76,6 +86,29 @@ export class Editor {
     fs.writeFileSync(path.join(this.folder, ".vscode/settings.json"), JSON.stringify(settings));
   }
 
+  /** Sets the user's own settings, which a remote window keeps for each machine. */
+  configureMachine(settings) {
+    fs.writeFileSync(path.join(this.home, "Machine/settings.json"), JSON.stringify(settings));
+  }
+
+  write(name, content) {
+    fs.writeFileSync(path.join(this.folder, name), content);
+  }
+
+  /** Opens a file of the folder in the active group. */
+  async open(name) {
+    await this.quickOpen(name, name);
+    await this.page.locator(".editor-group-container.active .tab.active", { hasText: name }).waitFor();
+    this.file = name;
+  }
+
+  async closeOtherGroups() {
+    const groups = this.page.locator(".editor-group-container");
+    await groups.nth(1).locator(".tab.active").click({ button: "middle" });
+    await groups.nth(1).waitFor({ state: "detached" });
+    await groups.locator(".tab.active").click();
+  }
+
   analyzed() {
     return this.page.locator(".statusbar-item", { hasText: "ll-analyzer" }).locator(".codicon-check").waitFor();
   }
@@ -91,9 +124,9 @@ export class Editor {
     return this.quickOpen(`>${title}`, title);
   }
 
-  /** The tour as it was last saved. */
+  /** The file that was opened last, as it was last saved. */
   saved() {
-    return fs.readFileSync(path.join(this.folder, "tour.ll"), "utf8");
+    return fs.readFileSync(path.join(this.folder, this.file), "utf8");
   }
 
   /** Waits for an edit, then saves it and returns the text. */

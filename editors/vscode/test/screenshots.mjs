@@ -32,7 +32,7 @@ try {
   await editor.command("Show Control-Flow Graph");
   await editor.graph.locator(".block.current").waitFor();
   await shoot("cfg");
-  await editor.command("Close Editors in Other Groups");
+  await editor.closeOtherGroups();
 
   await editor.goToDiagnostic("similar-region");
   await editor.command("Preview Outlining");

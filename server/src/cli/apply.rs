@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use analysis::{Action, Cancel, Command, Extent, Refusal, Snapshot, TextEdit};
 use anyhow::ensure;
@@ -11,7 +10,7 @@ use strum::IntoEnumIterator;
 
 use super::file::{self, Reading, SourceFile};
 use super::measure::{Measured, Sizing, measure, outlining};
-use super::{counted, finished, note, output, place};
+use super::{counted, finished, note, output, patch, place};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -44,7 +43,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let name = file::name_of(&arguments.file);
     ensure!(!(arguments.write && file::is_stdin(&arguments.file)), "`--write` needs a file");
-    let source = SourceFile::read(&arguments.file, arguments.reading)?;
+    let source = SourceFile::read(&arguments.file, &arguments.reading)?;
     let snapshot = &source.snapshot;
     let refuse = |reason: &dyn std::fmt::Display| {
         note(&format!("{name}: not applied: {reason}"));
@@ -56,12 +55,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if source.is_coloured && (arguments.write || arguments.diff) {
         return refuse(&"it holds colour codes, which would be lost; print the result instead");
     }
+    if source.is_bitcode && (arguments.write || arguments.diff) {
+        return refuse(&"it is bitcode; print the result instead, and give that to `llvm-as`");
+    }
 
     let lines = arguments.at.iter().map(|&line| place::line_range(snapshot.text(), line));
     let lines: Vec<Range<usize>> = lines.collect::<anyhow::Result<_>>()?;
     let edits = if arguments.sizing.measure {
         ensure!(arguments.actions == [Action::Outline], "`--measure` goes with `outline` alone");
-        measured_outlining(&name, snapshot, &lines, &arguments.sizing)?
+        measured_outlining(&name, snapshot, &lines, arguments)?
     } else {
         let extent = if lines.is_empty() { Extent::File } else { Extent::Each(lines) };
         let mut command = Command::new(arguments.actions.clone(), extent);
@@ -78,9 +80,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         note(&format!("{name}: nothing to do"));
     }
     if arguments.diff {
-        output::print(diff(&name, &snapshot.text().to_string(), &result))?;
+        output::print_file_text(patch::unified(&arguments.file, &source, &result))?;
     } else if !arguments.write {
-        output::print(source.encode(&result))?;
+        output::print_file_text(source.encode(&result))?;
     } else if !edits.is_empty() {
         source.write(&arguments.file, &result)?;
         note(&format!("{name}: made {}", counted(edits.len(), "edit")));
@@ -93,7 +95,7 @@ fn measured_outlining(
     name: &str,
     snapshot: &Snapshot,
     lines: &[Range<usize>],
-    sizing: &Sizing,
+    Arguments { sizing, reading, .. }: &Arguments,
 ) -> anyhow::Result<Result<Vec<TextEdit>, Refusal>> {
     let cancel = Cancel::default();
     let mut groups = finished(snapshot.similar_groups(sizing.no_cost, &cancel));
@@ -103,7 +105,7 @@ fn measured_outlining(
     groups.retain(|group| {
         lines.is_empty() || group.regions.iter().any(|region| is_asked(&region.range))
     });
-    let Measured { groups, before, after } = measure(snapshot, groups, sizing)?;
+    let Measured { groups, before, after } = measure(snapshot, groups, sizing, &reading.tools)?;
     if groups.is_empty() && !lines.is_empty() {
         return Ok(Err(Refusal::Because(
             "the code there is in no group of similar regions that shrinks the file".into(),
@@ -117,10 +119,4 @@ fn measured_outlining(
         counted(groups.len(), "group")
     ));
     Ok(snapshot.apply(&outlining(&groups, sizing), &cancel))
-}
-
-fn diff(name: &str, old: &str, new: &str) -> String {
-    // Past the time limit the diff is still right, only longer.
-    let diff = similar::TextDiff::configure().timeout(Duration::from_secs(5)).diff_lines(old, new);
-    diff.unified_diff().header(name, name).to_string()
 }

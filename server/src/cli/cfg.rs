@@ -28,7 +28,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { file, function, dominators, no_instructions, reading } = arguments;
-    let snapshot = SourceFile::read(file, *reading)?.snapshot;
+    let snapshot = SourceFile::read(file, reading)?.snapshot;
     let offset = super::function::find(&snapshot, &name_of(file), function)?;
     finished(snapshot.analyse(&Cancel::default()));
     let graph = finished(snapshot.graph(offset, &Cancel::default()));

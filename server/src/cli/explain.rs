@@ -46,7 +46,7 @@ fn parse_place(text: OsString) -> Result<Place, &'static str> {
 
 pub fn run(Arguments { place, reading }: &Arguments) -> anyhow::Result<ExitCode> {
     let project = Projects::default().of(&place.file)?;
-    let snapshot = SourceFile::read_in(&place.file, &project, *reading)?.snapshot;
+    let snapshot = SourceFile::read_in(&place.file, &project, reading)?.snapshot;
     let text = snapshot.text();
     let offset = match place.column {
         Some(column) => place::offset(text, place.line, column)?,

@@ -54,7 +54,7 @@ struct Loop<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let snapshot = SourceFile::read(&arguments.file, arguments.reading)?.snapshot;
+    let snapshot = SourceFile::read(&arguments.file, &arguments.reading)?.snapshot;
     let mut stdout = BufWriter::new(Output::new());
     for facts in finished(snapshot.facts(&Cancel::default())) {
         writeln!(stdout, "{}", output::json(&describe(snapshot.text(), &facts))?)?;

@@ -11,15 +11,18 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use super::replace::replace;
 use crate::project::{Project, Projects};
 use crate::render::one_line;
+use crate::tools::{Disassembler, LlvmTools};
 
 pub const TOO_LARGE: &str = "the file is larger than 1 GiB, the most that ll-analyzer reads";
 
 /// The flags of every command that reads IR.
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Reading {
     /// The LLVM release, 14 to 23, that has to accept the file and what an action makes of it
     #[arg(long, value_name = "N")]
     llvm: Option<Version>,
+    #[command(flatten)]
+    pub tools: LlvmTools,
 }
 
 pub struct SourceFile {
@@ -30,13 +33,14 @@ pub struct SourceFile {
     pub is_lossy: bool,
     /// Whether the file has a terminal's colour codes, which the snapshot leaves out.
     pub is_coloured: bool,
+    /// Whether the snapshot is what `llvm-dis` made of the file.
+    pub is_bitcode: bool,
 }
 
 /// Why a file's bytes are not read as IR.
-#[derive(Clone, Copy)]
 pub struct Unfit {
     pub code: Code,
-    pub message: &'static str,
+    pub message: String,
 }
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -49,12 +53,16 @@ pub fn name_of(path: &Path) -> String {
 
 impl SourceFile {
     /// Reads a file or `-`, for a command that can do nothing with an unfit one.
-    pub fn read(path: &Path, reading: Reading) -> anyhow::Result<SourceFile> {
+    pub fn read(path: &Path, reading: &Reading) -> anyhow::Result<SourceFile> {
         SourceFile::read_in(path, &*Projects::default().of(path)?, reading)
     }
 
     /// The same for a file whose project is known.
-    pub fn read_in(path: &Path, project: &Project, reading: Reading) -> anyhow::Result<SourceFile> {
+    pub fn read_in(
+        path: &Path,
+        project: &Project,
+        reading: &Reading,
+    ) -> anyhow::Result<SourceFile> {
         SourceFile::try_read(path, project, reading)?
             .map_err(|unfit| anyhow!("{}: {}", name_of(path), unfit.message))
     }
@@ -62,27 +70,43 @@ impl SourceFile {
     pub fn try_read(
         path: &Path,
         project: &Project,
-        reading: Reading,
+        reading: &Reading,
     ) -> anyhow::Result<Result<SourceFile, Unfit>> {
-        let too_large = Unfit { code: Code::Limit, message: TOO_LARGE };
+        let too_large = Unfit { code: Code::Limit, message: TOO_LARGE.to_owned() };
         let bytes = read_bytes(path).with_context(|| format!("cannot read {}", name_of(path)))?;
-        let Some(bytes) = bytes else { return Ok(Err(too_large)) };
-        if bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(b"\xDE\xC0\x17\x0B") {
-            let message = "this is LLVM bitcode, not text; `llvm-dis` turns it into a `.ll` file";
-            return Ok(Err(Unfit { code: Code::NotIr, message }));
+        let Some(mut bytes) = bytes else { return Ok(Err(too_large)) };
+        let llvm = reading.llvm.or(project.llvm);
+        let is_bitcode = Disassembler::is_bitcode(&bytes);
+        if is_bitcode {
+            let disassembler = Disassembler::find(&reading.tools, llvm)
+                .with_context(|| format!("cannot read the bitcode of {}", name_of(path)))?;
+            bytes = match disassembler.text_of(&bytes) {
+                Ok(text) => text,
+                Err(error) => {
+                    let message =
+                        format!("this bitcode is damaged, or newer than your LLVM: {error:#}");
+                    return Ok(Err(Unfit { code: Code::NotIr, message }));
+                }
+            };
         }
         let (text, encoding, is_lossy) = UTF_8.decode(&bytes);
         if text.len() > MAX_FILE_SIZE {
             return Ok(Err(too_large));
         }
         let has_byte_order_mark = Encoding::for_bom(&bytes).is_some();
-        let mut snapshot =
-            Snapshot::with_options(&text, Options { llvm: reading.llvm.or(project.llvm) });
+        let mut snapshot = Snapshot::with_options(&text, Options { llvm });
         let is_coloured = snapshot.has_colour_codes();
         if is_coloured {
             snapshot = snapshot.without_colour_codes();
         }
-        Ok(Ok(SourceFile { snapshot, encoding, has_byte_order_mark, is_lossy, is_coloured }))
+        Ok(Ok(SourceFile {
+            snapshot,
+            encoding,
+            has_byte_order_mark,
+            is_lossy,
+            is_coloured,
+            is_bitcode,
+        }))
     }
 
     /// Puts `text` in place of what was read from `path`, unless the file has changed since.

@@ -43,7 +43,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 /// Returns whether the file was not formatted before.
 fn format(input: &Input, arguments: &Arguments) -> anyhow::Result<bool> {
     let name = file::name_of(&input.path);
-    let source = SourceFile::read_in(&input.path, &input.project, arguments.reading)?;
+    let source = SourceFile::read_in(&input.path, &input.project, &arguments.reading)?;
+    ensure!(!source.is_bitcode, "{name} is bitcode, which has no formatting");
     let snapshot = &source.snapshot;
     // A Lex scanner has the same extension, and its blanks matter.
     let edits = if snapshot.is_ir() { snapshot.format(0..usize::MAX) } else { Vec::new() };

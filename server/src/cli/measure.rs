@@ -18,8 +18,6 @@ pub struct Sizing {
     /// Compile with `llc -O2` for real sizes, and keep only the groups that shrink the code
     #[arg(long)]
     pub measure: bool,
-    #[command(flatten)]
-    pub tools: LlvmTools,
 }
 
 pub struct Measured {
@@ -42,8 +40,9 @@ pub fn measure(
     snapshot: &Snapshot,
     groups: Vec<SimilarGroup>,
     sizing: &Sizing,
+    tools: &LlvmTools,
 ) -> anyhow::Result<Measured> {
-    let llc = Llc::find(&sizing.tools, snapshot.options().llvm)?;
+    let llc = Llc::find(tools, snapshot.options().llvm)?;
     let before = llc.code_size(&snapshot.text().to_string())?;
     let progress = ProgressBar::new(groups.len() as u64 + 1).with_finish(ProgressFinish::AndClear);
     let size_with = |groups: &[SimilarGroup]| {

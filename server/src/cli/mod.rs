@@ -3,6 +3,7 @@
 mod apply;
 mod cfg;
 mod check;
+mod disassemble;
 mod explain;
 mod facts;
 mod file;
@@ -68,6 +69,8 @@ enum Command {
     Cfg(cfg::Arguments),
     /// Rewrite a file with one action or more
     Apply(apply::Arguments),
+    /// Print a bitcode file as the text whose lines the other commands name
+    Disassemble(disassemble::Arguments),
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -89,6 +92,7 @@ pub fn run() -> ExitCode {
         Some(Command::Similar(arguments)) => similar::run(arguments),
         Some(Command::Cfg(arguments)) => cfg::run(arguments),
         Some(Command::Apply(arguments)) => apply::run(arguments),
+        Some(Command::Disassemble(arguments)) => disassemble::run(arguments),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),
         None => print_help(),

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::file::{self, Reading, SourceFile};
 use super::measure::{Sizing, measure};
-use super::output::Output;
+use super::output::{self, Output};
 use super::{Format, counted, finished, note};
 use crate::render::harmless;
 
@@ -45,19 +45,19 @@ struct Region<'a> {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let name = file::name_of(&arguments.file);
-    let snapshot = SourceFile::read(&arguments.file, arguments.reading)?.snapshot;
+    let snapshot = SourceFile::read(&arguments.file, &arguments.reading)?.snapshot;
     let sizing = &arguments.sizing;
     let mut groups = finished(snapshot.similar_groups(sizing.no_cost, &Cancel::default()));
     let mut sizes = None;
     if sizing.measure {
-        let measured = measure(&snapshot, groups, sizing)?;
+        let measured = measure(&snapshot, groups, sizing, &arguments.reading.tools)?;
         (groups, sizes) = (measured.groups, Some((measured.before, measured.after)));
     }
     groups.retain(|group| sizing.min_saving.is_none_or(|least| group.saving >= least));
     let mut stdout = BufWriter::new(Output::new());
     for group in groups.iter().map(|group| describe(snapshot.text(), group, sizing.measure)) {
         match arguments.format {
-            Format::Json => writeln!(stdout, "{}", serde_json::to_string(&group)?)?,
+            Format::Json => writeln!(stdout, "{}", output::json(&group)?)?,
             Format::Text => print(&mut stdout, &name, &group)?,
         }
     }

@@ -18,20 +18,26 @@ impl LlvmTools {
     /// A program such as `llc`. Debian names it `llc-22`: the chosen release comes first, then the
     /// plain name, then the newest release.
     pub fn find(&self, name: &str, chosen: Option<Version>) -> anyhow::Result<Program> {
-        let suffixed = |version: Version| format!("{name}-{version}");
-        let mut names = (chosen.map(suffixed).into_iter())
+        self.candidates(name, chosen).next().with_context(|| match &self.folder {
+            Some(folder) => format!("there is no `{name}` in {}", folder.display()),
+            None => format!("`{name}` is not on the PATH; install LLVM (`apt install llvm`, `brew install llvm`), or name its `bin` folder with `--llvm-bin`"),
+        })
+    }
+
+    /// All the programs that `find` could take, in its order.
+    pub(super) fn candidates(
+        &self,
+        name: &str,
+        chosen: Option<Version>,
+    ) -> impl Iterator<Item = Program> {
+        let suffixed = move |version: Version| format!("{name}-{version}");
+        let names = (chosen.map(suffixed).into_iter())
             .chain([name.to_owned()])
             .chain(Version::all().rev().map(suffixed));
-        let path = match &self.folder {
-            Some(folder) => names
-                .find_map(|name| which::which(std::path::absolute(folder.join(name)).ok()?).ok())
-                .with_context(|| format!("there is no `{name}` in {}", folder.display()))?,
-            None => names
-                .find_map(|name| which::which_global(name).ok().filter(|path| path.is_absolute()))
-                .with_context(|| {
-                    format!("`{name}` is not on the PATH; install LLVM (`apt install llvm`, `brew install llvm`), or name its `bin` folder with `--llvm-bin`")
-                })?,
-        };
-        Ok(Program { path })
+        let paths = names.filter_map(|name| match &self.folder {
+            Some(folder) => which::which(std::path::absolute(folder.join(name)).ok()?).ok(),
+            None => which::which_global(name).ok().filter(|path| path.is_absolute()),
+        });
+        paths.map(|path| Program { path })
     }
 }

@@ -72,7 +72,8 @@ fn a_folder_is_reported_in_order_and_a_bad_file_stops_nothing() {
 }
 
 #[test]
-fn bitcode_and_a_huge_file_get_one_error_each() {
+fn damaged_bitcode_and_a_huge_file_get_one_error_each() {
+    let Some(_) = testkit::Tool::find("llvm-dis-22") else { return };
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.ll"), b"BC\xC0\xDE\x35\x14\0\0").unwrap();
     fs::File::create(folder.path().join("b.ll")).unwrap().set_len((1 << 30) + 1).unwrap();

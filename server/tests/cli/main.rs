@@ -2,6 +2,7 @@
 
 mod analyses;
 mod apply;
+mod bitcode;
 mod check;
 mod fmt;
 mod formats;

@@ -147,3 +147,30 @@ fn what_is_denied_fails_and_is_shown() {
         (1, vec!["a.ll hint dead-code".into()])
     );
 }
+
+#[test]
+#[cfg(unix)]
+fn the_hook_in_the_docs_checks_what_is_staged() {
+    let Some(git) = testkit::Tool::find("git") else { return };
+    let page = include_str!("../../../docs/projects.md");
+    let hook = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let folder = folder_with(&[
+        ("hook", hook),
+        ("a b.ll", UNDEFINED),
+        ("ll-analyzer.toml", "exclude = ['*.ll']"),
+    ]);
+    let here = folder.path().to_str().unwrap();
+    let passes = || {
+        let binaries = Path::new(env!("CARGO_BIN_EXE_ll-analyzer")).parent().unwrap();
+        let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+        let mut shell = std::process::Command::new("sh");
+        shell.arg("hook").current_dir(here).env("PATH", path).output().unwrap().status.success()
+    };
+    git.run(&["init", here], "").unwrap();
+    assert!(passes());
+    git.run(&["-C", here, "add", "a b.ll"], "").unwrap();
+    std::fs::write(folder.path().join("a b.ll"), "").unwrap();
+    assert!(!passes());
+    git.run(&["-C", here, "add", "ll-analyzer.toml"], "").unwrap();
+    assert!(passes());
+}

@@ -40,14 +40,20 @@ local function outline()
   end
 end
 
+---Attaches a buffer that Neovim does not attach by itself.
+---@param buffer integer
+function M.attach(buffer)
+  local config = assert(vim.lsp.config['ll-analyzer'])
+  vim.lsp.start(config, { bufnr = buffer, reuse_client = config.reuse_client })
+end
+
 local function restart()
   for _, client in ipairs(vim.lsp.get_clients({ name = 'll-analyzer' })) do
     client:stop()
   end
-  local config = assert(vim.lsp.config['ll-analyzer'])
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.bo[buffer].filetype == 'llvm' and vim.bo[buffer].buftype == '' then
-      vim.lsp.start(config, { bufnr = buffer, reuse_client = config.reuse_client })
+    if vim.bo[buffer].filetype == 'llvm' and (vim.bo[buffer].buftype == '' or vim.b[buffer].ll_analyzer_bitcode) then
+      M.attach(buffer)
     end
   end
 end
@@ -64,6 +70,12 @@ local subcommands = {
     require('ll-analyzer.graph').open_dot()
   end,
   outline = outline,
+  source = function()
+    require('ll-analyzer.source').show_source()
+  end,
+  ir = function()
+    require('ll-analyzer.source').show_instructions()
+  end,
   restart = restart,
   log = function()
     vim.cmd.tabnew(vim.fn.fnameescape(vim.lsp.log.get_filename()))
@@ -91,6 +103,15 @@ function M.run(name)
   else
     M.notify(('`%s` is none of: %s'):format(name, table.concat(M.complete(''), ', ')))
   end
+end
+
+---Offers the subcommands, and runs the one that is chosen.
+function M.choose()
+  vim.ui.select(M.complete(''), { prompt = 'LLAnalyzer' }, function(name)
+    if name then
+      M.run(name)
+    end
+  end)
 end
 
 return M

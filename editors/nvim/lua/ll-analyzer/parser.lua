@@ -30,15 +30,25 @@ function M.start(buffer)
   end
 end
 
+---`$CC` is a program, whose path may hold spaces, or a command such as `ccache cc -O2`.
+---@return string[]
+local function compiler()
+  local chosen = vim.trim(vim.env.CC or '')
+  if chosen == '' then
+    return { 'cc' }
+  end
+  return vim.fn.executable(chosen) == 1 and { chosen } or vim.split(chosen, '%s+')
+end
+
 function M.build()
-  local compiler = vim.env.CC or 'cc'
-  if vim.fn.executable(compiler) == 0 then
-    return plugin.notify(('building the parser needs a C compiler, and `%s` was not found'):format(compiler))
+  local command = compiler()
+  if vim.fn.executable(command[1]) == 0 then
+    return plugin.notify(('building the parser needs a C compiler, and `%s` was not found'):format(command[1]))
   end
   vim.fn.mkdir(vim.fs.dirname(library), 'p')
   -- A running Neovim may have the old library mapped, so it is replaced, not overwritten.
   local draft = library .. '.new'
-  local command = { compiler, '-shared', '-fPIC', '-O1', '-I', vim.fs.dirname(source), source, '-o', draft }
+  vim.list_extend(command, { '-shared', '-fPIC', '-O1', '-I', vim.fs.dirname(source), source, '-o', draft })
   local result = vim.system(command, { text = true }):wait()
   if result.code ~= 0 then
     return plugin.notify('the parser did not build:\n' .. result.stderr, vim.log.levels.ERROR)

@@ -32,10 +32,7 @@ function element<T extends HTMLElement>(id: string, type: new () => T): T {
 async function receive(message: ToWebview): Promise<void> {
   const viz = await graphviz;
   if (message.kind === "cursor") {
-    view.querySelector(".current")?.classList.remove("current");
-    const block = document.getElementById(message.block);
-    block?.classList.add("current");
-    block?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    mark(message.block);
   } else if (message.kind === "notice") {
     view.textContent = message.text;
     element("title", HTMLElement).textContent = drawn = "";
@@ -45,7 +42,23 @@ async function receive(message: ToWebview): Promise<void> {
     for (const tooltip of view.querySelectorAll("title")) tooltip.remove();
     for (const block of view.querySelectorAll<SVGElement>(".block")) block.tabIndex = 0;
     resize();
+    mark(message.focus);
   }
+}
+
+/** Marks a block, and brings it to the middle unless all of it is in view. */
+function mark(id: string): void {
+  view.querySelector(".current")?.classList.remove("current");
+  document.getElementById(id)?.classList.add("current");
+  revealCurrent();
+}
+
+function revealCurrent(): void {
+  const block = view.querySelector(".current");
+  if (!block) return;
+  const [inner, outer] = [block.getBoundingClientRect(), view.getBoundingClientRect()];
+  const fits = inner.left >= outer.left && inner.right <= outer.right && inner.top >= outer.top && inner.bottom <= outer.bottom;
+  if (!fits) block.scrollIntoView({ block: "center", inline: "center" });
 }
 
 /** Applies the zoom, and returns it. */
@@ -62,6 +75,7 @@ function resize(): number {
 function zoomBy(factor: number | undefined): void {
   zoom = factor && resize() * factor;
   resize();
+  if (!factor) revealCurrent();
 }
 
 function jump({ target }: Event): void {
@@ -78,7 +92,11 @@ function sendOptions(): void {
 window.addEventListener("message", (event: MessageEvent<ToWebview>) => {
   receive(event.data).catch((error: unknown) => (view.textContent = `No layout: ${String(error)}`));
 });
-window.addEventListener("resize", resize);
+// A new panel gets its size after its first graph.
+window.addEventListener("resize", () => {
+  resize();
+  revealCurrent();
+});
 view.addEventListener("click", jump);
 view.addEventListener("keydown", (event) => {
   if (event.key === "Enter") jump(event);

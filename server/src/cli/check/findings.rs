@@ -53,33 +53,42 @@ pub struct Related {
 
 impl Checker {
     pub fn check(&self, Input { path, project }: Input) -> anyhow::Result<Checked> {
-        let (text, findings, interface) = match SourceFile::try_read(&path, &project, self.reading)?
-        {
-            Ok(SourceFile { snapshot, .. }) => {
-                let analyse = AssertUnwindSafe(|| {
-                    let interface = self.links.then(|| snapshot.link_interface());
-                    (self.policy.diagnose(&project, &snapshot), interface.unwrap_or_default())
-                });
-                let (mut diagnostics, interface) = catch_unwind(analyse).map_err(|_| {
-                    anyhow!("{}: ll-analyzer failed on this file; please report it", name_of(&path))
-                })?;
-                keep_one_region_of_each_group(&mut diagnostics);
-                let text = snapshot.text().clone();
-                if self.has_one_file {
-                    // The process is about to end, which frees memory far sooner.
-                    std::mem::forget(snapshot);
+        let (text, findings, interface) =
+            match SourceFile::try_read(&path, &project, &self.reading)? {
+                Ok(SourceFile { snapshot, .. }) => {
+                    let analyse = AssertUnwindSafe(|| {
+                        let interface = self.links.then(|| snapshot.link_interface());
+                        (self.policy.diagnose(&project, &snapshot), interface.unwrap_or_default())
+                    });
+                    let (mut diagnostics, interface) = catch_unwind(analyse).map_err(|_| {
+                        anyhow!(
+                            "{}: ll-analyzer failed on this file; please report it",
+                            name_of(&path)
+                        )
+                    })?;
+                    keep_one_region_of_each_group(&mut diagnostics);
+                    let text = snapshot.text().clone();
+                    if self.has_one_file {
+                        // The process is about to end, which frees memory far sooner.
+                        std::mem::forget(snapshot);
+                    }
+                    let findings =
+                        diagnostics.into_iter().filter_map(|it| self.judged(&project, it));
+                    (text, findings.collect(), interface)
                 }
-                let findings = diagnostics.into_iter().filter_map(|it| self.judged(&project, it));
-                (text, findings.collect(), interface)
-            }
-            Err(unfit) => {
-                let (code, message) = (unfit.code, unfit.message.to_owned());
-                let finding = self.policy.judge(&project, code, Severity::Error).map(|verdict| {
-                    Finding { code, verdict, range: 0..0, message, related: Vec::new() }
-                });
-                (Rope::new(), Vec::from_iter(finding), LinkInterface::default())
-            }
-        };
+                Err(unfit) => {
+                    let (code, message) = (unfit.code, unfit.message);
+                    let finding =
+                        self.policy.judge(&project, code, Severity::Error).map(|verdict| Finding {
+                            code,
+                            verdict,
+                            range: 0..0,
+                            message,
+                            related: Vec::new(),
+                        });
+                    (Rope::new(), Vec::from_iter(finding), LinkInterface::default())
+                }
+            };
         Ok(Checked { file: Arc::new(File { path, text }), findings, project, interface })
     }
 

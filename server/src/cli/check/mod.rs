@@ -69,7 +69,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         ProgressStyle::with_template("Checking [{bar:30}] {pos}/{len}")?.progress_chars("=> "),
     );
     let checker = Checker {
-        reading: arguments.reading,
+        reading: arguments.reading.clone(),
         policy: Policy { level: arguments.level, denials: arguments.deny.clone() },
         links: arguments.link,
         has_one_file: count == 1,
