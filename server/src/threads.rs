@@ -17,3 +17,9 @@ pub fn run<T: Send + 'static>(program: fn() -> T) -> T {
     let outcome = thread.spawn(program).expect("the system can start threads").join();
     outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
+
+/// Lets other threads go first. Only Linux gives each thread a niceness of its own.
+pub fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
+}

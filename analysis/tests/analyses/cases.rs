@@ -26,7 +26,7 @@ fn holds(hover: &str, verb: &str, words: &str) -> bool {
         "omits" => !hover.contains(words),
         "proves" => is_proven,
         "never-proves" => !is_proven,
-        _ => doubts.concat().split(" · ").any(|it| it.contains(name) && it.contains(reason)),
+        _ => doubts.concat().split(". Nor: ").any(|it| it.contains(name) && it.contains(reason)),
     }
 }
 

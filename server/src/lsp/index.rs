@@ -77,7 +77,10 @@ impl Index {
         let index = Arc::new(Index { files, roots, opened, scanning, is_quick, wake });
         let shared = index.clone();
         // A pool of one, so that scanning takes no thread that an answer needs.
-        let pool = threads::pool("index").num_threads(1).build()?;
+        let pool = threads::pool("index")
+            .num_threads(1)
+            .start_handler(|_| threads::lower_priority())
+            .build()?;
         std::thread::spawn(move || {
             for () in wakes {
                 let time = pool.install(|| shared.scan());

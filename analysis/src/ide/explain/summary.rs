@@ -154,8 +154,9 @@ fn unproven_line(module: &Module, facts: &[&Explanation]) -> Text {
     let mut line = Text::new();
     let groups = grouped(facts, |fact| fact.steps.first().map(|step| &step.text));
     for (index, group) in groups.iter().enumerate() {
-        let lead = if index == 0 { "Not proven: " } else { " · " };
-        line = line.plain(format_args!("{lead}{}: ", claims(group))).then(blockers(module, group));
+        // Each group says so again, or in a long line it could be read as a claim.
+        line = if index == 0 { line.strong("Not proven") } else { line.plain(". ").strong("Nor") };
+        line = line.plain(format_args!(": {}: ", claims(group))).then(blockers(module, group));
     }
     line
 }
