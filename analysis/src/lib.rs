@@ -6,6 +6,7 @@ mod cancel;
 mod diagnostic;
 mod domains;
 mod evolution;
+mod execute;
 mod flow;
 mod ide;
 mod ir;

@@ -30,6 +30,7 @@ mod quiet;
 mod rename;
 #[cfg(test)]
 mod reuse;
+mod running;
 mod signature;
 mod similar;
 mod snapshot;
@@ -53,6 +54,7 @@ pub use link::{LinkInterface, LinkMismatch, link_mismatches};
 pub use markup::{Markup, Part, Piece, Text};
 pub use navigation::{LinkName, Occurrence};
 pub use outline::{OutlineEntry, OutlineKind, SymbolMatch};
+pub use running::*;
 pub use signature::Signature;
 pub use similar::{SimilarGroup, SimilarRegion};
 pub use snapshot::{Options, Snapshot};

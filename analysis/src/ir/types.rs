@@ -256,6 +256,7 @@ impl Type {
         self.data().scalable
     }
 
+    #[inline]
     pub fn integer_bits(self) -> Option<u32> {
         match self.0 {
             1..=SEEDED_WIDTHS => Some(self.0),

@@ -10,6 +10,7 @@ pub const MAX_WIDTH: u32 = 1024;
 pub const PROVENANCE_WIDTH: u32 = 32;
 
 /// The width of an integer type, unless it is past `MAX_WIDTH`.
+#[inline]
 pub fn integer_width(ty: Type) -> Option<u32> {
     ty.integer_bits().filter(|width| *width <= MAX_WIDTH)
 }
@@ -34,6 +35,7 @@ pub enum Datum<B: BitVector> {
 }
 
 impl<B: BitVector> Scalar<B> {
+    #[inline]
     pub fn new(bits: B) -> Scalar<B> {
         Scalar { bits, poison: false.into(), provenance: None }
     }
@@ -59,6 +61,7 @@ impl<B: BitVector> Scalar<B> {
     }
 
     /// The object that a pointer is based on, or zero.
+    #[inline]
     pub fn object(&self) -> B {
         self.provenance.clone().unwrap_or_else(|| B::literal(PROVENANCE_WIDTH, 0))
     }

@@ -40,6 +40,7 @@ pub enum Pure {
     Integer(IntegerIntrinsic),
     WithOverflow(Checked, Sign),
     Float(FloatIntrinsic),
+    FloatPair(FloatPair),
     PtrMask,
     Reduce(Reduction),
     Vector(VectorIntrinsic),
@@ -87,6 +88,15 @@ pub enum FloatIntrinsic {
     Extremum(Extremum, NanRule),
     Library(LibraryFunction),
     Powi,
+    Ldexp,
+}
+
+/// The intrinsics that make a struct of two results from one float.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatPair {
+    Frexp,
+    Modf,
+    SinCos,
 }
 
 /// What a minimum or maximum of floats makes of a NaN and a number.
@@ -273,6 +283,10 @@ pub(super) const ROWS: &[Row] = {
         float("log10", F::Library(L::Log10)),
         float("pow", F::Library(L::Pow)),
         float("powi", F::Powi),
+        float("ldexp", F::Ldexp),
+        pure("frexp", Pure::FloatPair(FloatPair::Frexp)),
+        pure("modf", Pure::FloatPair(FloatPair::Modf)),
+        pure("sincos", Pure::FloatPair(FloatPair::SinCos)),
         pure("vector.reduce.add", Pure::Reduce(Reduction::Add)),
         pure("vector.reduce.mul", Pure::Reduce(Reduction::Mul)),
         pure("vector.reduce.and", Pure::Reduce(Reduction::And)),

@@ -5,6 +5,8 @@
 //!   on its operands. An [`Evaluator`] gives that result. It is written once, against the traits of
 //!   `theory`, so the same lines compute a number ([`Word`]) and build a solver's term (`Term`).
 //! - Whatever the language leaves open, or only a running program knows, is asked of a [`Machine`].
+//! - An evaluator also turns a value into the bytes that a `store` writes, and back. What a memory
+//!   is like is up to its machine. [`Promises`] are what attributes and metadata say of a value.
 //! - [`Effects`] says what any instruction does besides giving a result.
 //! - [`IntrinsicId`] names the intrinsics that have a meaning here. Any other may do all that its
 //!   attributes allow.
@@ -18,6 +20,7 @@ mod machine;
 mod operation;
 mod operations;
 mod poison;
+mod promises;
 #[cfg(test)]
 mod tests;
 mod theory;
@@ -29,7 +32,7 @@ pub use fold::*;
 pub use intrinsic::*;
 pub use machine::*;
 pub use operation::*;
-#[cfg_attr(not(test), expect(unused_imports, reason = "so far only `fold` runs an evaluator"))]
 pub use operations::*;
 pub use poison::*;
+pub use promises::*;
 pub use theory::*;

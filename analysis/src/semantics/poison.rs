@@ -35,6 +35,7 @@ impl Operator<'_> {
                 Pure::Integer(_)
                 | Pure::WithOverflow(..)
                 | Pure::Float(_)
+                | Pure::FloatPair(_)
                 | Pure::PtrMask
                 | Pure::Reduce(_)
                 | Pure::Vector(_) => true,
@@ -93,7 +94,9 @@ pub fn can_create_poison(body: &Body, instruction: &Instruction) -> bool {
                 IntegerIntrinsic::Abs | IntegerIntrinsic::Ctlz | IntegerIntrinsic::Cttz,
             ) => literal(1) != Some(0),
             Pure::Integer(IntegerIntrinsic::ShlSat(_)) => may_reach(1, width),
-            Pure::Float(FloatIntrinsic::RoundToInteger(_)) | Pure::Vector(_) => true,
+            Pure::Float(FloatIntrinsic::RoundToInteger(_))
+            | Pure::FloatPair(_)
+            | Pure::Vector(_) => true,
             Pure::Identity
             | Pure::Integer(_)
             | Pure::WithOverflow(..)

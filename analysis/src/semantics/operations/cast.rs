@@ -10,6 +10,7 @@ use crate::semantics::theory::{BitVector, FloatingPoint, Rounding, Sign};
 
 impl<B: BitVector> Evaluator<'_, B> {
     /// `from` and `to` are the types of a lane.
+    #[inline(always)]
     pub(super) fn cast(
         &mut self,
         cast: Cast,

@@ -93,6 +93,7 @@ impl<B: BitVector> Evaluator<'_, B> {
                 let kind = format_of(*operation.operands.first().ok_or(Unsupported::Malformed)?)?;
                 this.float_intrinsic(intrinsic, kind, lanes, result.scalar()).map(Scalar::new)
             }),
+            Pure::FloatPair(pair) => self.float_pair(pair, operation, operands),
             Pure::PtrMask => self.lanewise(operands, |this, lanes| {
                 let [pointer, mask] = exactly(lanes)?;
                 this.ptrmask(result.scalar(), pointer, &mask.bits)
@@ -116,7 +117,6 @@ impl<B: BitVector> Evaluator<'_, B> {
 
     /// What `atomicrmw` leaves in memory that held `old`. A vector is updated lane by lane, so
     /// `elementwise` only changes what another thread may see meanwhile.
-    #[cfg_attr(not(test), expect(dead_code, reason = "nothing models memory yet"))]
     pub fn read_modify_write(
         &mut self,
         operation: RmwOperation,

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::ir::{DataLayout, Flags, FloatKind, Type, TypeKind};
-use crate::semantics::datum::{Datum, MAX_WIDTH, Scalar};
+use crate::semantics::datum::{Datum, MAX_WIDTH, Scalar, integer_width};
 use crate::semantics::machine::{
     Choice, ChoiceKind, Machine, PoisonCause, Setting, Undefined, Unsupported,
 };
@@ -25,11 +25,13 @@ pub struct Evaluator<'a, B: BitVector> {
 }
 
 impl<'a, B: BitVector> Evaluator<'a, B> {
+    #[inline(always)]
     pub fn new(setting: Setting<'a>, machine: &'a mut dyn Machine<B>) -> Self {
         Evaluator { setting, machine, flags: Flags::empty(), poison: false.into(), choices: 0 }
     }
 
     /// Computes one scalar, which is poison if an operand is, or if `compute` says so.
+    #[inline(always)]
     pub(super) fn lane(
         &mut self,
         operands: &[&Scalar<B>],
@@ -63,6 +65,7 @@ impl<'a, B: BitVector> Evaluator<'a, B> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn poison_if(&mut self, condition: B::Bool, cause: PoisonCause) {
         let is_new = condition & !self.poison.clone();
         if !is_new.is_false() {
@@ -72,12 +75,14 @@ impl<'a, B: BitVector> Evaluator<'a, B> {
     }
 
     /// If the operation has a flag, the result is poison where the flag's promise `is_broken`.
+    #[inline(always)]
     pub(super) fn promise(&mut self, flag: Flags, is_broken: impl FnOnce() -> B::Bool) {
         if self.flags.contains(flag) {
             self.poison_if(is_broken(), PoisonCause::Flag(flag));
         }
     }
 
+    #[inline(always)]
     pub(super) fn undefined_if(&mut self, condition: B::Bool, cause: Undefined) {
         if !condition.is_false() {
             self.machine.undefined_if(condition, cause);
@@ -115,9 +120,13 @@ impl<'a, B: BitVector> Evaluator<'a, B> {
     }
 
     /// The bits of an integer, a byte type, a float or a pointer.
+    #[inline(always)]
     pub(super) fn width_of(&self, ty: Type) -> Result<u32> {
+        if let Some(width) = integer_width(ty) {
+            return Ok(width);
+        }
         match *ty.kind() {
-            TypeKind::Integer(width) | TypeKind::Byte(width) if width <= MAX_WIDTH => Ok(width),
+            TypeKind::Byte(width) if width <= MAX_WIDTH => Ok(width),
             TypeKind::Float(kind) => Ok(kind.bits()),
             TypeKind::Pointer { address_space } => {
                 let width = self.layout()?.pointer(address_space).bits;

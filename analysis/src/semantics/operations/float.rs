@@ -145,6 +145,7 @@ impl<B: BitVector> Evaluator<'_, B> {
                 let power = base.apply(FloatOp::Library(LibraryFunction::Pow), &[&exponent]);
                 self.library_output(kind, &power.convert(kind), &[&a])
             }
+            (FloatIntrinsic::Ldexp, [a, exponent]) => self.ldexp(kind, a, exponent)?,
             _ => return Err(Unsupported::Malformed),
         })
     }
@@ -242,7 +243,7 @@ fn truncated_remainder<B: BitVector>(a: &Encoded<B>, b: &Encoded<B>) -> B::Float
 }
 
 /// Whether a float is in one of the classes that the mask of `llvm.is.fpclass` names.
-fn is_in_classes<B: BitVector>(a: &Encoded<B>, mask: &B) -> B::Bool {
+pub fn is_in_classes<B: BitVector>(a: &Encoded<B>, mask: &B) -> B::Bool {
     use FloatClass::*;
     let is_normal = !(a.is(NaN) | a.is(Infinite) | a.is(Zero) | a.is(Subnormal));
     let mut is_named =

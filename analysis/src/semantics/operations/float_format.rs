@@ -5,7 +5,7 @@ use crate::semantics::theory::{BinaryOp, BitVector, FloatClass, FloatingPoint, S
 
 /// A float as its bits.
 #[derive(Clone)]
-pub(super) struct Encoded<B> {
+pub struct Encoded<B> {
     pub kind: FloatKind,
     pub bits: B,
 }

@@ -8,6 +8,7 @@ use crate::semantics::machine::{PoisonCause, Undefined, Unsupported};
 use crate::semantics::theory::{BinaryOp, BitVector, Checked, Sign, Word};
 
 impl<B: BitVector> Evaluator<'_, B> {
+    #[inline(always)]
     pub(super) fn integer_binary(
         &mut self,
         operation: BinaryOp,
@@ -46,11 +47,13 @@ impl<B: BitVector> Evaluator<'_, B> {
         result
     }
 
+    #[inline(always)]
     fn no_wrap(&mut self, operation: Checked, a: &B, b: &B) {
         self.promise(Flags::NUW, || a.overflows(operation, Sign::Unsigned, b));
         self.promise(Flags::NSW, || a.overflows(operation, Sign::Signed, b));
     }
 
+    #[inline(always)]
     fn check_division(&mut self, sign: Sign, dividend: &Scalar<B>, divisor: &Scalar<B>) {
         self.undefined_if(divisor.poison.clone(), Undefined::PoisonDivisor);
         let divisor_is = |value| !divisor.poison.clone() & divisor.bits.is(value);
@@ -62,11 +65,13 @@ impl<B: BitVector> Evaluator<'_, B> {
         }
     }
 
+    #[inline(always)]
     fn check_shift(&mut self, amount: &B) {
         let last = B::literal(amount.width(), i64::from(amount.width()) - 1);
         self.poison_if(last.is_less(Sign::Unsigned, amount), PoisonCause::OversizedShift);
     }
 
+    #[inline(always)]
     pub(super) fn integer_compare(&mut self, predicate: IntPredicate, a: &B, b: &B) -> B {
         use IntPredicate::*;
         self.promise(Flags::SAMESIGN, || a.binary(BinaryOp::Xor, b).is_negative());
@@ -182,6 +187,7 @@ fn reversed<B: BitVector>(bits: &B, size: u32) -> B {
 }
 
 /// Whether one reading of an integer is the same in `width` bits.
+#[inline(always)]
 pub(super) fn survives_truncation<B: BitVector>(a: &B, sign: Sign, width: u32) -> B::Bool {
     a.resize(sign, width).resize(sign, a.width()).equals(a)
 }

@@ -5,14 +5,20 @@
 
 mod aggregate;
 mod bitcast;
+mod bytes;
 mod cast;
 mod constant;
 mod dispatch;
 mod evaluator;
 mod float;
 mod float_format;
+mod float_parts;
 mod float_rules;
 mod integer;
 mod pointer;
+mod scalar;
 
 pub use evaluator::Evaluator;
+pub(super) use float::is_in_classes;
+pub(super) use float_format::Encoded;
+pub use pointer::{GepStep, gep_steps};

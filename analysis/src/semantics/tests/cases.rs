@@ -186,6 +186,10 @@ fn float_calls(ty: &str, values: &[String], flags: &str, a: &str, b: &str) -> Ve
             _ if !is_first => {}
             Fabs | Canonicalize | Sqrt | Round(_) | Library(_) => add(one.clone()),
             Powi => [0, 3, -2].into_iter().for_each(|power| add(format!("{one}, i32 {power}"))),
+            Ldexp if !matches!(ty, "half" | "float" | "double") => {}
+            Ldexp => {
+                [3, -140, 99999].into_iter().for_each(|power| add(format!("{one}, i32 {power}")))
+            }
             RoundToInteger(_) => lines.push(call("i64", "", name, one.clone())),
             IsFpClass => {
                 let test = |bit| call("i1", "", name, format!("{one}, i32 {}", 1 << bit));

@@ -8,6 +8,7 @@ use super::word::{BinaryOp, Relation, Sign, Word};
 use crate::ir::FloatKind;
 
 impl Boolean for bool {
+    #[inline(always)]
     fn is_false(&self) -> bool {
         !self
     }
@@ -17,6 +18,7 @@ impl BitVector for Word {
     type Bool = bool;
     type Float = Number;
 
+    #[inline(always)]
     fn width(&self) -> u32 {
         self.bits()
     }
@@ -25,27 +27,36 @@ impl BitVector for Word {
         Some(self)
     }
 
+    #[inline(always)]
     fn binary(&self, operation: BinaryOp, other: &Word) -> Word {
         self.compute(operation, other)
     }
 
+    #[inline(always)]
     fn test(&self, relation: Relation, other: &Word) -> bool {
         self.holds(relation, other)
     }
 
+    #[inline(always)]
     fn extract(&self, low: u32, width: u32) -> Word {
         self.slice(Sign::Unsigned, low, width)
     }
 
     fn concat(&self, low: &Word) -> Word {
+        let width = self.width() + low.width();
+        if let (Some(high), Some(bits), ..=64) = (self.as_narrow(), low.as_narrow(), width) {
+            return Word::narrow(width, high << low.width() | bits);
+        }
         let high = self.value(Sign::Unsigned) << low.width() as usize;
-        Word::new(self.width() + low.width(), high | low.value(Sign::Unsigned))
+        Word::new(width, high | low.value(Sign::Unsigned))
     }
 
+    #[inline(always)]
     fn extend(&self, sign: Sign, width: u32) -> Word {
         self.slice(sign, 0, width)
     }
 
+    #[inline(always)]
     fn select(condition: &bool, if_true: &Word, if_false: &Word) -> Word {
         if *condition { if_true.clone() } else { if_false.clone() }
     }

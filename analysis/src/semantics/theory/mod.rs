@@ -8,7 +8,6 @@ mod term;
 mod traits;
 mod word;
 
-#[cfg_attr(not(test), expect(unused_imports))]
 pub use number::*;
 #[cfg_attr(not(test), expect(unused_imports))]
 pub use term::*;

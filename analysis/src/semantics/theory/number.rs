@@ -199,6 +199,10 @@ impl Number {
         {
             return Number::from_host(self.kind, result);
         }
+        if let (FloatOp::Fma, FloatKind::Double) = (operation, self.kind) {
+            let [a, b, c] = [self, second, third].map(|it| f64::from_bits(it.bits as u64));
+            return Number::from_host(self.kind, a.mul_add(b, c));
+        }
         let bits = in_format!(self.kind, F => {
             let [a, b, c] = [self, second, third].map(|operand| F::read(operand.bits));
             compute_in_software(operation, a, b, c).write()
@@ -216,7 +220,9 @@ fn compute_on_host(operation: FloatOp, a: f64, b: f64) -> Option<f64> {
         FloatOp::Mul => Some(a * b),
         FloatOp::Div => Some(a / b),
         FloatOp::Sqrt => Some(a.sqrt()),
-        FloatOp::Remainder | FloatOp::Fma | FloatOp::Round(_) | FloatOp::Library(_) => None,
+        FloatOp::Round(Rounding::TowardZero) => Some(a.trunc()),
+        FloatOp::Library(function) => Some(call_library(function, a, b)),
+        FloatOp::Remainder | FloatOp::Fma | FloatOp::Round(_) => None,
     }
 }
 

@@ -40,39 +40,48 @@ pub trait BitVector: Clone + From<Word> {
     fn select(condition: &Self::Bool, if_true: &Self, if_false: &Self) -> Self;
 
     /// `value` modulo 2 to the `width`.
+    #[inline(always)]
     fn literal(width: u32, value: i64) -> Self {
         Word::from_i64(width, value).into()
     }
 
+    #[inline(always)]
     fn from_bool(condition: &Self::Bool) -> Self {
         Self::select(condition, &Self::literal(1, 1), &Self::literal(1, 0))
     }
 
+    #[inline(always)]
     fn equals(&self, other: &Self) -> Self::Bool {
         self.test(Relation::Equal, other)
     }
 
+    #[inline(always)]
     fn is(&self, value: i64) -> Self::Bool {
         self.equals(&Self::literal(self.width(), value))
     }
 
+    #[inline(always)]
     fn is_less(&self, sign: Sign, other: &Self) -> Self::Bool {
         self.test(Relation::Less(sign), other)
     }
 
+    #[inline(always)]
     fn overflows(&self, operation: Checked, sign: Sign, other: &Self) -> Self::Bool {
         self.test(Relation::Overflows(operation, sign), other)
     }
 
+    #[inline(always)]
     fn bit(&self, index: u32) -> Self::Bool {
         self.extract(index, 1).is(1)
     }
 
+    #[inline(always)]
     fn is_negative(&self) -> Self::Bool {
         self.bit(self.width() - 1)
     }
 
     /// Extends or truncates.
+    #[inline(always)]
     fn resize(&self, sign: Sign, width: u32) -> Self {
         match width.cmp(&self.width()) {
             std::cmp::Ordering::Less => self.extract(0, width),

@@ -1,4 +1,7 @@
 //! Bit-vectors as numbers. One of up to 64 bits is a machine word, and needs no allocation.
+//!
+//! The narrow cases are always inlined and the wide ones never, so that where the interpreter knows
+//! a width, an operation is little more than the host's instruction.
 
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
@@ -118,6 +121,7 @@ enum Magnitude {
 
 impl Word {
     /// `value` modulo 2 to the `width`.
+    #[inline(never)]
     pub fn new(width: u32, value: impl Into<IBig>) -> Word {
         let value = wrapped(value.into(), width);
         match u64::try_from(&value) {
@@ -126,16 +130,21 @@ impl Word {
         }
     }
 
+    #[inline(always)]
     pub fn from_i64(width: u32, value: i64) -> Word {
         if width <= 64 { Word::narrow(width, value as u64) } else { Word::new(width, value) }
     }
 
-    fn narrow(width: u32, bits: u64) -> Word {
+    /// The low `width` bits of a machine word. The width is from 1 to 64.
+    #[inline(always)]
+    pub fn narrow(width: u32, bits: u64) -> Word {
         Word { width, magnitude: Magnitude::Narrow(bits & (u64::MAX >> (64 - width))) }
     }
 
+    #[inline(always)]
     pub fn least(width: u32, sign: Sign) -> Word {
         match sign {
+            Sign::Signed if width <= 64 => Word::narrow(width, 1 << (width - 1)),
             Sign::Signed => Word::new(width, IBig::ONE << (width as usize - 1)),
             Sign::Unsigned => Word::from_i64(width, 0),
         }
@@ -145,6 +154,7 @@ impl Word {
         Word::least(width, sign).compute(BinaryOp::Sub, &Word::from_i64(width, 1))
     }
 
+    #[inline(always)]
     pub fn bits(&self) -> u32 {
         self.width
     }
@@ -157,6 +167,15 @@ impl Word {
         }
     }
 
+    /// The bits of a word that has at most 64.
+    #[inline(always)]
+    pub fn as_narrow(&self) -> Option<u64> {
+        match self.magnitude {
+            Magnitude::Narrow(bits) => Some(bits),
+            Magnitude::Wide(_) => None,
+        }
+    }
+
     /// The unsigned value, if it fits.
     pub fn to_u128(&self) -> Option<u128> {
         match &self.magnitude {
@@ -166,6 +185,7 @@ impl Word {
     }
 
     /// One reading of the low bits of a machine word, as many as this word has.
+    #[inline(always)]
     fn read(&self, bits: u64, sign: Sign) -> i128 {
         let spare = 64 - self.width;
         match sign {
@@ -174,6 +194,7 @@ impl Word {
         }
     }
 
+    #[inline(always)]
     pub(super) fn compute(&self, operation: BinaryOp, other: &Word) -> Word {
         match (&self.magnitude, &other.magnitude) {
             (&Magnitude::Narrow(a), &Magnitude::Narrow(b)) => {
@@ -183,6 +204,7 @@ impl Word {
         }
     }
 
+    #[inline(always)]
     fn compute_narrow(&self, operation: BinaryOp, a: u64, b: u64) -> u64 {
         let signed = |bits| self.read(bits, Sign::Signed) as i64;
         match operation {
@@ -206,6 +228,7 @@ impl Word {
         }
     }
 
+    #[inline(never)]
     fn compute_wide(&self, operation: BinaryOp, other: &Word) -> IBig {
         let is_signed = matches!(operation, BinaryOp::SDiv | BinaryOp::SRem | BinaryOp::AShr);
         let sign = if is_signed { Sign::Signed } else { Sign::Unsigned };
@@ -228,27 +251,33 @@ impl Word {
         }
     }
 
+    #[inline(always)]
     pub(super) fn holds(&self, relation: Relation, other: &Word) -> bool {
-        match (relation, &self.magnitude, &other.magnitude) {
-            (Relation::Equal, a, b) => a == b,
-            (Relation::Less(sign), &Magnitude::Narrow(a), &Magnitude::Narrow(b)) => {
-                self.read(a, sign) < self.read(b, sign)
-            }
-            (Relation::Less(sign), ..) => self.value(sign) < other.value(sign),
-            (
-                Relation::Overflows(operation, sign),
-                &Magnitude::Narrow(a),
-                &Magnitude::Narrow(b),
-            ) => {
+        let (Some(a), Some(b)) = (self.as_narrow(), other.as_narrow()) else {
+            return self.holds_wide(relation, other);
+        };
+        match relation {
+            Relation::Equal => a == b,
+            Relation::Less(sign) => self.read(a, sign) < self.read(b, sign),
+            Relation::Overflows(operation, sign) => {
                 let (a, b) = (self.read(a, sign), self.read(b, sign));
+                // Only an unsigned product can wrap here. It is then negative, which no reading is.
                 let exact = match operation {
                     Checked::Add => a + b,
                     Checked::Sub => a - b,
-                    Checked::Mul => a.saturating_mul(b),
+                    Checked::Mul => a.wrapping_mul(b),
                 };
                 self.read(exact as u64, sign) != exact
             }
-            (Relation::Overflows(operation, sign), ..) => {
+        }
+    }
+
+    #[inline(never)]
+    fn holds_wide(&self, relation: Relation, other: &Word) -> bool {
+        match relation {
+            Relation::Equal => self.magnitude == other.magnitude,
+            Relation::Less(sign) => self.value(sign) < other.value(sign),
+            Relation::Overflows(operation, sign) => {
                 let (a, b) = (self.value(sign), other.value(sign));
                 let exact = match operation {
                     Checked::Add => a + b,
@@ -261,13 +290,19 @@ impl Word {
     }
 
     /// The `width` bits from bit `low` upwards, of one reading.
+    #[inline(always)]
     pub(super) fn slice(&self, sign: Sign, low: u32, width: u32) -> Word {
         match self.magnitude {
             Magnitude::Narrow(bits) if width <= 64 => {
                 Word::narrow(width, (self.read(bits, sign) >> low) as u64)
             }
-            _ => Word::new(width, self.value(sign) >> low as usize),
+            _ => self.slice_wide(sign, low, width),
         }
+    }
+
+    #[inline(never)]
+    fn slice_wide(&self, sign: Sign, low: u32, width: u32) -> Word {
+        Word::new(width, self.value(sign) >> low as usize)
     }
 
     pub(super) fn ones(&self) -> usize {
