@@ -1,6 +1,7 @@
 //! The `ll-analyzer` binary: a command line and a language server, both thin over `analysis`.
 
 mod cli;
+mod dap;
 mod dot;
 mod lines;
 mod lsp;

@@ -256,6 +256,17 @@ test('bitcode opens as text that is analysed and cannot be written over it', fun
   assert(vim.bo.filetype == 'bc' and vim.bo.modifiable)
 end)
 
+test('a run that stops fills the quickfix list', function()
+  vim.cmd('tabnew examples/bug.ll')
+  vim.cmd('LLAnalyzer run')
+  wait('the report', function()
+    return vim.fn.getqflist({ title = true }).title == 'LLAnalyzer run'
+  end)
+  local first = vim.fn.getqflist()[1]
+  assert(first.lnum == 20 and first.text:find('out of bounds'), vim.inspect(first))
+  vim.cmd.tabclose()
+end)
+
 test('the health check passes, and the help opens', function()
   vim.cmd('checkhealth ll-analyzer')
   wait('the report', function()

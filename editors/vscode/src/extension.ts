@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type { Position } from "vscode-languageclient";
 import { BitcodeView } from "./bitcode";
+import { registerDebugger } from "./debugger";
 import { GraphPanel } from "./graphPanel";
 import { OutliningPreview } from "./outlining";
 import { isServed, Server } from "./server";
@@ -21,6 +22,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     outlining,
     sideBySide,
     new BitcodeView(running),
+    registerDebugger(() => running.binary()),
     atCursor("ll-analyzer.showCfg", (editor) => {
       graph.show(editor);
     }),

@@ -15,6 +15,7 @@ mod patch;
 mod paths;
 mod place;
 mod replace;
+mod run;
 mod similar;
 
 use std::io::{self, IsTerminal, Write};
@@ -71,6 +72,10 @@ enum Command {
     Apply(apply::Arguments),
     /// Print a bitcode file as the text whose lines the other commands name
     Disassemble(disassemble::Arguments),
+    /// Run a program or one function, and stop at undefined behaviour
+    Run(run::Arguments),
+    /// Be the debug adapter of an editor, on standard input and output
+    Dap,
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -93,6 +98,8 @@ pub fn run() -> ExitCode {
         Some(Command::Cfg(arguments)) => cfg::run(arguments),
         Some(Command::Apply(arguments)) => apply::run(arguments),
         Some(Command::Disassemble(arguments)) => disassemble::run(arguments),
+        Some(Command::Run(arguments)) => run::run(arguments),
+        Some(Command::Dap) => crate::dap::run(),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),
         None => print_help(),

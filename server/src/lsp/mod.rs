@@ -31,6 +31,7 @@ use self::handlers::Server;
 use self::index::Index;
 use self::session::Session;
 use self::transport::Outbox;
+pub use self::transport::{read_frame, write_frame};
 use self::workers::Workers;
 
 pub fn run() -> anyhow::Result<ExitCode> {

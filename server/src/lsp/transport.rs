@@ -116,7 +116,7 @@ fn answer<S: LanguageServer>(
 }
 
 /// The next message's body. Whatever stands before its `Content-Length` header is skipped.
-fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+pub fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let mut length: Option<u64> = None;
     loop {
         let mut line = Vec::new();
@@ -134,7 +134,7 @@ fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
-fn write_frame(body: &[u8]) -> io::Result<()> {
+pub fn write_frame(body: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     write!(stdout, "Content-Length: {}\r\n\r\n", body.len())?;
     stdout.write_all(body)?;

@@ -76,6 +76,9 @@ local subcommands = {
   ir = function()
     require('ll-analyzer.source').show_instructions()
   end,
+  run = function()
+    require('ll-analyzer.run').run()
+  end,
   restart = restart,
   log = function()
     vim.cmd.tabnew(vim.fn.fnameescape(vim.lsp.log.get_filename()))

@@ -171,3 +171,21 @@ impl Totals {
         format!("Checked {}: {found}", counted(self.checked, "file"))
     }
 }
+
+/// Prints an error of another command with its excerpt, on standard error.
+pub fn show_error(path: &std::path::Path, text: &ropey::Rope, error: analysis::Diagnostic) {
+    let analysis::Diagnostic { code, range, message, related, .. } = error;
+    let related = related.into_iter().map(|it| findings::Related {
+        file: None,
+        range: it.range,
+        message: it.message,
+    });
+    let verdict = policy::Verdict { level: crate::project::Level::Error, is_denied: false };
+    let finding = findings::Finding { code, verdict, range, message, related: related.collect() };
+    let file = findings::File { path: path.into(), text: text.clone() };
+    _ = write!(
+        anstream::stderr(),
+        "{}",
+        excerpt::render(&excerpt::renderer(true), &file, &finding)
+    );
+}

@@ -1,0 +1,111 @@
+//! The debug adapter, on standard input and output. It launches one program and then serves it.
+
+mod client;
+mod session;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use analysis::{Launch, NotRunnable, Options, Program, Snapshot, Version};
+use anyhow::{Context, anyhow, bail};
+use serde::Deserialize;
+use serde_json::json;
+
+use self::client::Client;
+use self::session::{Session, Target};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LaunchArguments {
+    program: String,
+    /// What to run in place of the file's contents, such as an unsaved buffer.
+    text: Option<String>,
+    function: Option<String>,
+    #[serde(default)]
+    args: Vec<String>,
+    #[serde(default)]
+    input: String,
+    #[serde(default)]
+    stop_on_entry: bool,
+    #[serde(default)]
+    no_debug: bool,
+    max_steps: Option<u64>,
+    llvm: Option<u32>,
+}
+
+pub fn run() -> anyhow::Result<ExitCode> {
+    let client = Client::connect();
+    // An editor counts from 1 unless it says otherwise.
+    let mut first = [1, 1];
+    while let Some(request) = client.next() {
+        match &*request.command {
+            "initialize" => {
+                first = ["linesStartAt1", "columnsStartAt1"]
+                    .map(|key| usize::from(request.arguments[key] != false));
+                let capabilities = json!({
+                    "supportsConfigurationDoneRequest": true,
+                    "supportsConditionalBreakpoints": true,
+                    "supportsEvaluateForHovers": true,
+                    "supportsExceptionInfoRequest": true,
+                });
+                client.respond(&request, Ok(capabilities));
+            }
+            "launch" => match launch(&request.arguments) {
+                Ok((program, target)) => {
+                    client.respond(&request, Ok(json!({})));
+                    client.event("initialized", json!({}));
+                    Session::new(&client, &program, target, first).serve();
+                    break;
+                }
+                Err(error) => client.respond(&request, Err(error)),
+            },
+            "disconnect" => {
+                client.respond(&request, Ok(json!({})));
+                break;
+            }
+            _ => client.respond(&request, Err(anyhow!("no program has been launched"))),
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn launch(arguments: &serde_json::Value) -> anyhow::Result<(Program, Target)> {
+    let LaunchArguments {
+        program: path,
+        text,
+        function,
+        args,
+        input,
+        stop_on_entry,
+        no_debug,
+        max_steps,
+        llvm,
+    } = LaunchArguments::deserialize(arguments).context("the launch configuration is wrong")?;
+    let text = match text {
+        Some(text) => text,
+        None => {
+            let bytes =
+                std::fs::read(Path::new(&path)).with_context(|| format!("cannot read {path}"))?;
+            encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+        }
+    };
+    if text.len() > analysis::MAX_FILE_SIZE {
+        bail!(crate::cli::TOO_LARGE);
+    }
+    let llvm = llvm
+        .map(|number| number.to_string().parse::<Version>().map_err(|error| anyhow!("{error}")));
+    let snapshot = Snapshot::with_options(&text, Options { llvm: llvm.transpose()? });
+    let arguments = function.is_none().then(|| path.clone()).into_iter().chain(args).collect();
+    let most_steps = max_steps.unwrap_or(Launch::default().most_steps);
+    match snapshot.program(Launch { function, arguments, most_steps, is_traced: false }) {
+        Ok(program) => Ok((
+            program,
+            Target { path, text: snapshot.text().clone(), input, stop_on_entry, no_debug },
+        )),
+        Err(NotRunnable::Because(reason)) => bail!(reason),
+        Err(NotRunnable::Errors(errors)) => {
+            let line = snapshot.text().byte_to_line(errors[0].range.start) + 1;
+            bail!("the file has errors, so it does not run. Line {line}: {}", errors[0].message)
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The debug adapter, through the real binary.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+
+struct Adapter(Child, BufReader<ChildStdout>);
+
+impl Adapter {
+    fn launch(text: &str) -> Adapter {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ll-analyzer"));
+        let mut child =
+            command.arg("dap").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let output = BufReader::new(child.stdout.take().unwrap());
+        let mut adapter = Adapter(child, output);
+        adapter.ask("initialize", json!({}));
+        adapter.ask("launch", json!({ "program": "unsaved.ll", "text": text }));
+        adapter
+    }
+
+    fn wait(&mut self, key: &str, wanted: &str) -> Value {
+        loop {
+            let mut header = String::new();
+            (0..2).for_each(|_| _ = self.1.read_line(&mut header).unwrap());
+            let mut body = vec![0; header.trim().rsplit(' ').next().unwrap().parse().unwrap()];
+            self.1.read_exact(&mut body).unwrap();
+            let message: Value = serde_json::from_slice(&body).unwrap();
+            assert!(message["success"] != false && message["event"] != "terminated", "{message}");
+            if message[key] == wanted {
+                return message["body"].clone();
+            }
+        }
+    }
+
+    fn ask(&mut self, command: &str, arguments: Value) -> Value {
+        let body =
+            json!({ "seq": 1, "type": "request", "command": command, "arguments": arguments })
+                .to_string();
+        write!(self.0.stdin.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len())
+            .unwrap();
+        self.wait("command", command)
+    }
+
+    /// Why and on which line it stops after a command.
+    fn go(&mut self, command: &str) -> String {
+        self.ask(command, json!({ "threadId": 1 }));
+        let reason = self.wait("event", "stopped")["reason"].clone();
+        format!(
+            "{} {}",
+            reason.as_str().unwrap(),
+            self.ask("stackTrace", json!({}))["stackFrames"][0]["line"]
+        )
+    }
+}
+
+impl Drop for Adapter {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+#[test]
+fn it_breaks_steps_shows_values_and_stops_at_undefined_behaviour() {
+    let mut adapter = Adapter::launch(include_str!("../../../examples/bug.ll"));
+    let breakpoints = json!([{ "line": 29 }, { "line": 21, "condition": "%i == 2" }]);
+    adapter.ask(
+        "setBreakpoints",
+        json!({ "source": { "path": "unsaved.ll" }, "breakpoints": breakpoints }),
+    );
+    let stops =
+        ["configurationDone", "stepIn", "next", "continue"].map(|command| adapter.go(command));
+    assert_eq!(stops, ["breakpoint 29", "step 11", "step 16", "breakpoint 21"]);
+    assert_eq!(adapter.ask("evaluate", json!({ "expression": "%number" }))["result"], "3");
+    let array = adapter.ask("evaluate", json!({ "expression": "%array" }));
+    assert_eq!(adapter.ask("variables", array)["variables"][0]["value"], "[1, 2, 3, 4]");
+    assert_eq!(adapter.go("stepOut"), "exception 20");
+    assert!(
+        adapter.ask("exceptionInfo", json!({}))["description"]
+            .as_str()
+            .unwrap()
+            .contains("out of bounds")
+    );
+    adapter.ask("continue", json!({}));
+    assert_eq!(adapter.wait("event", "exited")["exitCode"], 125);
+}
+
+#[test]
+fn an_endless_loop_can_be_paused() {
+    let mut adapter =
+        Adapter::launch("define void @main() {\n  br label %a\na:\n  br label %a\n}\n");
+    adapter.ask("configurationDone", json!({}));
+    assert!(adapter.go("pause").starts_with("pause"));
+}

@@ -1,0 +1,99 @@
+//! Compiler output prints what it prints under `lli`.
+
+use std::time::Duration;
+
+use analysis::{Ending, Launch, Snapshot};
+use testkit::{Clang, Csmith, Language, Level, Tool};
+
+const C: &str = r#"
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+struct big { long a, b, c; };
+struct bits { int a : 3, b : 7; };
+static double sum(int n, ...) {
+  va_list list; va_start(list, n);
+  double total = va_arg(list, struct big).c;
+  while (n--) total += va_arg(list, int) * va_arg(list, double);
+  va_end(list); return total;
+}
+static int order(const void *a, const void *b) { return *(int *)a - *(int *)b; }
+static void bye(void) { fputs("bye\n", stdout); }
+int main(void) {
+  int n, e; char word[16]; double x; struct bits bits;
+  atexit(bye);
+  if (scanf("%d %15s %lf", &n, word, &x) != 3) return 1;
+  int *numbers = malloc(n * sizeof(int));
+  for (int i = 0; i < n; i++) numbers[i] = rand() % 100;
+  qsort(numbers, n, sizeof(int), order);
+  for (int i = 0; i < n; i++) printf("%-3d|", numbers[i]);
+  free(numbers);
+  bits.b = n;
+  printf("%d %8.3s %zu %#06x %+.2e %g\n", bits.b, strchr(word, 'l'), strlen(word), n, sin(x), pow(x, 40));
+  printf("%f %f %f", sum(2, (struct big){1, 2, 3}, 2, x, n, 0.5), frexp(x, &e), ldexp(fmod(x, 2), n));
+  printf(" %d %g\n", e, modf(x, &x));
+}"#;
+
+const CPP: &str = r#"
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+struct Shape { virtual ~Shape() {} virtual int area() const = 0; };
+struct Square : Shape { int side; Square(int side) : side(side) {} int area() const { return side * side; } };
+std::vector<int> areas;
+int main() {
+  for (int i = 0; i < 20; i++) { Shape *shape = new Square(i * 7 % 11); areas.push_back(shape->area()); delete shape; }
+  std::sort(areas.begin(), areas.end());
+  for (int area : areas) std::printf("%d ", area);
+}"#;
+
+#[test]
+fn c_and_cpp_print_what_they_print_under_lli() {
+    let (Some(clang), Some(lli)) = (Clang::find(), Tool::find("lli-22")) else { return };
+    let (input, file) = ("21 hello 2.75\n", tempfile::NamedTempFile::new().unwrap());
+    for (language, source) in [(Language::C, C), (Language::Cpp, CPP)] {
+        let texts = [Level::O0, Level::O2].map(|level| clang.compile(language, source, level, &[]));
+        std::fs::write(&file, &texts[0]).unwrap();
+        let expected =
+            lli.run_within(&["-O0", file.path().to_str().unwrap()], input, Duration::from_secs(60));
+        for text in texts {
+            let (output, report) = super::run(&text, Launch::default(), input);
+            assert_eq!(report.ending, Ending::Exited(0), "{report:?}");
+            assert_eq!(output, expected.as_ref().unwrap().stdout);
+        }
+    }
+}
+
+#[test]
+fn csmith_programs_print_their_checksums_and_break_no_claim() {
+    let Some(csmith) = Csmith::find() else { return };
+    let (mut same, mut all, mut failures) = (0, 0, Vec::new());
+    for level in [Level::O0, Level::Sroa, Level::O2] {
+        for program in csmith.programs(level).take(testkit::cases(20) as usize) {
+            let launch = |most_steps| Launch {
+                arguments: vec!["a".into()],
+                most_steps,
+                ..Launch::default()
+            };
+            let (output, report) = super::run(&program.ir, launch(5_000_000), "");
+            all += 1;
+            same += usize::from(output == program.checksum);
+            if output != program.checksum && report.ending != Ending::Limit {
+                failures.push(format!("seed {} at {level:?}: {report:?}", program.seed));
+            }
+            let broken =
+                Snapshot::new(&program.ir).program(launch(20_000)).unwrap().broken_claims();
+            failures.extend(
+                broken.iter().map(|it| format!("seed {} at {level:?}: {it}", program.seed)),
+            );
+        }
+    }
+    println!("{same} of {all} print the same");
+    assert!(
+        failures.is_empty() && same * 10 >= all * 8,
+        "{same} of {all}\n{}",
+        failures.join("\n")
+    );
+}
