@@ -349,7 +349,7 @@ mod tests {
     fn all() -> Vec<(Tracked, Vec<Word>)> {
         let word = |bits| Word::narrow(3, bits);
         let pairs = iproduct!(0..8, 0..8).filter(|(bits, mask)| bits & mask == 0);
-        let with_values = |(bits, mask)| {
+        let with_values = |(bits, mask): (u64, u64)| {
             let values = (0..8).filter(|value| value & !mask == bits).map(word).collect();
             (Tracked::masked(word(bits), word(mask), OriginId::from_number(1)), values)
         };
