@@ -59,39 +59,48 @@ pub fn clean_up<'a>(
     });
     let module_obstacle = orders_uses.then_some("the file's `uselistorder` lines count every use");
     let can_skip_globals = Form::SkippedGlobalNumber.releases().contains(editor.dialect().version);
-    let mut cleaned = FxHashSet::default();
-    let mut dead = FxHashMap::default();
+    let mut plans = BTreeMap::new();
+    let mut removable = FxHashMap::default();
     for context in request.functions() {
         request.cancel.check()?;
         let (item, name) = (context.function.item, context.name());
+        let can_go = can_skip_globals || matches!(name, Name::Text(_));
         if let Some(why) = module_obstacle.or_else(|| obstacle(&context)) {
             if request.place().is_some() {
                 return Err(Refusal::because(why));
             }
         } else if context.get::<Exploration>().is_dead {
-            if !drafts.contains_key(&item) && (can_skip_globals || matches!(name, Name::Text(_))) {
-                dead.insert(name, item);
+            if can_go && !drafts.contains_key(&item) {
+                removable.insert(name, item);
             }
         } else if let Some(draft) = drafts.get_mut(&item) {
             Plan::new(&context, &|block| draft.is_registered(block)).write(draft);
         } else {
-            let plan = Plan::new(&context, &|_| false);
-            if plan.has_work()
-                && let Some(mut function) = editor.open(item)
-            {
-                plan.write(&mut function);
-                editor.commit(function);
+            // It goes too if no call of it turns out to be needed.
+            if can_go && context.is_closed() && request.place().is_none() {
+                removable.insert(name, item);
             }
-            cleaned.insert(item);
+            plans.insert(item, Plan::new(&context, &|_| false));
         }
     }
-    let doomed = unreferenced(request, dead.clone(), &cleaned);
-    if request.place().is_some() && doomed.len() < dead.len() {
+    let doomed = unreferenced(request, removable.clone(), &plans);
+    if request.place().is_some() && doomed.len() < removable.len() {
         return Err(Refusal::because(
             "dead code elsewhere still calls it; remove all dead code in the file",
         ));
     }
-    doomed.into_values().for_each(|item| editor.delete_item(item));
+    for item in doomed.into_values() {
+        plans.remove(&item);
+        editor.delete_item(item);
+    }
+    for (item, plan) in plans {
+        if plan.has_work()
+            && let Some(mut function) = editor.open(item)
+        {
+            plan.write(&mut function);
+            editor.commit(function);
+        }
+    }
     Ok(())
 }
 
@@ -112,26 +121,31 @@ fn obstacle(context: &Context<'_>) -> Option<&'static str> {
     }
 }
 
-/// The dead functions that nothing will name any more. A cleaned function keeps no call of one.
+/// The removable functions that nothing will name any more. A function with a plan can keep one only
+/// by calling it.
 fn unreferenced(
     request: &Request<'_>,
-    mut dead: FxHashMap<Name, ItemId>,
-    cleaned: &FxHashSet<ItemId>,
+    mut removable: FxHashMap<Name, ItemId>,
+    plans: &BTreeMap<ItemId, Plan<'_>>,
 ) -> FxHashMap<Name, ItemId> {
     let module = request.module();
-    let going: FxHashSet<ItemId> = dead.values().chain(cleaned).copied().collect();
+    let going: FxHashSet<ItemId> = removable.values().copied().collect();
     let mut staying: Vec<ItemId> = module.items().filter(|item| !going.contains(item)).collect();
-    while !dead.is_empty()
+    while !removable.is_empty()
         && let Some(item) = staying.pop()
     {
-        let named = module
-            .lowered(item)
-            .references
-            .iter()
-            .filter_map(|reference| reference.symbol.as_global());
-        staying.extend(named.filter_map(|name| dead.remove(&name)));
+        let named = match plans.get(&item) {
+            Some(plan) => plan.kept_callees(),
+            None => module
+                .lowered(item)
+                .references
+                .iter()
+                .filter_map(|it| it.symbol.as_global())
+                .collect(),
+        };
+        staying.extend(named.iter().filter_map(|name| removable.remove(name)));
     }
-    dead
+    removable
 }
 
 /// What becomes of one function that stays.
@@ -189,6 +203,12 @@ impl<'a> Plan<'a> {
         !self.never_run.is_empty()
             || !self.unused.is_empty()
             || self.kept_labels.values().any(|kept| kept.contains(&false))
+    }
+
+    fn kept_callees(&self) -> Vec<Name> {
+        let gone: FxHashSet<&InstId> = self.never_run.iter().chain(&self.unused).collect();
+        let kept = self.body.instructions.iter().filter(|(id, _)| !gone.contains(id));
+        kept.filter_map(|(_, instruction)| self.body.callee(instruction)).collect()
     }
 
     /// The one target that is left of a terminator that had more.

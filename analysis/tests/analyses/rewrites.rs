@@ -286,3 +286,17 @@ fn csmith_programs_keep_their_checksums() {
         }
     }
 }
+
+#[test]
+fn a_function_goes_with_its_last_needless_call() {
+    let program = |result: &str| {
+        format!(
+            "define internal i8 @leaf(i8 %x) {{\nret i8 %x\n}}\n\
+             define internal i8 @middle(i8 %x) {{\n%y = call i8 @leaf(i8 %x)\nret i8 %y\n}}\n\
+             define i8 @f(i8 %x) {{\n%y = call i8 @middle(i8 %x)\nret i8 {result}\n}}\n"
+        )
+    };
+    let functions =
+        |result| apply(&program(result), &[Action::RemoveDead]).unwrap().matches("define").count();
+    assert_eq!((functions("%x"), functions("%y")), (1, 3));
+}
