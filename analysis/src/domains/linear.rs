@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 const MOST_CONSTRAINTS: usize = 160;
 
 /// No factor is larger, which leaves room to combine two forms over 64-bit values.
-const LARGEST_FACTOR: i128 = 1 << 40;
+const LARGEST_FACTOR: i64 = 1 << 40;
 
 type Variable = u32;
 
@@ -49,11 +49,15 @@ impl Linear {
                     EitherOrBoth::Right(added) => (added.0, 0, added.1),
                     EitherOrBoth::Both(own, added) => (own.0, own.1, added.1),
                 };
-                let total = i128::from(added).checked_mul(factor)?.checked_add(own.into())?;
+                let total = if added == 0 {
+                    own
+                } else {
+                    added.checked_mul(factor.try_into().ok()?)?.checked_add(own)?
+                };
                 if !(-LARGEST_FACTOR..=LARGEST_FACTOR).contains(&total) {
                     return None;
                 } else if total != 0 {
-                    sum.terms.push((variable, total as i64));
+                    sum.terms.push((variable, total));
                 }
             }
             Some(sum).filter(|sum| !other.is_lost && sum.constant.unsigned_abs() < 1 << 120)
@@ -159,9 +163,9 @@ impl System {
             return self.at_most(right, left);
         };
         let zero = difference.times((-sign).into());
-        self.constraints.iter_mut().for_each(|constraint| {
-            *constraint = constraint.plus(constraint.factor(variable), &zero)
-        });
+        for constraint in self.constraints.iter_mut().filter(|it| it.factor(variable) != 0) {
+            *constraint = constraint.plus(constraint.factor(variable), &zero);
+        }
         self.constraints.retain(|constraint| !constraint.is_lost);
         self.equations.push((variable, zero));
     }
@@ -191,7 +195,9 @@ impl System {
     /// A constraint, and those of the system that are linked to it through shared variables.
     fn near(&self, seed: Linear) -> Vec<Linear> {
         let mut is_linked = vec![false; self.variable_count as usize + 1];
-        let (mut near, mut far) = (vec![seed], self.constraints.iter().collect_vec());
+        let mut far = self.constraints.iter().collect_vec();
+        let mut near = Vec::with_capacity(far.len() + 1);
+        near.push(seed);
         let mut followed = 0;
         while followed < near.len() {
             for variable in near[followed..].iter().flat_map(Linear::variables) {
@@ -209,6 +215,7 @@ impl System {
 
 /// Eliminates every variable but `GOAL`. Returns `None` if that shows a contradiction.
 fn project(mut constraints: Vec<Linear>) -> Option<Vec<Linear>> {
+    let mut bounds: Vec<Linear> = Vec::new();
     loop {
         constraints.retain(|constraint| !constraint.is_lost);
         constraints.iter_mut().for_each(Linear::tighten);
@@ -221,13 +228,16 @@ fn project(mut constraints: Vec<Linear>) -> Option<Vec<Linear>> {
             return None;
         }
         let Some(variable) = cheapest_to_eliminate(&constraints) else { return Some(constraints) };
-        let lower: Vec<Linear> =
-            constraints.extract_if(.., |constraint| constraint.factor(variable) > 0).collect();
-        let upper: Vec<Linear> =
-            constraints.extract_if(.., |constraint| constraint.factor(variable) < 0).collect();
-        for (lower, upper) in itertools::iproduct!(&lower, &upper) {
-            constraints
-                .push(lower.times(-upper.factor(variable)).plus(lower.factor(variable), upper));
+        bounds.clear();
+        bounds.extend(constraints.extract_if(.., |constraint| constraint.factor(variable) != 0));
+        let lower = bounds.iter().filter(|bound| bound.factor(variable) > 0);
+        let upper = bounds.iter().filter(|bound| bound.factor(variable) < 0);
+        for (lower, upper) in itertools::iproduct!(lower, upper) {
+            let sum = match -upper.factor(variable) {
+                1 => lower.plus(lower.factor(variable), upper),
+                factor => lower.times(factor).plus(lower.factor(variable), upper),
+            };
+            constraints.push(sum);
         }
     }
 }

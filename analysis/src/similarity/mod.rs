@@ -11,6 +11,7 @@ mod cost;
 mod exchange;
 mod group;
 mod inheritance;
+mod keys;
 mod legality;
 mod literals;
 mod obstacle;

@@ -1,8 +1,7 @@
 //! Finds runs of steps that repeat, by sorting the suffixes of all sequences one step at a time.
 //!
-//! A step's key holds its shape and how far back in the run its operands were defined, so two runs
-//! stay together only while their data flow agrees. Such a key depends on where the run starts,
-//! which is why this is a most-significant-digit radix sort and not an ordinary suffix array.
+//! A step's key depends on where the run starts, which is why this is a most-significant-digit radix
+//! sort and not an ordinary suffix array.
 //! Runs that overlap are thinned out as they grow, which keeps periodic code near-linear.
 
 use std::ops::Range;
@@ -12,8 +11,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cost::{self, Footprint};
+use super::keys::Keys;
 use super::sequence::{Host, Step, Use, hash};
-use super::shape::{Order, Shape};
+use super::shape::Shape;
 use crate::cancel::{Cancel, Cancelled};
 use crate::target::{Target, Work};
 
@@ -24,15 +24,6 @@ const LONGEST_TAIL: u32 = 96;
 const SAMPLES: usize = 6;
 /// No call with more parameters than this is worth making, or reading.
 const MOST_PARAMETERS: usize = 64;
-
-/// Which constants must be equal. Each is a search of its own: the stricter ones find smaller
-/// groups that need fewer parameters.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Strictness {
-    AllConstants,
-    Callees,
-    None,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Goal {
@@ -67,9 +58,8 @@ pub(super) struct Candidate {
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub hosts: &'a [Host<'a>],
-    /// For each step of each host, whether it is still to be had.
-    pub free: &'a [Vec<bool>],
-    pub strictness: Strictness,
+    /// Of each host.
+    pub keys: &'a [Keys<'a>],
     pub goal: Goal,
     pub cancel: &'a Cancel,
 }
@@ -81,11 +71,11 @@ impl Search<'_> {
             let steps = &host.sequence.steps;
             for (position, step) in steps.iter().enumerate() {
                 let splits_phis = step.is_phi && step.entries.is_none();
+                let start = Start { host: index as u32, position: position as u32 };
                 if let Ok(shape) = step.shape
-                    && self.free[index][position]
+                    && self.key(start, 0).is_some()
                     && !splits_phis
                 {
-                    let start = Start { host: index as u32, position: position as u32 };
                     buckets.entry(shape).or_default().push(start);
                 }
             }
@@ -144,38 +134,8 @@ impl Search<'_> {
         first.is_some() && class.iter().all(|start| before(start) == first)
     }
 
-    /// The key of the step at `offset` in a run. There is none where the run has to end.
     fn key(&self, start: Start, offset: u32) -> Option<u64> {
-        let position = start.position + offset;
-        let step = self.steps(start).get(offset as usize)?;
-        let shape =
-            step.shape.ok().filter(|_| self.free[start.host as usize][position as usize])?;
-        let entries = match step.entries.filter(|_| offset > 0) {
-            Some(entries) if entries.first < start.position => return None,
-            entries => entries.map(|entries| entries.hash),
-        };
-        let operands = step.operands.iter().enumerate().map(|(index, operand)| {
-            let source = match *operand {
-                _ if step.is_return => 0,
-                Use::Step(at) if (start.position..position).contains(&at) => position - at,
-                Use::Constant(literal) if self.compares(step, index) => {
-                    literal.base.wrapping_add(literal.offset as u32)
-                }
-                _ => 0,
-            };
-            // A sum of products would not tell `(1, 2)` from `(2, 1)`, so each term is mixed.
-            let term = hash((place(step, index), source));
-            (term ^ term >> 29).wrapping_mul(term | 1)
-        });
-        Some(hash((shape, entries, operands.fold(0, u64::wrapping_add))))
-    }
-
-    fn compares(&self, step: &Step, operand: usize) -> bool {
-        match self.strictness {
-            Strictness::AllConstants => true,
-            Strictness::Callees => step.is_call && operand == 0,
-            Strictness::None => false,
-        }
+        self.keys[start.host as usize].of(start.position, offset)
     }
 
     /// The most that a class seems to be worth, at which length in a range, and its gain there.
@@ -226,16 +186,6 @@ impl Search<'_> {
 
 fn overlap(earlier: Start, later: Start, length: u32) -> bool {
     earlier.host == later.host && later.position < earlier.position + length
-}
-
-/// Which operand of the shape an operand is. Those that may come in any order share one.
-fn place(step: &Step, operand: usize) -> usize {
-    match step.order {
-        _ if step.is_phi => 0,
-        Order::Either => 0,
-        Order::Swapped => 1 - operand,
-        Order::AsWritten => operand,
-    }
 }
 
 /// A guess at the boundary of a few runs, kept up as they grow by one step at a time.

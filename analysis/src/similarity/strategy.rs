@@ -5,13 +5,15 @@
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::choice::Choice;
 use super::exchange;
 use super::group::Group;
+use super::keys::{Keys, Strictness};
 use super::recursion::Recursion;
-use super::repeats::{Candidate, Goal, Search, Strictness};
+use super::repeats::{Candidate, Goal, Search};
 use super::sequence::Host;
 use crate::cancel::{Cancel, Cancelled};
 use crate::source::Name;
@@ -45,8 +47,12 @@ impl Choice<'_> {
         for _ in 0..ROUNDS {
             let mut candidates = Vec::new();
             for &strictness in searches {
-                let (hosts, free, cancel) = (self.hosts, &*self.free, self.cancel);
-                candidates.extend(Search { hosts, free, strictness, goal, cancel }.run()?);
+                let (hosts, cancel) = (self.hosts, self.cancel);
+                let with_free = hosts.par_iter().zip(&self.free);
+                let keys: Vec<_> = with_free
+                    .map(|(host, free)| Keys::new(&host.sequence.steps, free, strictness))
+                    .collect();
+                candidates.extend(Search { hosts, keys: &keys, goal, cancel }.run()?);
             }
             let entry = |it: &Candidate| (it.worth, it.length, Reverse(it.starts.clone()));
             let count = self.chosen.len();

@@ -10,7 +10,10 @@ pub(super) struct Interval {
 }
 
 pub(super) fn power_of_two(exponent: u32) -> IBig {
-    IBig::ONE << exponent as usize
+    match 1u128.checked_shl(exponent) {
+        Some(small) => small.into(),
+        None => IBig::ONE << exponent as usize,
+    }
 }
 
 impl Interval {
