@@ -98,6 +98,11 @@ impl Snapshot {
         self.options
     }
 
+    /// The release that actions write for: the chosen one, or else that of the file's compiler.
+    pub fn output_version(&self) -> Version {
+        self.units.first().map_or(Version::DEFAULT, |unit| unit.module().output_version())
+    }
+
     /// The snapshot with a range of bytes replaced. It keeps each result that the edit cannot affect.
     ///
     /// A range that is out of bounds or splits a character is moved to the nearest one that is not.

@@ -297,6 +297,6 @@ fn a_function_goes_with_its_last_needless_call() {
         )
     };
     let functions =
-        |result| apply(&program(result), &[Action::RemoveDead]).unwrap().matches("define").count();
+        |result| apply(&program(result), &[RemoveDead]).unwrap().matches("define").count();
     assert_eq!((functions("%x"), functions("%y")), (1, 3));
 }

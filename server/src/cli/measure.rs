@@ -42,7 +42,7 @@ pub fn measure(
     sizing: &Sizing,
     tools: &LlvmTools,
 ) -> anyhow::Result<Measured> {
-    let llc = Llc::find(tools, snapshot.options().llvm)?;
+    let llc = Llc::find(tools, snapshot.output_version())?;
     let before = llc.code_size(&snapshot.text().to_string())?;
     let progress = ProgressBar::new(groups.len() as u64 + 1).with_finish(ProgressFinish::AndClear);
     let size_with = |groups: &[SimilarGroup]| {

@@ -14,8 +14,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(600);
 pub struct Llc(Program);
 
 impl Llc {
-    pub fn find(tools: &LlvmTools, chosen: Option<Version>) -> anyhow::Result<Llc> {
-        tools.find("llc", chosen).map(Llc)
+    pub fn find(tools: &LlvmTools, version: Version) -> anyhow::Result<Llc> {
+        tools.find("llc", Some(version)).map(Llc)
     }
 
     /// The bytes in the executable sections of what `llc -O2` makes of a module.

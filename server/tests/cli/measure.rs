@@ -24,12 +24,12 @@ fn new_functions(arguments: &str, text: &str) -> usize {
 fn measuring_keeps_only_what_shrinks() {
     let (Some(text), Some(_)) = (drivers(), Tool::find("llc-22")) else { return };
     let all = json_lines(&run("similar - --no-cost --format json", &text));
-    let kept = json_lines(&run("similar - --no-cost --measure --llvm 22 --format json", &text));
+    let kept = json_lines(&run("similar - --no-cost --measure --format json", &text));
     assert!(!kept.is_empty() && kept.len() < all.len());
     assert!(
         kept.iter().all(|group| group["measured"] == true && group["saving"].as_i64() > Some(0))
     );
-    assert_eq!(new_functions("--no-cost --measure --llvm 22", &text), kept.len());
+    assert_eq!(new_functions("--no-cost --measure", &text), kept.len());
 }
 
 #[test]
