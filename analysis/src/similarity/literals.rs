@@ -26,14 +26,18 @@ pub(super) fn must_stay(
             Some(argument) => argument_must_stay(target, body, &site, argument),
         };
     }
+    let bits = operand.ty.scalar().integer_bits().unwrap_or(0);
     match instruction.opcode {
         Opcode::Switch => index > 0,
         Opcode::ShuffleVector => index == 2,
         Opcode::Alloca | Opcode::LandingPad => true,
         Opcode::GetElementPtr => first_field_index(instruction).is_some_and(|first| index >= first),
+        // With a variable, these may need a routine that the program was not linked with.
         Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem => {
-            index == 1 && !target.has_library()
+            index == 1 && !(target.has_library() && target.divides(bits))
         }
+        Opcode::Shl | Opcode::LShr | Opcode::AShr => index == 1 && bits > target.register_bits,
+        Opcode::Mul => bits > target.register_bits,
         _ => false,
     }
 }

@@ -85,6 +85,24 @@ fn bpf_passes_five_arguments() {
     assert!(sum_of(6).unwrap_err().to_string().contains("on BPF"));
 }
 
+#[test]
+fn no_parameter_turns_an_instruction_into_a_library_call() {
+    let takes_constant = |opcode: &str, ty: &str| {
+        let function = |name: &str, constant: u32| {
+            format!(
+                "define {ty} @{name}({ty} %x) #0 {{\n%s = alloca i8\n%a = {opcode} {ty} %x, {constant}\n\
+                 %b = xor {ty} %a, %x\nret {ty} %b\n}}\n"
+            )
+        };
+        let target =
+            "target triple = \"riscv32\"\nattributes #0 = { \"target-features\"=\"+m\" }\n";
+        outline(&format!("{target}{}{}", function("f", 2), function("g", 8))).contains("%constant")
+    };
+    for opcode in ["shl", "ashr", "mul", "udiv", "srem"] {
+        assert!(takes_constant(opcode, "i32") && !takes_constant(opcode, "i64"), "{opcode}");
+    }
+}
+
 const STORES: &str = "store volatile i32 1001, ptr %p\nstore volatile i32 1002, ptr %p\n";
 
 fn two_hosts(header: &str, attributes: &str) -> Snapshot {
