@@ -100,14 +100,8 @@ impl SsaFunction<'_> {
 
     /// What a `getelementptr` adds: a number of bytes, and each other index with its stride.
     pub fn gep_parts(&self, gep: InstId) -> Option<(i64, Strides<Value>)> {
-        let Detail::GetElementPtr { element } = self.body[gep].detail else { return None };
+        let (offset, strides) = decompose_instruction(self.module, self.body, &self.body[gep])?;
         let indices = &self.body[gep].operands[1..];
-        let (offset, strides) = decompose(
-            self.module,
-            self.body[gep].ty,
-            element,
-            indices.iter().map(|index| self.body.constant(index.value)),
-        )?;
         Some((
             offset,
             strides
@@ -214,11 +208,19 @@ fn decompose<'a>(
     i32::try_from(offset).is_ok().then_some((offset, strides))
 }
 
-/// The bytes that an instruction adds, if it is a `getelementptr` whose indices are constants.
-pub fn constant_offset(module: &Module, body: &Body, gep: &Instruction) -> Option<i64> {
+fn decompose_instruction(
+    module: &Module,
+    body: &Body,
+    gep: &Instruction,
+) -> Option<(i64, Strides<usize>)> {
     let Detail::GetElementPtr { element } = gep.detail else { return None };
     let indices = gep.operands[1..].iter().map(|index| body.constant(index.value));
-    let (offset, strides) = decompose(module, gep.ty, element, indices)?;
+    decompose(module, gep.ty, element, indices)
+}
+
+/// The bytes that an instruction adds, if it is a `getelementptr` whose indices are constants.
+pub fn constant_offset(module: &Module, body: &Body, gep: &Instruction) -> Option<i64> {
+    let (offset, strides) = decompose_instruction(module, body, gep)?;
     strides.is_empty().then_some(offset)
 }
 

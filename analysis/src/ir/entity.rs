@@ -61,6 +61,24 @@ pub struct Global {
 }
 
 impl Global {
+    /// An external one that has no place in the text yet.
+    pub fn new(name: Name, value_type: Type, address_space: u32) -> Global {
+        Global {
+            name,
+            name_span: Span::default(),
+            value_type,
+            type_span: Span::default(),
+            address_space,
+            linkage: Linkage::External,
+            qualifiers: Vec::new(),
+            section: None,
+            partition: None,
+            comdat: None,
+            align: None,
+            attachments: Vec::new(),
+        }
+    }
+
     /// Where a qualifier is written, if it is.
     pub fn qualifier(&self, wanted: Qualifier) -> Option<Span> {
         self.qualifiers.iter().find(|found| found.value == wanted).map(|found| found.span)

@@ -30,20 +30,7 @@ const THREAD_LOCAL_MODELS: [&str; 3] = ["localdynamic", "initialexec", "localexe
 impl<'a> Lowerer<'a> {
     /// Reads the linkage and what follows it on every global. The name and type are filled in later.
     fn global(&mut self) -> Global {
-        let mut global = Global {
-            name: Name::Number(0),
-            name_span: Span::default(),
-            value_type: Type::UNKNOWN,
-            type_span: Span::default(),
-            address_space: 0,
-            linkage: Linkage::External,
-            qualifiers: Vec::new(),
-            section: None,
-            partition: None,
-            comdat: None,
-            align: None,
-            attachments: Vec::new(),
-        };
+        let mut global = Global::new(Name::Number(0), Type::UNKNOWN, 0);
         if let Some(Located { value, span }) = self.eat_keyword() {
             global.linkage = value;
             global.qualifiers.push(Located { value: Qualifier::Linkage, span });

@@ -145,8 +145,8 @@ impl<'a> Editor<'a> {
         header: &Function,
         mut function: FunctionEditor<'a>,
     ) {
-        let body = render::new_body(&mut function, self.directives());
-        self.add_item(after, &format!("{} {{\n{body}}}", signature(header, &function)));
+        let text = self.definition(header, &mut function);
+        self.add_item(after, &text);
         self.declare(after, &function);
     }
 
@@ -157,10 +157,14 @@ impl<'a> Editor<'a> {
         header: &Function,
         mut function: FunctionEditor<'a>,
     ) {
-        let body = render::new_body(&mut function, self.directives());
-        let text = format!("{} {{\n{body}}}", signature(header, &function));
+        let text = self.definition(header, &mut function);
         self.edit_text(old.item, Edit::replace(old.function.span, text));
         self.declare(old, &function);
+    }
+
+    fn definition(&self, header: &Function, function: &mut FunctionEditor<'a>) -> String {
+        let body = render::new_body(function, self.directives());
+        format!("{} {{\n{body}}}", signature(header, function))
     }
 
     fn add_item(&mut self, after: &Original<'_>, text: &str) {
@@ -198,22 +202,8 @@ impl<'a> Editor<'a> {
         let parameter =
             |&ty| Parameter { ty, type_span: span, attributes: Attributes::default(), span };
         let parameters = ty.as_function().into_iter().flat_map(|it| &it.parameters).map(parameter);
-        let global = Global {
-            name,
-            name_span: span,
-            value_type: ty,
-            type_span: span,
-            address_space: self.dialect.program_address_space,
-            linkage: Linkage::External,
-            qualifiers: Vec::new(),
-            section: None,
-            partition: None,
-            comdat: None,
-            align: None,
-            attachments: Vec::new(),
-        };
         Function {
-            global,
+            global: Global::new(name, ty, self.dialect.program_address_space),
             convention: CallingConvention::C,
             result: ty.as_function().map_or(Type::VOID, |function| function.result),
             result_attributes: Attributes::default(),
