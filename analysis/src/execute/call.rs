@@ -1,14 +1,17 @@
 //! Calls and returns: of the module's functions, of the library's, and those that the runtime makes.
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use super::code::{Call, Callee, Code, Op};
+use smallvec::SmallVec;
+
+use super::code::{Call, Callee, Code, Op, Writes};
 use super::compile::compile;
 use super::frame::Frame;
 use super::host::Event;
 use super::interpreter::{Interpreter, MOST_FRAMES, Role, Task, read};
 use super::library::{Reply, Resumption};
-use super::object::{ObjectKind, Pointer};
+use super::object::{ObjectId, ObjectKind, Pointer};
 use super::stop::{Fault, Limit, Missing, Result, Stop, Use};
 use super::value::Held;
 use super::variadic::Extra;
@@ -24,22 +27,24 @@ impl<'m> Interpreter<'m> {
         let operands = call.instruction.arguments();
         for (index, ((slot, parameter), operand)) in call.arguments.iter().zip(operands).enumerate()
         {
-            let value = read(&self.registers, code, base, *slot).clone();
-            let value = self.world.promised(
-                value,
-                operand.ty,
-                &parameter.promises,
-                Use::Argument(index),
-            )?;
-            self.registers.push(value);
+            self.registers.push(Held::Nothing);
+            let (earlier, [place]) = self.registers.split_at_mut(first + index) else {
+                return Err(Unsupported::Malformed.into());
+            };
+            place.assign(read(earlier, code, base, *slot));
+            self.world.impose(place, operand.ty, &parameter.promises, Use::Argument(index))?;
         }
         let item = match call.callee {
             Callee::Defined(item) => item,
             Callee::Builtin(builtin) => {
-                let arguments: smallvec::SmallVec<[Held; 4]> =
-                    self.registers.drain(first..).collect();
-                let result = self.builtin(builtin, code.body, call, &arguments)?;
-                return self.complete_call(result);
+                for (assumption, slots) in &call.assumptions {
+                    let operands =
+                        slots.iter().map(|&slot| read(&self.registers, code, base, slot));
+                    self.world.assume(*assumption, &operands.collect::<Vec<_>>())?;
+                }
+                let arguments: SmallVec<[Held; 4]> = self.registers.drain(first..).collect();
+                let mut result = self.builtin(builtin, code.body, call, &arguments)?;
+                return self.complete_call(&mut result);
             }
             Callee::Pointer(slot) => {
                 let name =
@@ -57,7 +62,7 @@ impl<'m> Interpreter<'m> {
         let has_copies = || call.arguments.iter().any(|(_, it)| it.by_value.is_some());
         if is_last && !callee.function.variadic && !has_copies() {
             let arguments = self.registers.split_off(first);
-            let resumption = self.pop_frame().and_then(|frame| frame.resumption);
+            let resumption = self.pop_frame();
             let first = self.registers.len();
             self.registers.extend(arguments);
             return self.enter(callee, first, None, resumption);
@@ -97,16 +102,19 @@ impl<'m> Interpreter<'m> {
             return Err(Limit::Depth.into());
         }
         self.world.memory.charge(code.frame_cost, code.frame_cost)?;
-        let (first_object, read_only) = (self.stack_objects.len(), self.world.memory.read_only);
-        if code.contract.never_writes || call.is_some_and(|call| call.contract.never_writes) {
-            self.world.memory.forbid_writes(self.world.at);
-        }
+        let first_object = self.stack_objects.len();
+        let writes = call.map_or(Writes::Any, |call| call.contract.writes);
+        let is_restricted =
+            self.restrict(writes.min(code.contract.writes), first..self.registers.len());
         for (index, parameter) in code.parameters.iter().enumerate() {
-            let ty = code.function.parameters[index].ty;
-            let place =
-                self.registers.get_mut(first + index).ok_or(Fault::MissingArgument(index))?;
-            let mut value = std::mem::take(place);
+            let Some(place) = self.registers.get_mut(first + index) else {
+                return Err(Fault::MissingArgument(index).into());
+            };
             let by_value = parameter.by_value.or_else(|| call?.arguments[index].1.by_value);
+            if by_value.is_none() && place.keeps(&parameter.promises) {
+                continue;
+            }
+            let (ty, mut value) = (code.function.parameters[index].ty, std::mem::take(place));
             if let Some((pointee, align)) = by_value {
                 let size = self.world.layout.size(pointee).ok_or(Unsupported::Type(pointee))?;
                 let kind = ObjectKind::Stack(self.world.at);
@@ -134,10 +142,30 @@ impl<'m> Interpreter<'m> {
             first_register: first,
             first_object,
             extras,
-            read_only,
+            is_restricted,
+            is_plain: false,
             resumption,
         });
         Ok(())
+    }
+
+    /// Limits what a call may write, whose arguments are in these registers. Returns whether it has.
+    #[inline(always)]
+    pub(super) fn restrict(&mut self, writes: Writes, arguments: Range<usize>) -> bool {
+        match writes {
+            Writes::None => self.world.memory.forbid_writes(self.world.at),
+            Writes::Arguments => self.limit_writes_to(arguments),
+            Writes::Any => return false,
+        }
+        true
+    }
+
+    fn limit_writes_to(&mut self, arguments: Range<usize>) {
+        // An argument that is not plain may hold any pointers.
+        let object_of = |value: &Held| value.as_pointer().map_or(ObjectId::ANY, |it| it.object);
+        let objects: SmallVec<[ObjectId; 8]> =
+            self.registers[arguments].iter().map(object_of).collect();
+        self.world.memory.limit_writes(self.world.at, &objects);
     }
 
     fn extras(
@@ -165,46 +193,51 @@ impl<'m> Interpreter<'m> {
         Ok(area)
     }
 
-    fn pop_frame(&mut self) -> Option<Frame<'m>> {
+    /// Ends the innermost call, and gives the function of the library that has made it, if one has.
+    #[inline(always)]
+    pub(super) fn pop_frame(&mut self) -> Option<Box<Resumption>> {
         let frame = self.frames.pop()?;
         self.release_stack(frame.first_object);
         self.registers.truncate(frame.first_register);
         self.world.memory.refund(frame.code.frame_cost);
-        self.world.memory.read_only = frame.read_only;
-        Some(frame)
+        if frame.is_restricted {
+            self.world.memory.lift();
+        }
+        frame.resumption
     }
 
+    #[inline]
     pub(super) fn release_stack(&mut self, kept: usize) {
-        for object in self.stack_objects.drain(kept..) {
+        for &object in &self.stack_objects[kept..] {
             self.world.memory.release(object, self.world.at);
         }
+        self.stack_objects.truncate(kept);
     }
 
-    pub(super) fn leave(&mut self, code: &Code<'m>, value: Held) -> Result<()> {
+    pub(super) fn leave(&mut self, code: &Code<'m>, value: &mut Held) -> Result<()> {
         if code.contract.never_returns {
             return Err(Fault::Returns(code.function.global.name).into());
         }
-        let value = match value {
-            Held::Nothing => value,
-            _ => self.world.promised(value, code.function.result, &code.result, Use::Result)?,
-        };
-        self.tell(Event::Left { at: self.world.at, result: &value });
+        if !matches!(value, Held::Nothing) {
+            self.world.impose(value, code.function.result, &code.result, Use::Result)?;
+        }
+        self.tell(Event::Left { at: self.world.at, result: value });
         self.world.steps += 1;
         if self.frames.len() == 1 {
             match self.role {
                 Role::Main if code.function.result.is_integer() => {
-                    self.status = plain(&value, Use::ExitStatus)?.address as i32;
+                    self.status = plain(value, Use::ExitStatus)?.address as i32;
                 }
                 Role::Entry => self.result = Some(value.clone()),
                 Role::Main | Role::Hook => {}
             }
         }
-        let resumption = self.pop_frame().and_then(|frame| frame.resumption);
+        let resumption = self.pop_frame();
         let Some(caller) = self.frames.last() else { return self.start_next_task() };
         (self.world.at, self.world.setting) = (caller.location(), caller.code.setting);
         match resumption {
             Some(resumption) => {
-                let reply = resumption.resume(&mut self.world, &value)?;
+                let reply = resumption.resume(&mut self.world, value)?;
                 self.follow(reply)
             }
             None => self.complete_call(value),
@@ -212,7 +245,7 @@ impl<'m> Interpreter<'m> {
     }
 
     /// Gives the call at which the innermost frame stands its result, and moves past it.
-    fn complete_call(&mut self, mut value: Held) -> Result<()> {
+    fn complete_call(&mut self, value: &mut Held) -> Result<()> {
         let frame = self.frames.last().ok_or(Unsupported::Malformed)?;
         let (code, base, at) = (frame.code.clone(), frame.first_register, frame.next);
         let Op::Call(call) = &code.ops[at.as_u32() as usize] else {
@@ -224,13 +257,15 @@ impl<'m> Interpreter<'m> {
         }
         let ty = call.instruction.ty;
         if ty == Type::VOID {
-            value = Held::Nothing;
+            *value = Held::Nothing;
         } else {
-            value = self.world.with_flags(call.instruction.flags, ty, value)?;
-            value = self.world.promised(value, ty, &call.result, Use::Result)?;
+            if call.instruction.flags.intersects(Flags::FAST) {
+                *value = self.world.with_flags(call.instruction.flags, ty, value.clone())?;
+            }
+            self.world.impose(value, ty, &call.result, Use::Result)?;
+            self.registers[base + code.register_of(at)].assign(value);
         }
-        self.tell(Event::Executed { at: self.world.at, result: &value });
-        self.registers[base + code.register_of(at)] = value;
+        self.tell(Event::Executed { at: self.world.at, result: value });
         match &call.edge {
             Some(edge) => self.jump(&code, base, edge)?,
             None => {
@@ -251,14 +286,14 @@ impl<'m> Interpreter<'m> {
             Some(reply) => self.follow(reply),
             None => {
                 let result = self.world.host.call(name, &arguments, &mut self.world.memory);
-                self.complete_call(result.ok_or(Missing::Function(name))?)
+                self.complete_call(&mut result.ok_or(Missing::Function(name))?)
             }
         }
     }
 
     fn follow(&mut self, reply: Reply) -> Result<()> {
         match reply {
-            Reply::Return(value) => self.complete_call(value),
+            Reply::Return(mut value) => self.complete_call(&mut value),
             Reply::Call(function, arguments, resumption) => {
                 self.call_back(function, arguments, Some(resumption))
             }
@@ -266,8 +301,9 @@ impl<'m> Interpreter<'m> {
                 // What `exit` is called from stays alive, but never runs again.
                 self.status = status;
                 self.tasks.clear();
-                self.frames.clear();
-                self.world.memory.read_only = Default::default();
+                for _ in self.frames.drain(..).filter(|frame| frame.is_restricted) {
+                    self.world.memory.lift();
+                }
                 self.start_next_task()
             }
         }

@@ -1,12 +1,12 @@
 //! A function in the form that the interpreter runs: one `Op` for each instruction, with sizes,
 //! constants and promises worked out beforehand.
 
+use super::assumption::Assumption;
+use super::shortcut::Shortcut;
 use super::stop::Stop;
 use super::value::Held;
-use crate::ir::{
-    BlockId, Body, Flags, Function, InstId, Instruction, IntPredicate, ItemId, Type, Value,
-};
-use crate::semantics::{BinaryOp, Cast, GepStep, Operation, Promises, Setting};
+use crate::ir::{BlockId, Body, Function, InstId, Instruction, ItemId, Type, Value};
+use crate::semantics::{Operation, Promises, Setting};
 
 /// Where an operand's value is.
 #[derive(Clone, Copy)]
@@ -23,8 +23,12 @@ pub struct Code<'m> {
     pub setting: Setting<'m>,
     /// By `InstId`.
     pub ops: Vec<Op<'m>>,
+    /// By `InstId` too.
+    pub shortcuts: Vec<Shortcut>,
     pub constants: Vec<Held>,
     pub parameters: Vec<Parameter>,
+    /// Whether plain arguments need no check and no copy.
+    pub takes_plain_arguments: bool,
     pub result: Promises,
     pub contract: Contract,
     pub is_null_valid: bool,
@@ -36,7 +40,16 @@ pub struct Code<'m> {
 #[derive(Clone, Copy, Default)]
 pub struct Contract {
     pub never_returns: bool,
-    pub never_writes: bool,
+    pub writes: Writes,
+}
+
+/// Which of the objects that exist before a call it may write, from the fewest up.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Writes {
+    None,
+    Arguments,
+    #[default]
+    Any,
 }
 
 #[derive(Clone, Default)]
@@ -47,17 +60,10 @@ pub struct Parameter {
 }
 
 pub enum Op<'m> {
-    /// An operation, and how to compute it quickly if its operands are plain.
-    Pure {
-        shortcut: Shortcut,
-        pure: Box<Pure<'m>>,
-    },
-    /// `size` is that of a scalar that `Memory` can move as it is, or else zero.
+    Pure(Box<Pure<'m>>),
     Load {
         address: Slot,
         ty: Type,
-        size: u8,
-        is_pointer: bool,
         align: u64,
         promises: Option<Box<Promises>>,
     },
@@ -65,7 +71,6 @@ pub enum Op<'m> {
         address: Slot,
         value: Slot,
         ty: Type,
-        size: u8,
         align: u64,
     },
     /// `cmpxchg` or `atomicrmw`.
@@ -79,6 +84,8 @@ pub enum Op<'m> {
         size: u64,
         align: u64,
         is_dormant: bool,
+        /// That of the pointer.
+        width: u8,
     },
     VaArg(Slot),
     Call(Box<Call<'m>>),
@@ -102,20 +109,11 @@ pub struct Pure<'m> {
     pub operands: Box<[Slot]>,
     /// For an intrinsic: those of each argument, and then of the result. Empty if there are none.
     pub promises: Box<[Promises]>,
+    /// Whether its operands and its result are plain unless they have poison or `undef`.
+    pub is_on_scalars: bool,
 }
 
-pub enum Shortcut {
-    Binary(BinaryOp, Flags, Slot, Slot),
-    Compare(IntPredicate, Flags, Slot, Slot),
-    Cast(Cast, Flags, Slot, Type, Type),
-    Select(Slot, Slot, Slot),
-    /// Without the indices that are zero.
-    Offset(Flags, Slot, Box<[(GepStep, Slot)]>),
-    /// Any other operation on scalars.
-    Scalars,
-    None,
-}
-
+#[derive(Clone)]
 pub struct Edge {
     pub to: BlockId,
     /// The first instruction after the phis.
@@ -132,6 +130,8 @@ pub struct Call<'m> {
     pub arguments: Box<[(Slot, Parameter)]>,
     pub result: Promises,
     pub contract: Contract,
+    /// The bundles of an `llvm.assume`, each with its operands.
+    pub assumptions: Box<[(Assumption, Box<[Slot]>)]>,
     /// The normal edge of an `invoke`.
     pub edge: Option<Edge>,
 }
@@ -170,6 +170,13 @@ pub enum Builtin {
 pub enum Masked {
     Load,
     Store,
+}
+
+impl Parameter {
+    /// Whether a plain value needs no check and no copy.
+    pub fn is_plain(&self) -> bool {
+        self.by_value.is_none() && self.promises.hold_if_defined()
+    }
 }
 
 impl Code<'_> {

@@ -2,22 +2,24 @@
 
 use rustc_hash::FxHashSet;
 
+use super::assumption::Assumption;
 use super::code::{
-    Builtin, Call, Callee, Code, Contract, Edge, Masked, Op, Parameter, Pure, Shortcut, Slot,
+    Builtin, Call, Callee, Code, Contract, Edge, Masked, Op, Parameter, Pure, Slot, Writes,
 };
 use super::object::Location;
 use super::origin::Origin;
+use super::shortcut::Shortcut;
 use super::stop::{Fault, Missing, Result};
 use super::tracked::Tracked;
 use super::value::Held;
 use super::world::World;
 use crate::ir::{
-    Attr, AttributeSet, AttributeValue, BlockId, Body, ConstantKind, DataLayout, Detail, Flags,
-    InstId, Instruction, Intrinsic, ItemId, ModRef, Opcode, Operand, Type, TypeKind, Value,
+    Attr, AttributeSet, AttributeValue, BlockId, Body, ConstantKind, DataLayout, Detail, InstId,
+    Instruction, Intrinsic, ItemId, MemoryLocation, ModRef, Opcode, Operand, Type, TypeKind, Value,
 };
 use crate::semantics::{
-    Cast, Datum, IntrinsicCall, IntrinsicId, Operation, Operator, Promises, Role, Setting, Tapir,
-    Unsupported, gep_steps, lifetime_object,
+    Datum, IntrinsicCall, IntrinsicId, Operation, Promises, Role, Setting, Tapir, Unsupported,
+    lifetime_object,
 };
 use crate::source::{Name, Symbol};
 
@@ -47,26 +49,36 @@ pub(super) fn compile<'m>(world: &mut World<'m>, item: ItemId) -> Result<Code<'m
 
     let outer = std::mem::replace(&mut world.setting, setting);
     let mut compiler = Compiler { world, item, body, constants: Vec::new(), dormant };
-    let ops = body.instructions.keys().map(|id| compiler.op(id).unwrap_or_else(Op::Stop)).collect();
+    let ops: Vec<Op<'m>> =
+        body.instructions.keys().map(|id| compiler.op(id).unwrap_or_else(Op::Stop)).collect();
     let constants = compiler.constants;
     world.setting = outer;
 
     let types =
         body.arguments.values().map(|it| it.ty).chain(body.instructions.values().map(|it| it.ty));
-    let parameters = function.parameters.iter();
-    Ok(Code {
+    let parameters =
+        function.parameters.iter().map(|it| parameter(layout, &(&*it.attributes).into()));
+    let parameters: Vec<Parameter> = parameters.collect();
+    let mut code = Code {
         item,
         function,
         body,
         setting,
         ops,
+        shortcuts: Vec::new(),
         constants,
-        parameters: parameters.map(|it| parameter(layout, &(&*it.attributes).into())).collect(),
+        takes_plain_arguments: !function.variadic && parameters.iter().all(Parameter::is_plain),
+        parameters,
         result: Promises::of_attributes(&(&*function.result_attributes).into()),
         contract: contract(&attributes),
         is_null_valid: attributes.has(Attr::NullPointerIsValid),
         frame_cost: types.map(|ty| register_cost(layout, ty)).sum(),
-    })
+    };
+    // A shortcut tells the host nothing.
+    let is_watched = world.memory.is_watched();
+    let shortcut = |id| if is_watched { Shortcut::None } else { Shortcut::of(module, &code, id) };
+    code.shortcuts = body.instructions.keys().map(shortcut).collect();
+    Ok(code)
 }
 
 /// A vector or an aggregate has at most one scalar for each byte, or for each lane.
@@ -94,10 +106,16 @@ fn parameter(layout: &DataLayout, attributes: &AttributeSet<'_>) -> Parameter {
 }
 
 fn contract(attributes: &AttributeSet<'_>) -> Contract {
-    Contract {
-        never_returns: attributes.has(Attr::NoReturn),
-        never_writes: !attributes.memory().access().contains(ModRef::WRITE),
-    }
+    let effects = attributes.memory();
+    let beyond_arguments = effects.with(MemoryLocation::ArgMem, ModRef::empty());
+    let writes = if beyond_arguments.access().contains(ModRef::WRITE) {
+        Writes::Any
+    } else if effects.access().contains(ModRef::WRITE) {
+        Writes::Arguments
+    } else {
+        Writes::None
+    };
+    Contract { never_returns: attributes.has(Attr::NoReturn), writes }
 }
 
 impl<'m> Compiler<'_, 'm> {
@@ -155,12 +173,9 @@ impl<'m> Compiler<'_, 'm> {
             (Load, &[address]) => {
                 let promises = Promises::of_metadata(self.world.module, instruction);
                 let promises = (promises != Promises::default()).then(|| Box::new(promises));
-                let (size, is_pointer) = (self.plain_size(accessed), accessed.is_pointer());
-                Op::Load { address, ty: accessed, size, is_pointer, align, promises }
+                Op::Load { address, ty: accessed, align, promises }
             }
-            (Store, &[value, address]) => {
-                Op::Store { address, value, ty: accessed, size: self.plain_size(accessed), align }
-            }
+            (Store, &[value, address]) => Op::Store { address, value, ty: accessed, align },
             (CmpXchg | AtomicRmw, _) => Op::Atomic { operands, align },
             (Alloca, count) => {
                 let Detail::Alloca { allocated: ty, align } = instruction.detail else {
@@ -172,6 +187,7 @@ impl<'m> Compiler<'_, 'm> {
                     size: layout.size(ty).ok_or(Unsupported::Type(ty))?,
                     align: align.unwrap_or_else(|| preferred_align(layout, ty)),
                     is_dormant: self.dormant.contains(&id.into()),
+                    width: layout.bits(instruction.ty).map_or(64, |bits| bits.min(64) as u8),
                 }
             }
             (VaArg, &[list]) => Op::VaArg(list),
@@ -213,17 +229,6 @@ impl<'m> Compiler<'_, 'm> {
         })
     }
 
-    fn plain_size(&self, ty: Type) -> u8 {
-        let is_scalar = ty.is_integer() || ty.is_float() || ty.is_pointer();
-        match self.world.layout.bits(ty) {
-            // A host that watches is told of accesses by the general way.
-            Some(bits @ (8 | 16 | 32 | 64)) if is_scalar && self.world.memory.touches.is_none() => {
-                bits as u8 / 8
-            }
-            _ => 0,
-        }
-    }
-
     fn pure(&mut self, id: InstId, operation: Operation<'m>) -> Result<Op<'m>> {
         let (module, instruction) = (self.world.module, &self.body[id]);
         let operands = self.slots(operation.operator.operands(instruction), id)?;
@@ -234,49 +239,16 @@ impl<'m> Compiler<'_, 'm> {
             let of_result = Promises::of_attributes(&site.result_attributes());
             promises.push(of_result.and(Promises::of_metadata(module, instruction)));
         }
-        let shortcut = match promises.iter().all(Promises::hold_if_defined) {
-            true => self.shortcut(instruction, &operation, &operands)?,
-            false => Shortcut::None,
-        };
-        let pure = Box::new(Pure { operation, operands, promises: promises.into() });
-        Ok(Op::Pure { shortcut, pure })
-    }
-
-    fn shortcut(
-        &self,
-        instruction: &Instruction,
-        operation: &Operation<'_>,
-        slots: &[Slot],
-    ) -> Result<Shortcut> {
-        let (layout, flags, result) = (self.world.layout, operation.flags, operation.result);
-        let is_plain = |ty: &Type| match ty.address_space() {
+        let layout = self.world.layout;
+        let is_scalar = |ty: &Type| match ty.address_space() {
             Some(space) => layout.pointer(space).index_bits == layout.pointer(space).bits,
             None => ty.is_integer() || ty.is_float(),
         };
-        if !operation.operands.iter().chain([&result]).all(is_plain)
-            || layout.bits(result) > Some(64)
-        {
-            return Ok(Shortcut::None);
-        }
-        Ok(match (operation.operator, slots) {
-            (Operator::Integer(binary), &[a, b]) => Shortcut::Binary(binary, flags, a, b),
-            (Operator::ICmp(predicate), &[a, b]) => Shortcut::Compare(predicate, flags, a, b),
-            (Operator::Cast(cast @ (Cast::Trunc | Cast::Extend(_))), &[a]) => {
-                Shortcut::Cast(cast, flags, a, operation.operands[0], result)
-            }
-            (Operator::Select, &[condition, a, b]) if !flags.intersects(Flags::FAST) => {
-                Shortcut::Select(condition, a, b)
-            }
-            (Operator::GetElementPtr(element), [base, indices @ ..]) => {
-                let literal = |at: usize| self.body.constant(instruction.operand(at + 1))?.as_u64();
-                let steps =
-                    gep_steps(layout, element, indices.len(), |at| Some(literal(at)? as usize))?;
-                let steps = steps.into_iter().zip(indices.iter().copied()).enumerate();
-                let steps = steps.filter(|(at, _)| literal(*at) != Some(0)).map(|(_, step)| step);
-                Shortcut::Offset(flags, *base, steps.collect())
-            }
-            _ => Shortcut::Scalars,
-        })
+        let is_on_scalars = promises.iter().all(Promises::hold_if_defined)
+            && operation.operands.iter().chain([&operation.result]).all(is_scalar)
+            && layout.bits(operation.result) <= Some(64);
+        let promises = promises.into();
+        Ok(Op::Pure(Box::new(Pure { operation, operands, promises, is_on_scalars })))
     }
 
     fn call(&mut self, id: InstId) -> Result<Op<'m>> {
@@ -295,6 +267,14 @@ impl<'m> Compiler<'_, 'm> {
             arguments
                 .push((self.slot(argument.value, id)?, parameter(self.world.layout, &attributes)));
         }
+        let mut assumptions = Vec::new();
+        if let Callee::Builtin(Builtin::Assume) = callee {
+            for bundle in &site.call.bundles {
+                let Ok(assumption) = bundle.tag.as_str().parse::<Assumption>() else { continue };
+                let operands = &instruction.operands[bundle.operands.clone()];
+                assumptions.push((assumption, self.slots(operands, id)?));
+            }
+        }
         let normal = instruction.successors().next();
         Ok(Op::Call(Box::new(Call {
             instruction,
@@ -304,6 +284,7 @@ impl<'m> Compiler<'_, 'm> {
             result: Promises::of_attributes(&site.result_attributes())
                 .and(Promises::of_metadata(module, instruction)),
             contract: contract(&module.attributes(&site.call.attributes)),
+            assumptions: assumptions.into(),
             edge: normal.map(|to| self.edge(instruction.block, to)).transpose()?,
         })))
     }

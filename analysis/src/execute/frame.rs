@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::code::Code;
 use super::library::Resumption;
-use super::memory::ReadOnly;
 use super::object::{Location, Pointer};
 use crate::ir::InstId;
 
@@ -16,13 +15,16 @@ pub struct Frame<'m> {
     pub(super) first_register: usize,
     pub(super) first_object: usize,
     pub(super) extras: Option<Pointer>,
-    /// What held before the call.
-    pub(super) read_only: ReadOnly,
+    /// Whether it has limited what may be written.
+    pub(super) is_restricted: bool,
+    /// Whether it was made by a `Shortcut::Call`, which has nothing to check when it returns.
+    pub(super) is_plain: bool,
     /// The function of the library that has called it, such as `qsort`.
     pub(super) resumption: Option<Box<Resumption>>,
 }
 
 impl Frame<'_> {
+    #[inline]
     pub fn location(&self) -> Location {
         Location { function: self.code.item, instruction: self.next }
     }

@@ -1,7 +1,7 @@
 //! What a program cannot do alone. A terminal, a debugger and a checker of claims are all hosts.
 
 use super::memory::{Memory, Touch};
-use super::object::Location;
+use super::object::{Location, ObjectInfo};
 use super::value::Held;
 use crate::ir::{BlockId, ItemId};
 use crate::semantics::{Choice, Word};
@@ -38,6 +38,11 @@ pub enum Event<'a> {
     Touched {
         at: Location,
         touch: Touch,
+    },
+    /// An object of the heap is freed.
+    Freed {
+        at: Location,
+        object: ObjectInfo,
     },
 }
 

@@ -178,8 +178,12 @@ impl World<'_> {
     /// Tells the host of the accesses since the last event, and then of this one.
     #[cold]
     pub fn tell(&mut self, event: Event<'_>) {
-        for touch in self.memory.touches.as_mut().map(std::mem::take).unwrap_or_default() {
+        let news = self.memory.news.as_mut().map(std::mem::take).unwrap_or_default();
+        for touch in news.touches {
             self.host.watch(Event::Touched { at: self.at, touch }, &self.memory);
+        }
+        for object in news.freed {
+            self.host.watch(Event::Freed { at: self.at, object }, &self.memory);
         }
         self.host.watch(event, &self.memory);
     }

@@ -5,9 +5,11 @@
 //! - Most values are *plain*: a scalar of up to 64 bits with no poison and no `undef`. The evaluator
 //!   computes on those as `Word`s. If it meets anything unusual there, the instruction is evaluated
 //!   again on `Tracked` bits, which say which of them are `undef` and where that or poison came from.
+//! - The commonest instructions have a `Shortcut`. One tight loop takes those until one declines.
 //! - `Memory` is a set of separate objects. A pointer is an address, and the object that it is based on.
 //! - All that a program cannot do alone is asked of a `Host`: streams, unknown functions, choices.
 
+mod assumption;
 mod call;
 mod code;
 mod compile;
@@ -20,6 +22,9 @@ mod library;
 mod memory;
 mod object;
 mod origin;
+mod quick;
+mod quick_call;
+mod shortcut;
 mod step;
 mod stop;
 mod tracked;
@@ -30,7 +35,7 @@ mod world;
 pub use host::{Event, Host, Stream};
 pub use interpreter::{Interpreter, MOST_FRAMES, Options};
 pub use memory::{MOST_BYTES, Memory, Touch};
-pub use object::{Allocator, Life, Location, ObjectKind, Pointer};
+pub use object::{Allocator, Life, Location, ObjectId, ObjectInfo, ObjectKind, Pointer};
 pub use origin::{Flaw, Origin};
 pub use stop::*;
 pub use tracked::Tracked;

@@ -28,6 +28,7 @@ impl ObjectId {
     }
 
     /// The next object in the same slot.
+    #[inline]
     pub(super) fn successor(self) -> ObjectId {
         ObjectId(self.0.wrapping_add(1 << ObjectId::SLOT_BITS))
     }
@@ -92,4 +93,6 @@ pub struct ObjectInfo {
     pub life: Life,
     /// What it was allocated as, if it has a type.
     pub ty: Option<Type>,
+    /// The `Memory::time` at which it was made.
+    pub birth: u64,
 }

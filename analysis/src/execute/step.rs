@@ -1,13 +1,13 @@
-//! The main loop, and the instructions that stay within one function.
+//! The main loop, and the general way to run an instruction that stays within one function.
 
 use smallvec::SmallVec;
 
-use super::code::{Code, Edge, Op, Pure, Shortcut, Slot};
+use super::code::{Code, Edge, Op, Pure, Slot};
 use super::host::Event;
 use super::interpreter::{Interpreter, read};
-use super::object::{Life, Location, ObjectId, ObjectKind};
+use super::object::{Life, Location, ObjectKind, Pointer};
 use super::stop::{BadAccess, Fault, Limit, Missing, Problem, Result, Stop, Use};
-use super::value::{Held, object_in, object_word};
+use super::value::{Held, object_in};
 use super::world::{World, defined, plain};
 use crate::ir::{Flags, InstId, Type};
 use crate::semantics::{BitVector, Choice, ChoiceKind, Datum, Scalar, Unsupported, Word};
@@ -20,139 +20,108 @@ impl<'m> Interpreter<'m> {
         if self.world.steps >= self.options.most_steps {
             return Err(Limit::Steps.into());
         }
-        while self.world.steps < pause {
+        loop {
+            self.run_quickly(pause);
+            if self.world.steps >= pause {
+                return Ok(());
+            }
             let frame = self.frames.last().ok_or(Unsupported::Malformed)?;
             let (code, base) = (frame.code.clone(), frame.first_register);
             (self.world.at, self.world.setting) = (frame.location(), code.setting);
-            let outcome = self.run_in_frame(&code, base, pause);
-            let at = self.world.at.instruction;
-            if let Some(frame) = self.frames.last_mut() {
-                frame.next = at;
-            }
-            outcome.map_err(|stop| unless_device(&code, at, stop))?;
-            match &code.ops[at.as_u32() as usize] {
-                _ if self.world.steps >= pause => break,
+            match &code.ops[frame.next.as_u32() as usize] {
                 Op::Call(call) => self.call(&code, base, call)?,
-                Op::Return(value) => {
-                    let value = value.map(|slot| read(&self.registers, &code, base, slot).clone());
-                    self.leave(&code, value.unwrap_or_default())?;
+                Op::Return(slot) => {
+                    let mut value = Held::Nothing;
+                    if let Some(slot) = *slot {
+                        value.assign(read(&self.registers, &code, base, slot));
+                    }
+                    self.leave(&code, &mut value)?;
                 }
-                _ => {}
+                op => {
+                    let outcome = self.step(&code, base, op);
+                    let at = self.world.at.instruction;
+                    if let Some(frame) = self.frames.last_mut() {
+                        frame.next = at;
+                    }
+                    outcome.map_err(|stop| unless_device(&code, at, stop))?;
+                }
             }
         }
+    }
+
+    fn step(&mut self, code: &Code<'m>, base: usize, op: &Op<'m>) -> Result<()> {
+        let at = self.world.at.instruction;
+        let operand = |slot| read(&self.registers, code, base, slot);
+        let result = match op {
+            Op::Call(_) | Op::Return(_) => return Err(Unsupported::Malformed.into()),
+            Op::Pure(pure) => match on_scalars(&mut self.world, pure, operand) {
+                Some(result) => result,
+                None => self.carefully(code, base, pure)?,
+            },
+            &Op::Load { address, ty, align, ref promises } => {
+                let value = self.world.load(plain(operand(address), Use::Address)?, ty, align)?;
+                match promises {
+                    Some(promises) => self.world.promised(value, ty, promises, Use::Loaded)?,
+                    None => value,
+                }
+            }
+            &Op::Store { address, value, ty, align } => {
+                let pointer = plain(operand(address), Use::Address)?;
+                self.world.store(pointer, ty, align, operand(value))?;
+                Held::Nothing
+            }
+            Op::Jump(edge) => return self.jump(code, base, edge),
+            Op::Branch(condition, edges) => {
+                let is_false = plain(operand(*condition), Use::Condition)?.address == 0;
+                return self.jump(code, base, &edges[usize::from(is_false)]);
+            }
+            Op::Switch { condition, cases, edges } => {
+                let edge = case_of(operand(*condition), cases)?;
+                return self.jump(code, base, &edges[edge]);
+            }
+            Op::IndirectBr(address, edges) => {
+                let address = plain(operand(*address), Use::Address)?.address;
+                let key = |edge: &Edge| (code.function.global.name, code.body[edge.to].name);
+                let is_target =
+                    |edge: &&Edge| self.world.block_addresses.get(&key(edge)) == Some(&address);
+                let edge = edges.iter().find(is_target).ok_or(Fault::UnlistedTarget)?;
+                return self.jump(code, base, edge);
+            }
+            &Op::Alloca { count, ty, size, align, is_dormant, width } => {
+                let count = match count {
+                    Some(count) => plain(operand(count), Use::Size)?.address,
+                    None => 1,
+                };
+                let pointer = self.alloca((ty, count), size, align, is_dormant)?;
+                self.complete(code, base, Held::pointer(width, pointer));
+                return Ok(());
+            }
+            Op::Atomic { operands, align } => self.atomic(code, base, operands, *align)?,
+            Op::VaArg(list) => {
+                self.world.va_arg(self.address(code, base, *list)?, code.body[at].ty)?
+            }
+            Op::Nothing => Held::Nothing,
+            Op::Stop(stop) => return Err(stop.clone()),
+        };
+        self.complete(code, base, result);
         Ok(())
     }
 
-    /// Runs up to the next call or return, or to the step `pause`.
-    fn run_in_frame(&mut self, code: &Code<'m>, base: usize, pause: u64) -> Result<()> {
-        let results = base + code.parameters.len();
-        while self.world.steps < pause {
-            let at = self.world.at.instruction;
-            let index = at.as_u32() as usize;
-            let operand = |slot| read(&self.registers, code, base, slot);
-            let result = match &code.ops[index] {
-                Op::Call(_) | Op::Return(_) => return Ok(()),
-                Op::Pure { shortcut, pure } => {
-                    match quickly(&mut self.world, shortcut, pure, operand) {
-                        Some(result) => result,
-                        None => self.carefully(code, base, pure)?,
-                    }
-                }
-                &Op::Load { address, ty, size, is_pointer, align, ref promises } => {
-                    let pointer = plain(operand(address), Use::Address)?;
-                    let memory = &self.world.memory;
-                    let loaded = match size {
-                        0 => None,
-                        _ => memory.load_plain(pointer, size.into(), align, is_pointer),
-                    };
-                    let value = match loaded {
-                        Some((bits, object)) => Held::Plain { bits, width: 8 * size, object },
-                        None => self.world.load(pointer, ty, align)?,
-                    };
-                    match promises {
-                        Some(promises) => self.world.promised(value, ty, promises, Use::Loaded)?,
-                        None => value,
-                    }
-                }
-                &Op::Store { address, value, ty, size, align } => {
-                    let (pointer, value) = (plain(operand(address), Use::Address)?, operand(value));
-                    let stored = match (value, size) {
-                        (&Held::Plain { bits, object, .. }, 1..) => {
-                            self.world.memory.store_plain(pointer, size.into(), align, bits, object)
-                        }
-                        _ => None,
-                    };
-                    if stored.is_none() {
-                        self.world.store(pointer, ty, align, value)?;
-                    }
-                    Held::Nothing
-                }
-                Op::Jump(edge) => {
-                    self.jump(code, base, edge)?;
-                    continue;
-                }
-                Op::Branch(condition, edges) => {
-                    let is_false = plain(operand(*condition), Use::Condition)?.address == 0;
-                    self.jump(code, base, &edges[usize::from(is_false)])?;
-                    continue;
-                }
-                Op::Switch { condition, cases, edges } => {
-                    let edge = case_of(operand(*condition), cases)?;
-                    self.jump(code, base, &edges[edge])?;
-                    continue;
-                }
-                Op::IndirectBr(address, edges) => {
-                    let address = plain(operand(*address), Use::Address)?.address;
-                    let key = |edge: &Edge| (code.function.global.name, code.body[edge.to].name);
-                    let is_target =
-                        |edge: &&Edge| self.world.block_addresses.get(&key(edge)) == Some(&address);
-                    self.jump(
-                        code,
-                        base,
-                        edges.iter().find(is_target).ok_or(Fault::UnlistedTarget)?,
-                    )?;
-                    continue;
-                }
-                &Op::Alloca { count, ty, size, align, is_dormant } => {
-                    let count = count
-                        .map_or(Ok(1), |it| plain(operand(it), Use::Size).map(|it| it.address))?;
-                    self.alloca(code.body[at].ty, (ty, count), size, align, is_dormant)?
-                }
-                Op::Atomic { operands, align } => self.atomic(code, base, operands, *align)?,
-                Op::VaArg(list) => {
-                    self.world.va_arg(self.address(code, base, *list)?, code.body[at].ty)?
-                }
-                Op::Nothing => Held::Nothing,
-                Op::Stop(stop) => return Err(stop.clone()),
-            };
-            self.registers[results + index] = result;
-            if self.options.is_watched {
-                let result = &self.registers[results + index];
-                self.world.tell(Event::Executed { at: self.world.at, result });
-            }
-            self.world.steps += 1;
-            self.world.at.instruction = InstId::from_u32(at.as_u32() + 1);
+    /// Gives the running instruction its result, and moves past it.
+    #[inline(always)]
+    fn complete(&mut self, code: &Code<'m>, base: usize, result: Held) {
+        let at = self.world.at.instruction;
+        let register = &mut self.registers[base + code.register_of(at)];
+        register.set(result);
+        if self.options.is_watched {
+            self.world.tell(Event::Executed { at: self.world.at, result: register });
         }
-        Ok(())
+        self.world.steps += 1;
+        self.world.at.instruction = InstId::from_u32(at.as_u32() + 1);
     }
 
     /// Completes a terminator, and the phis that follow it.
-    #[inline(always)]
     pub(super) fn jump(&mut self, code: &Code<'m>, base: usize, edge: &Edge) -> Result<()> {
-        if edge.is_simple && !self.options.is_watched {
-            for &(phi, slot) in &edge.phis {
-                self.registers[base + code.register_of(phi)] =
-                    read(&self.registers, code, base, slot).clone();
-            }
-        } else {
-            self.assign_phis_together(code, base, edge)?;
-        }
-        self.world.steps += 1;
-        self.world.at.instruction = edge.start;
-        Ok(())
-    }
-
-    fn assign_phis_together(&mut self, code: &Code<'m>, base: usize, edge: &Edge) -> Result<()> {
         let terminator = self.world.at;
         self.tell(Event::Edge { at: terminator, to: edge.to });
         let values =
@@ -164,6 +133,8 @@ impl<'m> Interpreter<'m> {
             self.tell(Event::Executed { at: self.world.at, result: &value });
             self.registers[base + code.register_of(phi)] = value;
         }
+        self.world.steps += 1;
+        self.world.at.instruction = edge.start;
         Ok(())
     }
 
@@ -191,14 +162,14 @@ impl<'m> Interpreter<'m> {
         }
     }
 
+    #[inline(always)]
     fn alloca(
         &mut self,
-        result: Type,
         (ty, count): (Type, u64),
         size: u64,
         align: u64,
         is_dormant: bool,
-    ) -> Result<Held> {
+    ) -> Result<Pointer> {
         let size = size.saturating_mul(count);
         let kind = ObjectKind::Stack(self.world.at);
         let pointer = self.world.memory.allocate(kind, size, align, (count == 1).then_some(ty))?;
@@ -207,7 +178,7 @@ impl<'m> Interpreter<'m> {
         if is_dormant {
             self.world.memory.set_life(pointer, Life::Dormant(None));
         }
-        Ok(self.world.pointer(pointer, result))
+        Ok(pointer)
     }
 
     /// With one thread, an atomic instruction is a load and a store.
@@ -244,59 +215,17 @@ impl<'m> Interpreter<'m> {
 }
 
 /// An operation on plain operands, unless anything unusual happens.
-#[inline(always)]
-fn quickly<'a>(
-    world: &mut World<'_>,
-    shortcut: &Shortcut,
-    pure: &Pure<'_>,
-    operand: impl Fn(Slot) -> &'a Held + Copy,
-) -> Option<Held> {
-    let word = move |slot| operand(slot).as_word();
-    match *shortcut {
-        Shortcut::Binary(operation, flags, a, b) => {
-            let (a, b) = (word(a)?, word(b)?);
-            world.quickly(|it| {
-                Held::plain(&it.binary_of_bits(operation, flags, a, b), ObjectId::NONE)
-            })
-        }
-        Shortcut::Compare(predicate, flags, a, b) => {
-            let (a, b) = (word(a)?, word(b)?);
-            world
-                .quickly(|it| Held::plain(&it.compare_bits(predicate, flags, a, b), ObjectId::NONE))
-        }
-        Shortcut::Cast(cast, flags, a, from, to) => {
-            let a = word(a)?;
-            world.quickly(|it| {
-                Held::plain(&it.cast_bits(cast, flags, a, from, to).ok()?, ObjectId::NONE)
-            })
-        }
-        Shortcut::Select(condition, a, b) => {
-            Some(operand(if operand(condition).as_bits()? == 1 { a } else { b }).clone())
-        }
-        Shortcut::Offset(flags, base, ref steps) => {
-            let (address, object) = (word(base)?, operand(base).as_pointer()?.object);
-            if steps.iter().any(|(_, index)| operand(*index).as_bits().is_none()) {
-                return None;
-            }
-            let indices = steps.iter().filter_map(|&(step, index)| Some((step, word(index)?)));
-            world.quickly(|it| {
-                Held::plain(
-                    &it.offset_bits(flags, object_word(object), address, indices).ok()?,
-                    object,
-                )
-            })
-        }
-        Shortcut::Scalars => {
-            let data =
-                pure.operands.iter().map(|&slot| operand(slot).as_scalar().map(Datum::Scalar));
-            on_scalars(world, pure, &data.collect::<Option<SmallVec<[_; 3]>>>()?)
-        }
-        Shortcut::None => None,
-    }
-}
-
 #[inline(never)]
-fn on_scalars(world: &mut World<'_>, pure: &Pure<'_>, operands: &[Datum<Word>]) -> Option<Held> {
+fn on_scalars<'a>(
+    world: &mut World<'_>,
+    pure: &Pure<'_>,
+    operand: impl Fn(Slot) -> &'a Held,
+) -> Option<Held> {
+    if !pure.is_on_scalars {
+        return None;
+    }
+    let data = pure.operands.iter().map(|&slot| operand(slot).as_scalar().map(Datum::Scalar));
+    let operands: SmallVec<[Datum<Word>; 3]> = data.collect::<Option<_>>()?;
     let operands: SmallVec<[&Datum<Word>; 3]> = operands.iter().collect();
     let result = world.quickly(|it| it.evaluate(&pure.operation, &operands).ok())?;
     let scalar = result.as_scalar().filter(|scalar| !scalar.poison)?;

@@ -34,6 +34,8 @@ pub enum Fault {
     Access(BadAccess),
     Unreachable,
     FalseAssumption,
+    /// With the tag of the operand bundle.
+    FalseBundle(&'static str),
     OverlappingCopy,
     NotAFunction,
     /// The callee, and the type that it has.
@@ -111,6 +113,8 @@ pub enum Problem {
     Constant,
     /// The attributes of this call, or of its callee, say that it writes nothing.
     ReadOnlyCall(Location),
+    /// They say that it writes only through its arguments.
+    NotAnArgument(Location),
     /// What is freed is not the start of an object of this allocator.
     NotAllocated(Allocator),
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::object::{ObjectId, Pointer};
 use super::origin::Flaw;
 use super::tracked::Tracked;
-use crate::semantics::{BitVector, Datum, PROVENANCE_WIDTH, Scalar, Word};
+use crate::semantics::{BitVector, Datum, PROVENANCE_WIDTH, Promises, Scalar, Word};
 
 #[derive(Clone, Default)]
 pub enum Held {
@@ -22,6 +22,7 @@ pub enum Held {
     Full(Rc<Datum<Tracked>>),
 }
 
+#[inline(always)]
 pub(super) fn object_word(object: ObjectId) -> Word {
     Word::narrow(PROVENANCE_WIDTH, object.0.into())
 }
@@ -30,6 +31,9 @@ pub(super) fn object_word(object: ObjectId) -> Word {
 pub(super) fn object_in(word: &Word) -> ObjectId {
     ObjectId(word.as_narrow().unwrap_or(0) as u32)
 }
+
+#[cold]
+fn discard(_: Rc<Datum<Tracked>>) {}
 
 impl Held {
     /// `value` modulo 2 to the `width`.
@@ -46,6 +50,36 @@ impl Held {
     #[inline(always)]
     pub(super) fn plain(word: &Word, object: ObjectId) -> Option<Held> {
         Some(Held::Plain { bits: word.as_narrow()?, width: word.width() as u8, object })
+    }
+
+    /// An assignment that calls no destructor in the usual case, where the old value owns nothing.
+    #[inline(always)]
+    pub(super) fn set(&mut self, value: Held) {
+        match std::mem::replace(self, value) {
+            Held::Full(datum) => discard(datum),
+            Held::Nothing | Held::Plain { .. } => {}
+        }
+    }
+
+    /// Copies a plain value field by field. The host stalls if it reads as a whole what it has just
+    /// written in parts, which is what moving or cloning one does.
+    #[inline(always)]
+    pub(super) fn assign(&mut self, other: &Held) {
+        match *other {
+            Held::Plain { bits, width, object } => self.set(Held::Plain { bits, width, object }),
+            _ => self.assign_any(other),
+        }
+    }
+
+    #[inline(never)]
+    fn assign_any(&mut self, other: &Held) {
+        *self = other.clone();
+    }
+
+    /// Whether it is plain that it keeps some promises.
+    #[inline(always)]
+    pub(super) fn keeps(&self, promises: &Promises) -> bool {
+        matches!(self, Held::Plain { .. }) && promises.hold_if_defined()
     }
 
     /// The bits of a plain value.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::host::Host;
-use super::memory::Memory;
+use super::memory::{Memory, plain_size};
 use super::object::{Location, ObjectId, Pointer};
 use super::origin::{Flaw, Origin, OriginId, Origins};
 use super::stop::{Fault, Intent, Missing, Result, Use};
@@ -17,7 +17,7 @@ use crate::semantics::{
 use crate::source::Name;
 
 /// Moving or scanning this many bytes counts as one step.
-const BYTES_OF_A_STEP: u64 = 16;
+pub(super) const BYTES_OF_A_STEP: u64 = 16;
 
 pub(super) struct World<'m> {
     pub module: &'m Module,
@@ -144,6 +144,13 @@ impl<'m> World<'m> {
     }
 
     pub fn load(&mut self, pointer: Pointer, ty: Type, align: u64) -> Result<Held> {
+        if let Some(size) = plain_size(self.layout, ty)
+            && let Some((bits, object)) =
+                self.memory.load_plain(pointer, size, align, ty.is_pointer())
+        {
+            self.memory.touch(pointer, size.into(), Intent::Read);
+            return Ok(Held::Plain { bits, width: 8 * size, object });
+        }
         let size = self.with_evaluator(|evaluator| evaluator.store_size(ty))? as u64;
         let bytes = match size {
             0 => Vec::new(),
@@ -153,6 +160,13 @@ impl<'m> World<'m> {
     }
 
     pub fn store(&mut self, pointer: Pointer, ty: Type, align: u64, value: &Held) -> Result<()> {
+        if let Held::Plain { bits, object, .. } = *value
+            && let Some(size) = plain_size(self.layout, ty)
+            && self.memory.store_plain(pointer, size, align, bits, object).is_some()
+        {
+            self.memory.touch(pointer, size.into(), Intent::Write);
+            return Ok(());
+        }
         let bytes = self.with_evaluator(|evaluator| evaluator.encode(ty, &value.datum()))?;
         if bytes.is_empty() { Ok(()) } else { self.memory.write(pointer, align, &bytes) }
     }
@@ -166,10 +180,25 @@ impl<'m> World<'m> {
         promises: &Promises,
         usage: Use,
     ) -> Result<Held> {
-        if matches!(value, Held::Plain { .. }) && promises.hold_if_defined() {
+        if value.keeps(promises) {
             return Ok(value);
         }
         self.check_promises(value, ty, promises, usage)
+    }
+
+    /// The same, in place.
+    #[inline(always)]
+    pub fn impose(
+        &mut self,
+        value: &mut Held,
+        ty: Type,
+        promises: &Promises,
+        usage: Use,
+    ) -> Result<()> {
+        if !value.keeps(promises) {
+            *value = self.check_promises(std::mem::take(value), ty, promises, usage)?;
+        }
+        Ok(())
     }
 
     fn check_promises(
@@ -213,6 +242,7 @@ impl<'m> World<'m> {
     }
 
     /// Counts work on many bytes as steps, so that a limit on steps is one on time.
+    #[inline]
     pub fn work(&mut self, bytes: u64) {
         self.steps = self.steps.saturating_add(bytes / BYTES_OF_A_STEP);
     }

@@ -162,6 +162,7 @@ impl Instruction {
         self.operands.iter().zip(&self.labels).map(|(operand, label)| (operand.value, label.block))
     }
 
+    #[inline]
     pub fn call(&self) -> Option<&Call> {
         match &self.detail {
             Detail::Call(call) => Some(call),
@@ -170,6 +171,7 @@ impl Instruction {
     }
 
     /// A call's arguments. Any other instruction has none.
+    #[inline]
     pub fn arguments(&self) -> &[Operand] {
         self.call().map_or(&[], |call| &self.operands[1..=call.argument_attributes.len()])
     }

@@ -212,6 +212,7 @@ impl IntPredicate {
         }
     }
 
+    #[inline]
     pub fn is_signed(self) -> bool {
         self >= IntPredicate::Slt
     }

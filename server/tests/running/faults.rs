@@ -72,6 +72,25 @@ const CASES: &[(&str, &str)] = &[
     ("call void @takes(«i16¦i8» 0)", "whose type is"),
     ("call «fastcc¦» void @takes(i8 0)", "calling convention"),
     ("call void «@g¦@takes»(i8 0)", "not a function"),
+    ("call void @llvm.assume(i1 1) [\"nonnull\"(ptr «null¦@g»)]", "`nonnull` is false"),
+    ("call void @llvm.assume(i1 1) [\"noundef\"(i8 «undef¦0»)]", "the assumption is `undef`"),
+    (
+        "%a = alloca i64, align 8; call void @llvm.assume(i1 1) [\"align\"(ptr %a, i64 «16¦8»)]",
+        "`align` is false",
+    ),
+    (
+        "%a = alloca i64, align 8; call void @llvm.assume(i1 1) [\"align\"(ptr %a, i64 8, i32 «4¦-8»)]",
+        "`align` is false",
+    ),
+    ("call void @llvm.assume(i1 1) [\"align\"(ptr «@g¦null», i64 3)]", "`align` is false"),
+    (
+        "call void @llvm.assume(i1 1) [\"dereferenceable\"(ptr @g, i64 «2¦1»)]",
+        "`dereferenceable(2)`",
+    ),
+    (
+        "call void @llvm.assume(i1 1) [\"separate_storage\"(ptr @g, ptr «@g¦@c»)]",
+        "`separate_storage` is false",
+    ),
     ("call void @takes(i8 0) «noreturn¦»", "`noreturn`"),
     ("call i32 (ptr, ...) @printf(ptr @f, «float¦double» 1.0)", "reads a `double`"),
 ];
@@ -79,11 +98,7 @@ const CASES: &[(&str, &str)] = &[
 #[test]
 fn each_fault_is_reported_on_its_line_and_its_neighbour_is_not() {
     for (case, expected) in CASES {
-        let [before, bad, good, after] = case.split(['«', '¦', '»']).collect::<Vec<_>>()[..]
-        else {
-            panic!("{case}")
-        };
-        let [bad, good] = [bad, good].map(|part| program(&[before, part, after].concat()));
+        let [bad, good] = super::variants(case).map(|body| program(&body));
         let found = super::run(&bad, Launch::default(), "").1.diagnostic.expect(case);
         assert!(format!("{found:?}").contains(expected), "{case}: {found:?}");
         assert!(
@@ -92,6 +107,37 @@ fn each_fault_is_reported_on_its_line_and_its_neighbour_is_not() {
         );
         let report = super::run(&good, Launch::default(), "").1;
         assert_eq!(report.ending, Ending::Exited(0), "{case}: {}", report.message);
+    }
+}
+
+#[test]
+fn a_call_writes_only_what_its_memory_attribute_allows() {
+    let callees = "@h = global i8 0
+        define void @global(ptr %p) { %a = alloca i8 store i8 0, ptr %a store i8 0, ptr @g ret void }
+        define void @passes(ptr %p) { call void @writes(ptr %p) memory(argmem: write) ret void }
+        define void @twice(ptr %p, ptr %q) {
+          call void @writes(ptr %p) memory(argmem: write) store i8 0, ptr %q store i8 0, ptr %p ret void
+        }
+        define void @after(ptr %p) { call void @global(ptr @g) memory(argmem: write) ret void }\n";
+    let (only_reads, only_arguments) = ("may only read", "only through its arguments");
+    let cases = [
+        ("call void @writes(ptr @g) memory(«read¦write»)", only_reads),
+        ("call void @global(ptr «@h¦@g») memory(argmem: write)", only_arguments),
+        ("call void @global(ptr @h) memory(«read¦write», argmem: write)", only_arguments),
+        ("call void @passes(ptr @g) memory(argmem: «read¦write»)", only_reads),
+        ("call void @after(ptr «@h¦@g») memory(argmem: write)", only_arguments),
+        (
+            "call void @twice(ptr @g, ptr @h) memory(argmem: write); call void @global(ptr «@h¦@g») memory(argmem: write)",
+            only_arguments,
+        ),
+    ];
+    for (case, expected) in cases {
+        let [bad, good] = super::variants(case).map(|body| {
+            let text = program(&format!("{body}; store i8 0, ptr @h")) + callees;
+            super::run(&text, Launch::default(), "").1
+        });
+        assert!(bad.message.contains(expected), "{case}: {bad:?}");
+        assert_eq!(good.ending, Ending::Exited(0), "{case}: {}", good.message);
     }
 }
 

@@ -1,7 +1,9 @@
 //! The interpreter and the debugger.
 
+mod claims;
 mod dap;
 mod faults;
+mod features;
 mod programs;
 
 use std::cell::RefCell;
@@ -26,4 +28,13 @@ fn run(text: &str, launch: Launch, input: &str) -> (String, Report) {
     let mut run = program.start(Recorder(input.into(), &output));
     while run.advance(u64::MAX) {}
     (String::from_utf8(output.take()).unwrap(), run.report().unwrap())
+}
+
+/// The two texts that `«first¦second»` stands for, wherever it is. A `; ` ends a line.
+fn variants(case: &str) -> [String; 2] {
+    [1, 2].map(|kept| {
+        let parts = case.split(['«', '¦', '»']).enumerate();
+        let parts = parts.filter(|(index, _)| [0, kept].contains(&(index % 3)));
+        parts.map(|(_, part)| part).collect::<String>().replace("; ", "\n")
+    })
 }

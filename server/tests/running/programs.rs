@@ -62,14 +62,98 @@ fn c_and_cpp_print_what_they_print_under_lli() {
             let (output, report) = super::run(&text, Launch::default(), input);
             assert_eq!(report.ending, Ending::Exited(0), "{report:?}");
             assert_eq!(output, expected.as_ref().unwrap().stdout);
+            let program = Snapshot::new(&text).program(Launch::default()).unwrap();
+            assert_eq!(program.broken_claims(), [""; 0]);
         }
+    }
+}
+
+const VARIADIC: &str = r#"
+#include <stdarg.h>
+int printf(const char *, ...);
+int vprintf(const char *, va_list);
+struct pair { float a, b; };
+struct small { char a; short b; };
+struct big { long a, b, c; };
+static void show(const char *format, ...) {
+  va_list list, copy; va_start(list, format);
+  struct pair pair = va_arg(list, struct pair);
+  struct small small = va_arg(list, struct small);
+  struct big big = va_arg(list, struct big);
+  va_copy(copy, list);
+  printf("%g %d %ld %d|", pair.b, small.b, big.c, va_arg(copy, int));
+  vprintf(format, list);
+  va_end(copy); va_end(list);
+}
+int main(void) {
+  show("%d %g %s %lld", (struct pair){1, 2.5}, (struct small){3, 4}, (struct big){5, 6, 7}, 8, 9.5, "ten", 11LL);
+}"#;
+
+#[test]
+fn variadic_functions_run_as_clang_lowers_them() {
+    let Some(clang) = Clang::find() else { return };
+    let targets = [
+        "x86_64-linux-gnu",
+        "aarch64-linux-gnu",
+        "arm64-apple-macos",
+        "aarch64_be-linux-gnu",
+        "i686-linux-gnu",
+    ];
+    for target in targets {
+        for level in [Level::O0, Level::O2] {
+            let text = clang.compile(Language::C, VARIADIC, level, &["-target", target]);
+            let (output, report) = super::run(&text, Launch::default(), "");
+            assert_eq!(output, "2.5 4 7 8|8 9.5 ten 11", "{target} {level:?}: {report:?}");
+        }
+    }
+}
+
+const RUST: &str = r#"
+#![no_std]
+extern crate alloc;
+use alloc::boxed::Box;
+trait Shape { fn area(&self) -> u64; }
+struct Square(u64);
+impl Shape for Square { fn area(&self) -> u64 { self.0 * self.0 } }
+#[no_mangle]
+pub fn areas(count: u64) -> u64 {
+    let mut areas = [0; 12];
+    for (side, area) in (0..count).zip(&mut areas) {
+        let shape: Box<dyn Shape> = Box::new(Square(side * 7 % 11));
+        *area = shape.area();
+    }
+    areas.sort_unstable();
+    areas.iter().rev().take(3).fold(0, |all, area| all * 1000 + area)
+}"#;
+
+#[test]
+fn rustc_output_runs() {
+    let Some(rustc) = Tool::find("rustc") else { return };
+    for level in ["-Copt-level=0", "-Copt-level=3"] {
+        let arguments = [
+            "--edition=2021",
+            "--crate-type=lib",
+            "--emit=llvm-ir=-",
+            "-Cdebug-assertions=off",
+            level,
+            "-",
+        ];
+        let text = rustc.run(&arguments, RUST).unwrap().stdout;
+        let launch = Launch {
+            function: Some("areas".into()),
+            arguments: vec!["12".into()],
+            ..Launch::default()
+        };
+        let report = super::run(&text, launch.clone(), "").1;
+        assert_eq!(report.result.as_deref(), Some("i64 100081064"), "{level}: {report:?}");
+        assert_eq!(Snapshot::new(&text).program(launch).unwrap().broken_claims(), [""; 0]);
     }
 }
 
 #[test]
 fn csmith_programs_print_their_checksums_and_break_no_claim() {
     let Some(csmith) = Csmith::find() else { return };
-    let (mut same, mut all, mut failures) = (0, 0, Vec::new());
+    let mut failures = Vec::new();
     for level in [Level::O0, Level::Sroa, Level::O2] {
         for program in csmith.programs(level).take(testkit::cases(20) as usize) {
             let launch = |most_steps| Launch {
@@ -77,10 +161,9 @@ fn csmith_programs_print_their_checksums_and_break_no_claim() {
                 most_steps,
                 ..Launch::default()
             };
-            let (output, report) = super::run(&program.ir, launch(5_000_000), "");
-            all += 1;
-            same += usize::from(output == program.checksum);
-            if output != program.checksum && report.ending != Ending::Limit {
+            let (output, report) =
+                super::run(&program.ir, launch(Launch::default().most_steps), "");
+            if output != program.checksum {
                 failures.push(format!("seed {} at {level:?}: {report:?}", program.seed));
             }
             let broken =
@@ -90,10 +173,5 @@ fn csmith_programs_print_their_checksums_and_break_no_claim() {
             );
         }
     }
-    println!("{same} of {all} print the same");
-    assert!(
-        failures.is_empty() && same * 10 >= all * 8,
-        "{same} of {all}\n{}",
-        failures.join("\n")
-    );
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

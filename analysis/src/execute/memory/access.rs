@@ -57,11 +57,9 @@ impl Memory {
             _ if offset > info.size || size > info.size - offset => Problem::OutOfBounds,
             _ if address & (align - 1) != 0 => Problem::Misaligned(align),
             (.., Intent::Write) if object.is_constant => Problem::Constant,
-            (.., Intent::Write) if object.birth < self.read_only.before => {
-                match self.read_only.call {
-                    Some(call) => Problem::ReadOnlyCall(call),
-                    None => return Ok(info),
-                }
+            (.., Intent::Write) if object.permit < self.restriction.least_permit => {
+                let Some(problem) = self.restriction.problem else { return Ok(info) };
+                problem
             }
             _ => return Ok(info),
         };
@@ -76,12 +74,29 @@ impl Memory {
         intent: Intent,
     ) -> Result<Extent> {
         let object = self.check(pointer, size, align, intent)?;
-        if let Some(touches) = &mut self.touches {
-            let is_write = intent == Intent::Write;
-            touches.push(Touch { object, address: pointer.address, size, is_write });
-        }
+        self.touch(pointer, size, intent);
         let start = (pointer.address - object.address) as usize;
         Ok(Extent { slot: object.id.slot(), range: start..start + size as usize })
+    }
+
+    /// Notes a valid access, if the host watches.
+    pub(in crate::execute) fn touch(&mut self, pointer: Pointer, size: u64, intent: Intent) {
+        if self.is_watched()
+            && let Some(object) = self.info(pointer)
+            && let Some(news) = &mut self.news
+        {
+            let is_write = intent == Intent::Write;
+            news.touches.push(Touch { object, address: pointer.address, size, is_write });
+        }
+    }
+
+    /// Of some bytes, those that are part of a pointer, each with the object that it is based on.
+    pub fn pointees(&self, start: Pointer, size: u64) -> Vec<(Pointer, ObjectId)> {
+        let Some(object) = self.object(start.object) else { return Vec::new() };
+        let first = start.address.wrapping_sub(object.info.address) as usize;
+        let bytes = object.tags.iter().zip(&object.undefined).skip(first);
+        let pointers = (0..size).zip(bytes).filter(|&(_, (&tag, &mask))| tag != 0 && mask == 0);
+        pointers.map(|(offset, (&tag, _))| (start.plus(offset), ObjectId(tag))).collect()
     }
 
     fn give_tags(&mut self, slot: usize) -> Result<()> {

@@ -6,9 +6,12 @@
 
 mod access;
 mod plain;
+mod restriction;
 
 use std::collections::{BTreeMap, VecDeque};
 
+pub(super) use self::plain::plain_size;
+use self::restriction::Restriction;
 use super::object::{Allocator, Life, Location, ObjectId, ObjectInfo, ObjectKind, Pointer};
 use super::stop::{BadAccess, Fault, Intent, Limit, Problem, Result};
 use crate::ir::{DataLayout, Type};
@@ -30,12 +33,12 @@ type Tag = u32;
 
 struct Object {
     info: ObjectInfo,
-    /// How many bytes may be read: all of them while it lives, and else none.
-    readable: u64,
     is_constant: bool,
+    /// Whether it is live and not constant.
+    is_writable: bool,
     is_exposed: bool,
-    /// How many objects were made before it.
-    birth: u64,
+    /// See `restriction`.
+    permit: u64,
     bytes: Vec<u8>,
     /// The bits of each byte that are `undef`. A poison byte has all.
     undefined: Vec<u8>,
@@ -52,13 +55,6 @@ pub struct Touch {
     pub is_write: bool,
 }
 
-/// While a call runs that may not write: the call, and the `birth` of the first object that it made.
-#[derive(Clone, Copy, Default)]
-pub(super) struct ReadOnly {
-    call: Option<Location>,
-    before: u64,
-}
-
 pub struct Memory {
     objects: Vec<Object>,
     freed_of_stack: VecDeque<usize>,
@@ -68,22 +64,31 @@ pub struct Memory {
     next_address: u64,
     last_address: u64,
     is_big_endian: bool,
-    births: u64,
+    time: u64,
     used: u64,
-    pub(super) read_only: ReadOnly,
-    /// `None` if nobody watches.
-    pub(super) touches: Option<Vec<Touch>>,
+    restriction: Restriction,
+    outer_restrictions: Vec<Restriction>,
+    /// The objects whose permits the calls under way have renewed, with the permits that they had.
+    renewed: Vec<(ObjectId, u64)>,
+    /// What the host has not been told yet. `None` if nobody watches.
+    pub(super) news: Option<News>,
+}
+
+#[derive(Default)]
+pub(super) struct News {
+    pub touches: Vec<Touch>,
+    pub freed: Vec<ObjectInfo>,
 }
 
 impl Object {
     fn vacant(id: ObjectId) -> Object {
         let (kind, life) = (ObjectKind::Runtime, Life::Live);
         Object {
-            info: ObjectInfo { id, kind, address: 0, size: 0, align: 1, life, ty: None },
-            readable: 0,
+            info: ObjectInfo { id, kind, address: 0, size: 0, align: 1, life, ty: None, birth: 0 },
+            is_writable: false,
             is_constant: false,
             is_exposed: false,
-            birth: 0,
+            permit: 0,
             bytes: Vec::new(),
             undefined: Vec::new(),
             tags: Vec::new(),
@@ -91,6 +96,7 @@ impl Object {
     }
 
     /// What its buffers cost beyond `SLOT_COST`.
+    #[inline]
     fn cost(&self) -> u64 {
         let bytes = 2 * self.bytes.len() + size_of::<Tag>() * self.tags.len();
         if self.info.size <= LARGEST_SMALL { 0 } else { bytes as u64 }
@@ -110,11 +116,22 @@ impl Memory {
             next_address: 1 << (width / 2).min(16),
             last_address: u64::MAX >> (64 - width).max(1),
             is_big_endian: layout.big_endian,
-            births: 0,
+            time: 0,
             used: 0,
-            read_only: ReadOnly::default(),
-            touches: is_watched.then(Vec::new),
+            restriction: Restriction::default(),
+            outer_restrictions: Vec::new(),
+            renewed: Vec::new(),
+            news: is_watched.then(News::default),
         }
+    }
+
+    pub(super) fn is_watched(&self) -> bool {
+        self.news.is_some()
+    }
+
+    /// Greater than the `birth` of every object so far, and at most that of any later one.
+    pub fn time(&self) -> u64 {
+        self.time
     }
 
     /// Counts some of the host's memory against `MOST_BYTES`. A report names `asked` bytes.
@@ -144,24 +161,32 @@ impl Memory {
             self.charge(size.saturating_mul(2), size)?;
         }
         let slot = self.take_slot(kind, size)?;
-        let old = self.objects[slot].info;
+        let ObjectInfo { id, address: old_address, size: old_size, align: old_align, .. } =
+            self.objects[slot].info;
         // A narrow address space would soon run out if no address were used twice.
         let is_reused = self.last_address <= u32::MAX.into()
-            && old.address != 0
-            && (old.size, old.align) == (size, align);
-        let address = if is_reused { old.address } else { self.take_addresses(size, align)? };
+            && old_address != 0
+            && (old_size, old_align) == (size, align);
+        let address = if is_reused { old_address } else { self.take_addresses(size, align)? };
         let object = &mut self.objects[slot];
         if std::mem::take(&mut object.is_exposed) {
-            self.exposed.remove(&old.address);
+            self.exposed.remove(&old_address);
         }
-        object.info = ObjectInfo { id: old.id, kind, address, size, align, life: Life::Live, ty };
-        (object.readable, object.is_constant, object.birth) = (size, false, self.births);
-        object.bytes.resize(size as usize, 0);
-        object.undefined.resize(size as usize, 0xff);
-        self.births += 1;
-        Ok(Pointer { address, object: old.id })
+        let (life, birth) = (Life::Live, self.time);
+        object.info = ObjectInfo { id, kind, address, size, align, life, ty, birth };
+        (object.is_writable, object.is_constant, object.permit) = (true, false, birth);
+        if size > LARGEST_SMALL {
+            // Zeros that are asked for in this way take no memory until they are written.
+            (object.bytes, object.undefined) = (vec![0; size as usize], vec![0xff; size as usize]);
+        } else {
+            object.bytes.resize(size as usize, 0);
+            object.undefined.resize(size as usize, 0xff);
+        }
+        self.time += 1;
+        Ok(Pointer { address, object: id })
     }
 
+    #[inline]
     fn take_slot(&mut self, kind: ObjectKind, size: u64) -> Result<usize> {
         let (freed, remembered) = match kind {
             ObjectKind::Stack(_) => (&mut self.freed_of_stack, REMEMBERED_OF_STACK),
@@ -180,6 +205,7 @@ impl Memory {
     }
 
     /// An odd multiple of `align`, with a gap after the object so that its end is in no other.
+    #[inline]
     fn take_addresses(&mut self, size: u64, align: u64) -> Result<u64> {
         let address = (self.next_address + align - 1) & !(align - 1) | align;
         self.next_address = address + size + 1;
@@ -193,7 +219,7 @@ impl Memory {
     pub(super) fn release(&mut self, id: ObjectId, at: Location) {
         let object = &mut self.objects[id.slot()];
         self.used -= object.cost();
-        (object.info.life, object.readable) = (Life::Freed(at), 0);
+        (object.info.life, object.is_writable) = (Life::Freed(at), false);
         if object.info.size > LARGEST_SMALL {
             (object.bytes, object.undefined, object.tags) = Default::default();
         }
@@ -202,7 +228,12 @@ impl Memory {
         object.tags.clear();
         match object.info.kind {
             ObjectKind::Stack(_) => self.freed_of_stack.push_back(id.slot()),
-            _ => self.freed_of_heap.push_back(id.slot()),
+            _ => {
+                self.freed_of_heap.push_back(id.slot());
+                if let Some(news) = &mut self.news {
+                    news.freed.push(object.info);
+                }
+            }
         }
     }
 
@@ -234,17 +265,13 @@ impl Memory {
         object.tags.fill(0);
         if let ObjectKind::Stack(_) = info.kind {
             object.info.life = life;
-            object.readable = if life == Life::Live { info.size } else { 0 };
+            object.is_writable = life == Life::Live;
         }
     }
 
     pub(super) fn make_constant(&mut self, id: ObjectId) {
-        self.objects[id.slot()].is_constant = true;
-    }
-
-    /// From now on, no object that exists may be written.
-    pub(super) fn forbid_writes(&mut self, call: Location) {
-        self.read_only = ReadOnly { call: Some(call), before: self.births };
+        let object = &mut self.objects[id.slot()];
+        (object.is_constant, object.is_writable) = (true, false);
     }
 
     #[inline(always)]
@@ -270,6 +297,11 @@ impl Memory {
         }
     }
 
+    /// Whether `inttoptr` may reach an object.
+    pub fn is_exposed(&self, id: ObjectId) -> bool {
+        self.object(id).is_some_and(|object| object.is_exposed)
+    }
+
     /// What a pointer that is made from an address is based on.
     pub(super) fn exposed_at(&self, address: u64) -> ObjectId {
         match self.exposed.range(..=address).next_back() {
@@ -285,7 +317,7 @@ impl Memory {
     }
 
     /// Whether an address is in an object or just past it. What is not known counts as inside.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_in_bounds(&self, id: ObjectId, address: u64) -> bool {
         match self.object(id) {
             Some(Object { info, .. }) => {

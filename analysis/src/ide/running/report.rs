@@ -188,6 +188,7 @@ impl Wording<'_, '_> {
             Fault::Access(access) => self.access(access),
             Fault::Unreachable => "`unreachable` is reached".into(),
             Fault::FalseAssumption => "the assumption is false".into(),
+            Fault::FalseBundle(tag) => format!("the assumption `{tag}` is false"),
             Fault::OverlappingCopy => "the source and the destination of `memcpy` overlap".into(),
             Fault::NotAFunction => "the callee is not a function".into(),
             Fault::CalleeType(name, ty) => {
@@ -325,6 +326,10 @@ impl Wording<'_, '_> {
             Problem::ReadOnlyCall(call) => {
                 self.note(call, "the attributes of this call or its callee allow no write");
                 format!("{action} to {name}, in a call that may only read")
+            }
+            Problem::NotAnArgument(call) => {
+                self.note(call, "the attributes of this call or its callee allow no other write");
+                format!("{action} to {name}, in a call that may write only through its arguments")
             }
             Problem::NotAllocated(by) => {
                 let by = match by {

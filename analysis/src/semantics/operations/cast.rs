@@ -10,7 +10,6 @@ use crate::semantics::theory::{BitVector, FloatingPoint, Rounding, Sign};
 
 impl<B: BitVector> Evaluator<'_, B> {
     /// `from` and `to` are the types of a lane.
-    #[inline(always)]
     pub(super) fn cast(
         &mut self,
         cast: Cast,
@@ -20,15 +19,8 @@ impl<B: BitVector> Evaluator<'_, B> {
     ) -> Result<Scalar<B>> {
         let (a, width) = (&operand.bits, self.width_of(to)?);
         let bits = match cast {
-            Cast::Trunc => {
-                self.promise(Flags::NUW, || !survives_truncation(a, Sign::Unsigned, width));
-                self.promise(Flags::NSW, || !survives_truncation(a, Sign::Signed, width));
-                a.resize(Sign::Unsigned, width)
-            }
-            Cast::Extend(sign) => {
-                self.promise(Flags::NNEG, || a.is_negative());
-                a.resize(sign, width)
-            }
+            Cast::Trunc => self.truncate(a, width),
+            Cast::Extend(sign) => self.extend(sign, a, width),
             Cast::FloatToFloat => {
                 let (a, kind) = (self.float_input(format_of(from)?, a), format_of(to)?);
                 self.float_output(kind, &a.number().convert(kind), &[&a])
@@ -62,6 +54,19 @@ impl<B: BitVector> Evaluator<'_, B> {
             }
         };
         Ok(Scalar::new(bits))
+    }
+
+    #[inline(always)]
+    pub(super) fn truncate(&mut self, a: &B, width: u32) -> B {
+        self.promise(Flags::NUW, || !survives_truncation(a, Sign::Unsigned, width));
+        self.promise(Flags::NSW, || !survives_truncation(a, Sign::Signed, width));
+        a.resize(Sign::Unsigned, width)
+    }
+
+    #[inline(always)]
+    pub(super) fn extend(&mut self, sign: Sign, a: &B, width: u32) -> B {
+        self.promise(Flags::NNEG, || a.is_negative());
+        a.resize(sign, width)
     }
 
     /// The bits of a non-integral pointer may change at any time.

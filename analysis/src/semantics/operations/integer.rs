@@ -156,6 +156,7 @@ pub(super) fn extremum<B: BitVector>(which: Extremum, sign: Sign, a: &B, b: &B) 
     }
 }
 
+#[inline(always)]
 fn shl_overflows<B: BitVector>(a: &B, sign: Sign, amount: &B) -> B::Bool {
     let back = if sign == Sign::Signed { BinaryOp::AShr } else { BinaryOp::LShr };
     !a.binary(BinaryOp::Shl, amount).binary(back, amount).equals(a)

@@ -7,7 +7,7 @@ use super::integer::survives_truncation;
 use crate::ir::{DataLayout, Flags, Type, TypeKind};
 use crate::semantics::datum::Scalar;
 use crate::semantics::machine::{PoisonCause, Unsupported};
-use crate::semantics::theory::{BinaryOp, BitVector, Boolean, Checked, Sign, Word};
+use crate::semantics::theory::{BinaryOp, BitVector, Boolean, Checked, Sign};
 
 /// What one index of a `getelementptr` adds to the address, in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -106,7 +106,7 @@ impl<B: BitVector> Evaluator<'_, B> {
     /// The bytes that an index adds.
     #[inline(always)]
     fn step(&mut self, step: GepStep, index: &B, width: u32) -> B {
-        let bytes = |count: u64| B::from(Word::narrow(64, count)).resize(Sign::Unsigned, width);
+        let bytes = |count: u64| B::literal(64, count as i64).resize(Sign::Unsigned, width);
         let size = match step {
             GepStep::Field { offset } => return bytes(offset),
             GepStep::Element { size } => bytes(size),

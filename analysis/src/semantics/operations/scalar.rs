@@ -3,10 +3,9 @@
 
 use super::evaluator::{Evaluator, Result};
 use super::pointer::GepStep;
-use crate::ir::{Flags, IntPredicate, Type};
+use crate::ir::{Flags, IntPredicate};
 use crate::semantics::datum::Scalar;
-use crate::semantics::operation::Cast;
-use crate::semantics::theory::{BinaryOp, BitVector};
+use crate::semantics::theory::{BinaryOp, BitVector, Sign};
 
 impl<B: BitVector> Evaluator<'_, B> {
     #[inline(always)]
@@ -21,11 +20,16 @@ impl<B: BitVector> Evaluator<'_, B> {
         self.integer_compare(predicate, &a, &b)
     }
 
-    /// A cast that neither takes nor gives a pointer.
     #[inline(always)]
-    pub fn cast_bits(&mut self, cast: Cast, flags: Flags, a: B, from: Type, to: Type) -> Result<B> {
+    pub fn truncate_bits(&mut self, flags: Flags, a: B, width: u32) -> B {
         self.flags = flags;
-        Ok(self.cast(cast, &Scalar::new(a), from, to)?.bits)
+        self.truncate(&a, width)
+    }
+
+    #[inline(always)]
+    pub fn extend_bits(&mut self, sign: Sign, flags: Flags, a: B, width: u32) -> B {
+        self.flags = flags;
+        self.extend(sign, &a, width)
     }
 
     /// The address that a `getelementptr` gives, from that of its base.

@@ -44,8 +44,8 @@ impl BitVector for Word {
 
     fn concat(&self, low: &Word) -> Word {
         let width = self.width() + low.width();
-        if let (Some(high), Some(bits), ..=64) = (self.as_narrow(), low.as_narrow(), width) {
-            return Word::narrow(width, high << low.width() | bits);
+        if let (Some(high), Some(low), ..=64) = (self.to_narrow(), low.to_narrow(), width) {
+            return high.concat(&low).into();
         }
         let high = self.value(Sign::Unsigned) << low.width() as usize;
         Word::new(width, high | low.value(Sign::Unsigned))

@@ -2,12 +2,14 @@
 //! and their two implementations: numbers and terms.
 
 mod concrete;
+mod narrow;
 mod number;
 #[cfg_attr(not(test), expect(dead_code, reason = "terms are for a solver, and none is run yet"))]
 mod term;
 mod traits;
 mod word;
 
+pub use narrow::*;
 pub use number::*;
 #[cfg_attr(not(test), expect(unused_imports))]
 pub use term::*;

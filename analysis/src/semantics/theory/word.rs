@@ -1,12 +1,11 @@
-//! Bit-vectors as numbers. One of up to 64 bits is a machine word, and needs no allocation.
-//!
-//! The narrow cases are always inlined and the wide ones never, so that where the interpreter knows
-//! a width, an operation is little more than the host's instruction.
+//! Bit-vectors as numbers. One of up to 64 bits is computed as a `Narrow`, and needs no allocation.
 
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use strum::EnumIter;
 
+use super::narrow::Narrow;
+use super::traits::BitVector;
 use crate::ir::{IntPredicate, Opcode, signed, wrapped};
 
 /// How the bits of an integer are read.
@@ -20,6 +19,7 @@ impl Sign {
     pub const BOTH: [Sign; 2] = [Sign::Signed, Sign::Unsigned];
 
     /// An equality counts as unsigned.
+    #[inline]
     pub fn of(predicate: IntPredicate) -> Sign {
         if predicate.is_signed() { Sign::Signed } else { Sign::Unsigned }
     }
@@ -119,6 +119,24 @@ enum Magnitude {
     Wide(Box<IBig>),
 }
 
+impl From<Narrow> for Word {
+    #[inline(always)]
+    fn from(Narrow { bits, width }: Narrow) -> Word {
+        Word { width, magnitude: Magnitude::Narrow(bits) }
+    }
+}
+
+impl From<Word> for Narrow {
+    /// A wider word keeps its low 64 bits.
+    #[inline(always)]
+    fn from(Word { width, magnitude }: Word) -> Narrow {
+        match magnitude {
+            Magnitude::Narrow(bits) => Narrow { bits, width },
+            Magnitude::Wide(value) => Narrow::new(64, wrapped(*value, 64).try_into().unwrap_or(0)),
+        }
+    }
+}
+
 impl Word {
     /// `value` modulo 2 to the `width`.
     #[inline(never)]
@@ -138,7 +156,7 @@ impl Word {
     /// The low `width` bits of a machine word. The width is from 1 to 64.
     #[inline(always)]
     pub fn narrow(width: u32, bits: u64) -> Word {
-        Word { width, magnitude: Magnitude::Narrow(bits & (u64::MAX >> (64 - width))) }
+        Narrow::new(width, bits).into()
     }
 
     #[inline(always)]
@@ -161,7 +179,7 @@ impl Word {
 
     pub fn value(&self, sign: Sign) -> IBig {
         match (&self.magnitude, sign) {
-            (&Magnitude::Narrow(bits), _) => self.read(bits, sign).into(),
+            (&Magnitude::Narrow(bits), _) => Narrow { bits, width: self.width }.value(sign).into(),
             (Magnitude::Wide(value), Sign::Signed) => signed(value, self.width),
             (Magnitude::Wide(value), Sign::Unsigned) => (**value).clone(),
         }
@@ -184,47 +202,16 @@ impl Word {
         }
     }
 
-    /// One reading of the low bits of a machine word, as many as this word has.
     #[inline(always)]
-    fn read(&self, bits: u64, sign: Sign) -> i128 {
-        let spare = 64 - self.width;
-        match sign {
-            Sign::Signed => ((bits << spare) as i64 >> spare).into(),
-            Sign::Unsigned => (bits << spare >> spare).into(),
-        }
+    pub(super) fn to_narrow(&self) -> Option<Narrow> {
+        Some(Narrow { bits: self.as_narrow()?, width: self.width })
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn compute(&self, operation: BinaryOp, other: &Word) -> Word {
-        match (&self.magnitude, &other.magnitude) {
-            (&Magnitude::Narrow(a), &Magnitude::Narrow(b)) => {
-                Word::narrow(self.width, self.compute_narrow(operation, a, b))
-            }
+        match (self.to_narrow(), other.to_narrow()) {
+            (Some(a), Some(b)) => a.binary(operation, &b).into(),
             _ => Word::new(self.width, self.compute_wide(operation, other)),
-        }
-    }
-
-    #[inline(always)]
-    fn compute_narrow(&self, operation: BinaryOp, a: u64, b: u64) -> u64 {
-        let signed = |bits| self.read(bits, Sign::Signed) as i64;
-        match operation {
-            BinaryOp::Add => a.wrapping_add(b),
-            BinaryOp::Sub => a.wrapping_sub(b),
-            BinaryOp::Mul => a.wrapping_mul(b),
-            BinaryOp::SDiv if b == 0 && signed(a) < 0 => 1,
-            BinaryOp::UDiv | BinaryOp::SDiv if b == 0 => u64::MAX,
-            BinaryOp::URem | BinaryOp::SRem if b == 0 => a,
-            BinaryOp::UDiv => a / b,
-            BinaryOp::URem => a % b,
-            BinaryOp::SDiv => signed(a).wrapping_div(signed(b)) as u64,
-            BinaryOp::SRem => signed(a).wrapping_rem(signed(b)) as u64,
-            BinaryOp::Shl | BinaryOp::LShr if b >= 64 => 0,
-            BinaryOp::Shl => a << b,
-            BinaryOp::LShr => a >> b,
-            BinaryOp::AShr => (signed(a) >> b.min(63)) as u64,
-            BinaryOp::And => a & b,
-            BinaryOp::Or => a | b,
-            BinaryOp::Xor => a ^ b,
         }
     }
 
@@ -251,24 +238,11 @@ impl Word {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn holds(&self, relation: Relation, other: &Word) -> bool {
-        let (Some(a), Some(b)) = (self.as_narrow(), other.as_narrow()) else {
-            return self.holds_wide(relation, other);
-        };
-        match relation {
-            Relation::Equal => a == b,
-            Relation::Less(sign) => self.read(a, sign) < self.read(b, sign),
-            Relation::Overflows(operation, sign) => {
-                let (a, b) = (self.read(a, sign), self.read(b, sign));
-                // Only an unsigned product can wrap here. It is then negative, which no reading is.
-                let exact = match operation {
-                    Checked::Add => a + b,
-                    Checked::Sub => a - b,
-                    Checked::Mul => a.wrapping_mul(b),
-                };
-                self.read(exact as u64, sign) != exact
-            }
+        match (self.to_narrow(), other.to_narrow()) {
+            (Some(a), Some(b)) => a.test(relation, &b),
+            _ => self.holds_wide(relation, other),
         }
     }
 
@@ -292,10 +266,8 @@ impl Word {
     /// The `width` bits from bit `low` upwards, of one reading.
     #[inline(always)]
     pub(super) fn slice(&self, sign: Sign, low: u32, width: u32) -> Word {
-        match self.magnitude {
-            Magnitude::Narrow(bits) if width <= 64 => {
-                Word::narrow(width, (self.read(bits, sign) >> low) as u64)
-            }
+        match self.to_narrow() {
+            Some(narrow) if width <= 64 => narrow.slice(sign, low, width).into(),
             _ => self.slice_wide(sign, low, width),
         }
     }
