@@ -20,7 +20,7 @@ pub const TOO_LARGE: &str = "the file is larger than 1 GiB, the most that ll-ana
 pub struct Reading {
     /// The LLVM release, 14 to 23, that has to accept the file and what an action makes of it
     #[arg(long, value_name = "N")]
-    llvm: Option<Version>,
+    pub llvm: Option<Version>,
     #[command(flatten)]
     pub tools: LlvmTools,
 }

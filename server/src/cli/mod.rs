@@ -26,7 +26,7 @@ use analysis::Cancelled;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser};
 
-pub use self::file::TOO_LARGE;
+pub use self::file::{Reading, SourceFile, TOO_LARGE};
 use crate::render::harmless;
 
 const EXAMPLES: &str = "\

@@ -3,7 +3,6 @@
 mod client;
 mod session;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use analysis::{Launch, NotRunnable, Options, Program, Snapshot, Version};
@@ -13,6 +12,9 @@ use serde_json::json;
 
 use self::client::Client;
 use self::session::{Session, Target};
+use crate::cli::{Reading, SourceFile, TOO_LARGE};
+use crate::project::Projects;
+use crate::tools::LlvmTools;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -81,26 +83,36 @@ fn launch(arguments: &serde_json::Value) -> anyhow::Result<(Program, Target)> {
         max_steps,
         llvm,
     } = LaunchArguments::deserialize(arguments).context("the launch configuration is wrong")?;
-    let text = match text {
-        Some(text) => text,
+    let llvm = llvm
+        .map(|number| number.to_string().parse::<Version>().map_err(|error| anyhow!("{error}")))
+        .transpose()?;
+    // As it stands, `-` would name standard input, on which the editor speaks.
+    let file = std::path::absolute(&path).context("the launch configuration names no program")?;
+    let (snapshot, is_bitcode) = match text {
+        Some(text) if text.len() > analysis::MAX_FILE_SIZE => bail!(TOO_LARGE),
+        Some(text) => {
+            let llvm = llvm.or(Projects::default().of(&file)?.llvm);
+            (Snapshot::with_options(&text, Options { llvm }), false)
+        }
         None => {
-            let bytes =
-                std::fs::read(Path::new(&path)).with_context(|| format!("cannot read {path}"))?;
-            encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+            let source =
+                SourceFile::read(&file, &Reading { llvm, tools: LlvmTools { folder: None } })?;
+            (source.snapshot, source.is_bitcode)
         }
     };
-    if text.len() > analysis::MAX_FILE_SIZE {
-        bail!(crate::cli::TOO_LARGE);
-    }
-    let llvm = llvm
-        .map(|number| number.to_string().parse::<Version>().map_err(|error| anyhow!("{error}")));
-    let snapshot = Snapshot::with_options(&text, Options { llvm: llvm.transpose()? });
     let arguments = function.is_none().then(|| path.clone()).into_iter().chain(args).collect();
     let most_steps = max_steps.unwrap_or(Launch::default().most_steps);
     match snapshot.program(Launch { function, arguments, most_steps, is_traced: false }) {
         Ok(program) => Ok((
             program,
-            Target { path, text: snapshot.text().clone(), input, stop_on_entry, no_debug },
+            Target {
+                path,
+                text: snapshot.text().clone(),
+                is_bitcode,
+                input,
+                stop_on_entry,
+                no_debug,
+            },
         )),
         Err(NotRunnable::Because(reason)) => bail!(reason),
         Err(NotRunnable::Errors(errors)) => {

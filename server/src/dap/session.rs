@@ -16,10 +16,14 @@ use super::client::{Client, Request};
 
 const STEPS_OF_A_BURST: u64 = 10_000;
 const THREAD: u32 = 1;
+/// The `sourceReference` of a disassembly.
+const DISASSEMBLY: u32 = 1;
 
 pub struct Target {
     pub path: String,
     pub text: Rope,
+    /// Whether the text is a disassembly, which the editor has to ask for.
+    pub is_bitcode: bool,
     pub input: String,
     pub stop_on_entry: bool,
     pub no_debug: bool,
@@ -228,6 +232,7 @@ impl<'a> Session<'a> {
             | "disconnect"
             | "setExceptionBreakpoints" => json!({}),
             "setBreakpoints" => self.set_breakpoints(arguments),
+            "source" => json!({ "content": self.target.text.to_string() }),
             "threads" => json!({ "threads": [{ "id": THREAD, "name": "main" }] }),
             "stackTrace" => {
                 let count = number("levels").filter(|levels| *levels > 0).unwrap_or(usize::MAX);
@@ -268,7 +273,8 @@ impl<'a> Session<'a> {
     fn set_breakpoints(&mut self, arguments: &Value) -> Value {
         let path = arguments["source"]["path"].as_str().unwrap_or_default();
         let real = |path: &str| Path::new(path).canonicalize().unwrap_or_else(|_| path.into());
-        let is_own = real(path) == real(&self.target.path);
+        let is_own = real(path) == real(&self.target.path)
+            || arguments["source"]["sourceReference"] == DISASSEMBLY;
         if is_own {
             self.breakpoints.clear();
         }
@@ -301,7 +307,12 @@ impl<'a> Session<'a> {
         let name = frame
             .source
             .map_or(frame.function.clone(), |source| format!("{} ({source})", frame.function));
-        let source = json!({ "name": Path::new(&self.target.path).file_name()?.to_str(), "path": self.target.path });
+        let file = Path::new(&self.target.path).file_name()?.to_str()?;
+        let source = if self.target.is_bitcode {
+            json!({ "name": format!("{file}.ll"), "sourceReference": DISASSEMBLY })
+        } else {
+            json!({ "name": file, "path": self.target.path })
+        };
         Some(
             json!({ "id": index + 1, "name": name, "source": source, "line": line + self.first[0], "column": column + self.first[1] }),
         )

@@ -8,24 +8,33 @@ use serde_json::{Value, json};
 struct Adapter(Child, BufReader<ChildStdout>);
 
 impl Adapter {
-    fn launch(text: &str) -> Adapter {
+    fn start() -> Adapter {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ll-analyzer"));
         let mut child =
             command.arg("dap").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
         let mut adapter = Adapter(child, output);
         adapter.ask("initialize", json!({}));
+        adapter
+    }
+
+    fn launch(text: &str) -> Adapter {
+        let mut adapter = Adapter::start();
         adapter.ask("launch", json!({ "program": "unsaved.ll", "text": text }));
         adapter
     }
 
+    fn receive(&mut self) -> Value {
+        let mut header = String::new();
+        (0..2).for_each(|_| _ = self.1.read_line(&mut header).unwrap());
+        let mut body = vec![0; header.trim().rsplit(' ').next().unwrap().parse().unwrap()];
+        self.1.read_exact(&mut body).unwrap();
+        serde_json::from_slice(&body).unwrap()
+    }
+
     fn wait(&mut self, key: &str, wanted: &str) -> Value {
         loop {
-            let mut header = String::new();
-            (0..2).for_each(|_| _ = self.1.read_line(&mut header).unwrap());
-            let mut body = vec![0; header.trim().rsplit(' ').next().unwrap().parse().unwrap()];
-            self.1.read_exact(&mut body).unwrap();
-            let message: Value = serde_json::from_slice(&body).unwrap();
+            let message = self.receive();
             assert!(message["success"] != false && message["event"] != "terminated", "{message}");
             if message[key] == wanted {
                 return message["body"].clone();
@@ -33,12 +42,16 @@ impl Adapter {
         }
     }
 
-    fn ask(&mut self, command: &str, arguments: Value) -> Value {
+    fn send(&mut self, command: &str, arguments: Value) {
         let body =
             json!({ "seq": 1, "type": "request", "command": command, "arguments": arguments })
                 .to_string();
         write!(self.0.stdin.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len())
             .unwrap();
+    }
+
+    fn ask(&mut self, command: &str, arguments: Value) -> Value {
+        self.send(command, arguments);
         self.wait("command", command)
     }
 
@@ -92,4 +105,40 @@ fn an_endless_loop_can_be_paused() {
         Adapter::launch("define void @main() {\n  br label %a\na:\n  br label %a\n}\n");
     adapter.ask("configurationDone", json!({}));
     assert!(adapter.go("pause").starts_with("pause"));
+}
+
+#[test]
+fn the_release_comes_from_the_project_unless_the_launch_names_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let (program, text) = (
+        folder.path().join("a.ll"),
+        "define i1 @main() {\n  %c = icmp samesign ult i8 1, 0\n  ret i1 %c\n}\n",
+    );
+    std::fs::write(&program, text).unwrap();
+    std::fs::write(folder.path().join("ll-analyzer.toml"), "llvm = 19\n").unwrap();
+    for buffer in [None, Some(text)] {
+        let mut adapter = Adapter::start();
+        adapter.send("launch", json!({ "program": program, "text": buffer }));
+        let refusal = adapter.receive().to_string();
+        assert!(refusal.contains("has errors") && refusal.contains("samesign"), "{refusal}");
+        adapter.ask("launch", json!({ "program": program, "text": buffer, "llvm": 22 }));
+    }
+}
+
+#[test]
+fn bitcode_is_debugged_in_its_disassembly() {
+    let Some(assembler) = testkit::Tool::find("llvm-as-22") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("bug.bc");
+    assembler
+        .run(&["-o", program.to_str().unwrap()], include_str!("../../../examples/bug.ll"))
+        .unwrap();
+    let mut adapter = Adapter::start();
+    adapter.ask("launch", json!({ "program": program, "stopOnEntry": true }));
+    assert!(adapter.go("configurationDone").starts_with("entry"));
+    let source = adapter.ask("stackTrace", json!({}))["stackFrames"][0]["source"].clone();
+    let text = adapter.ask("source", source.clone())["content"].as_str().unwrap().to_owned();
+    let line = text.lines().position(|line| line.contains("= load")).unwrap() + 1;
+    adapter.ask("setBreakpoints", json!({ "source": source, "breakpoints": [{ "line": line }] }));
+    assert_eq!(adapter.go("continue"), format!("breakpoint {line}"));
 }
