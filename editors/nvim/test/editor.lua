@@ -267,6 +267,37 @@ test('a run that stops fills the quickfix list', function()
   vim.cmd.tabclose()
 end)
 
+-- nvim-dap is in no package registry, so a table takes its settings, and the adapter that they name is run.
+test('the configuration for nvim-dap debugs the unsaved buffer', function()
+  local dap = { adapters = {}, configurations = {} }
+  package.loaded.dap = dap
+  require('ll-analyzer.run').setup_dap()
+  package.loaded.dap = nil
+  vim.cmd('tabnew examples/bug.ll')
+  vim.cmd('%s/ret i32 0/ret i32 7/ | %s/icmp ule/icmp ult/')
+  local configuration = dap.configurations.llvm[1]
+  local adapter = dap.adapters[configuration.type]
+  local launch = vim.tbl_extend('force', configuration, { program = vim.fn.expand('%:p'), text = configuration.text() })
+  vim.cmd('edit! | tabclose')
+
+  local received = ''
+  local process = vim.system({ adapter.command, unpack(adapter.args) }, {
+    stdin = true,
+    stdout = function(_, data)
+      received = received .. (data or '')
+    end,
+  })
+  for seq, command in ipairs({ 'initialize', configuration.request, 'configurationDone' }) do
+    local body = vim.json.encode({ seq = seq, type = 'request', command = command, arguments = launch })
+    process:write(('Content-Length: %d\r\n\r\n%s'):format(#body, body))
+  end
+  wait('the exit', function()
+    return received:find('"exitCode":7')
+  end)
+  process:write(nil)
+  assert(process:wait().code == 0 and received:find('"10\\n"'), received)
+end)
+
 test('the health check passes, and the help opens', function()
   vim.cmd('checkhealth ll-analyzer')
   wait('the report', function()
