@@ -123,6 +123,24 @@ pub enum Code {
     /// A loop is declared parallel, by a fork, by OpenMP or by metadata, yet one iteration certainly
     /// writes memory that another touches, and nothing in the loop synchronises.
     DataRace,
+    /// A comment in a [test](tests.md) is one slip away from a directive, as `CHECK-NXET:` is, and
+    /// so checks nothing.
+    CheckMisspelling,
+    /// A directive has no colon, and so checks nothing.
+    CheckMissingColon,
+    /// No `RUN:` line passes the prefix of some check lines to `FileCheck`.
+    CheckUnusedPrefix,
+    /// A `RUN:` line passes a prefix that no directive has.
+    CheckMissingDirective,
+    /// A pattern uses a `[[capture]]` that no earlier directive of the same command defines.
+    CheckUndefinedCapture,
+    /// A pattern is empty, or has unclosed brackets, a malformed capture or a malformed regular
+    /// expression.
+    CheckInvalidPattern,
+    /// A `-NEXT`, `-SAME` or `-EMPTY` has no match before it.
+    CheckNothingBefore,
+    /// A `-LABEL` names a function that the file does not have.
+    CheckUnknownFunction,
     /// The code can never run, or its result is never needed.
     DeadCode,
     /// The loop's iterations can run in parallel, or it forks but breaks a rule of parallel loops.
@@ -162,6 +180,14 @@ impl Code {
             | Code::AfterTerminator
             | Code::UndefinedBehavior
             | Code::DataRace
+            | Code::CheckMisspelling
+            | Code::CheckMissingColon
+            | Code::CheckUnusedPrefix
+            | Code::CheckMissingDirective
+            | Code::CheckUndefinedCapture
+            | Code::CheckInvalidPattern
+            | Code::CheckNothingBefore
+            | Code::CheckUnknownFunction
             | Code::EndlessLoop => Severity::Warning,
             Code::NewerSyntax | Code::DeadCode | Code::ParallelLoop | Code::SimilarRegion => {
                 Severity::Hint

@@ -25,6 +25,9 @@ mod verify;
 pub use cancel::{Cancel, Cancelled};
 pub use diagnostic::{Code, Severity};
 pub use ide::*;
+pub use lit::{
+    Features, Obstacle, Paths, RunLine, TestPlan, UpdatePlan, UpdateStep, programs, shell_word,
+};
 pub use loops::Termination;
 pub use parallel::Parallelism;
 pub use rewrite::{Action, Refusal, TextEdit};

@@ -6,6 +6,7 @@ use std::ops::Range;
 use strum::IntoEnumIterator;
 
 use super::Diagnostic;
+use super::check_lines::CheckFix;
 use super::diagnostics::{self, Depth};
 use super::gate::Accepted;
 use super::paste::Damage;
@@ -121,6 +122,10 @@ impl Snapshot {
             .collect();
 
         let mut actions = Vec::new();
+        for CheckFix { title, fixes, is_preferred, edits } in self.check_fixes(&range) {
+            let (fixes, change) = (Some(fixes), Change::Edits(edits));
+            actions.push(CodeAction { title, action: None, fixes, is_preferred, change });
+        }
         for finding in &findings {
             for (index, fix) in finding.fixes.iter().enumerate() {
                 let edits = rewrite::fix_edits(module, item, fix);
@@ -138,8 +143,9 @@ impl Snapshot {
             if range.is_empty() { Scope::At(item, span) } else { Scope::Selection(item, span) };
         let attributor = unit.is_warm().then(|| unit.attributor(cancel)).transpose()?;
         let request = Request { attributor, ..request(unit, scope, cancel) };
-        // Until the analyses have run, only the repairs are offered.
-        let available = Action::iter().filter(|action| attributor.is_some() || action.repairs());
+        // Until the analyses have run, only what needs none of them is offered.
+        let available = Action::iter()
+            .filter(|action| attributor.is_some() || action.repairs() || action.shrinks_tests());
         let offers =
             |action: Action| action.offers(&request).into_iter().map(move |it| (action, it));
         for (action, offer) in available.flat_map(offers) {

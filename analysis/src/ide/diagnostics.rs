@@ -87,6 +87,9 @@ impl Snapshot {
         };
         let of_units = self.units.par_iter().map(of_unit).collect::<Result<Vec<_>, _>>()?;
         let mut diagnostics = itertools::concat(of_units);
+        if depth != Depth::Verifier {
+            diagnostics.extend(self.check_line_diagnostics());
+        }
         quiet::drop_allowed(&self.source, &mut diagnostics);
         diagnostics.sort_by_key(|diagnostic| (diagnostic.range.start, diagnostic.severity));
         keep_one_newer_syntax_hint(&mut diagnostics);

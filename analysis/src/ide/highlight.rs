@@ -36,6 +36,11 @@ pub enum HighlightKind {
     AttributeGroup,
     Field,
     Number,
+    /// The word of a check line, such as `CHECK-NEXT`.
+    Directive,
+    Capture,
+    /// A regular expression in a check line.
+    Expression,
 }
 
 impl Snapshot {
@@ -52,6 +57,20 @@ impl Snapshot {
                 }
             }
         }
+        for directive in self.checks().map_or(&[][..], |it| it.directives_in(range.clone())) {
+            let pattern = &directive.pattern;
+            let captures = pattern.captures.iter().map(|it| (&it.range, HighlightKind::Capture));
+            let expressions = pattern.expressions.iter().map(|it| (it, HighlightKind::Expression));
+            let word = (&directive.word, HighlightKind::Directive);
+            for (part, kind) in captures.chain(expressions).chain([word]) {
+                if part.start < range.end && range.start < part.end {
+                    highlights.push(Highlight { range: part.clone(), kind });
+                }
+            }
+        }
+        // A directive may stand in code, as a label does.
+        highlights.sort_by_key(|highlight| highlight.range.start);
+        highlights.dedup_by(|next, first| next.range.start < first.range.end);
         highlights
     }
 }

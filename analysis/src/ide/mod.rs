@@ -5,6 +5,8 @@
 mod actions;
 mod annotations;
 mod calls;
+mod captures;
+mod check_lines;
 mod completion;
 mod debug_info;
 mod demangle;
@@ -38,6 +40,7 @@ mod source_lines;
 mod statement;
 mod structure;
 mod target;
+mod testing;
 pub(crate) mod wording;
 
 pub use actions::{Change, CodeAction, Command, Extent};
@@ -59,3 +62,4 @@ pub use signature::Signature;
 pub use similar::{SimilarGroup, SimilarRegion};
 pub use snapshot::{Options, Snapshot};
 pub use structure::Fold;
+pub use testing::UpdatedChecks;

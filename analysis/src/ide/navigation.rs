@@ -48,12 +48,19 @@ impl Cursor<'_> {
 impl Snapshot {
     /// Where the name at `offset` is defined or declared.
     pub fn definition(&self, offset: usize) -> Option<Range<usize>> {
+        if let Some(range) = self.capture_definition(offset) {
+            return Some(range);
+        }
         let cursor = self.cursor(offset)?;
         definition(cursor.module(), cursor.named()?)
     }
 
     /// The occurrences of the name at `offset`, in text order, in the items that meet `within`.
     pub fn occurrences(&self, offset: usize, within: Range<usize>) -> Vec<Occurrence> {
+        if let Some(found) = self.capture_occurrences(offset) {
+            let occurrence = |(range, is_definition)| Occurrence { range, is_definition };
+            return found.into_iter().map(occurrence).collect();
+        }
         let found = self.cursor(offset).and_then(|cursor| Some((cursor.module(), cursor.named()?)));
         found.map_or_else(Vec::new, |(module, named)| occurrences(module, named, &within))
     }

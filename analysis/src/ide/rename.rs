@@ -18,6 +18,9 @@ type Edits = Vec<(Range<usize>, String)>;
 impl Snapshot {
     /// The part of the name at `offset` that a rename replaces: all but its sigil.
     pub fn renamable(&self, offset: usize) -> Result<Range<usize>, String> {
+        if let Some(range) = self.capture_range(offset) {
+            return Ok(range);
+        }
         let cursor = self.cursor(offset).ok_or(NO_NAME)?;
         if let Named::Symbol(symbol) = cursor.named().ok_or(NO_NAME)? {
             check_old_symbol(cursor.module(), symbol)?;
@@ -30,6 +33,9 @@ impl Snapshot {
     /// The replacements, in text order, that give the name at `offset` a new one; or why not.
     /// `typed` may have a sigil, and quotes.
     pub fn rename(&self, offset: usize, typed: &str) -> Result<Vec<TextEdit>, String> {
+        if let Some(outcome) = self.rename_capture(offset, typed) {
+            return outcome;
+        }
         let cursor = self.cursor(offset).ok_or(NO_NAME)?;
         let mut edits = match cursor.named().ok_or(NO_NAME)? {
             Named::Local(item, value) => rename_local(cursor.module(), item, value, typed)?,

@@ -1,7 +1,7 @@
 //! One version of one file, with everything that has been worked out about it so far.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use ropey::Rope;
@@ -11,6 +11,7 @@ use super::latest::Latest;
 use crate::attributor::Attributor;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
+use crate::lit::{self, Checks, Slip};
 use crate::rewrite::TextEdit;
 use crate::similarity::Similarity;
 use crate::source::{Source, Version};
@@ -22,6 +23,14 @@ pub struct Snapshot {
     pub(super) source: Arc<Source>,
     pub(super) units: Arc<[Unit]>,
     options: Options,
+    test: Arc<Test>,
+}
+
+/// What has been read of a file with `RUN:` lines.
+#[derive(Default)]
+struct Test {
+    checks: OnceLock<Checks>,
+    slips: OnceLock<Vec<Slip>>,
 }
 
 /// How a file is read. Every snapshot that is made from another keeps its options.
@@ -91,7 +100,7 @@ impl Snapshot {
         let source = Arc::new(Source::new(text));
         let modules = Module::all(&source, options.llvm);
         let units = modules.into_iter().map(|module| Unit::new(module, None)).collect();
-        Snapshot { source, units, options }
+        Snapshot { source, units, options, test: Arc::default() }
     }
 
     pub fn options(&self) -> Options {
@@ -118,7 +127,7 @@ impl Snapshot {
             .into_iter()
             .map(|(module, origin)| Unit::new(module, origin.map(|index| &self.units[index])))
             .collect();
-        Snapshot { source, units, options: self.options }
+        Snapshot { source, units, options: self.options, test: Arc::default() }
     }
 
     /// A copy to try edits on. What is worked out from it does not feed later versions of the file.
@@ -156,6 +165,17 @@ impl Snapshot {
         }
         text.extend(self.text().byte_slice(done..).chunks());
         text
+    }
+
+    /// `None` unless the file is a test.
+    pub(super) fn checks(&self) -> Option<&Checks> {
+        let read = || Checks::new(self.text().to_string());
+        lit::is_test(&self.source).then(|| self.test.checks.get_or_init(read))
+    }
+
+    pub(super) fn slips(&self) -> &[Slip] {
+        let Some(checks) = self.checks() else { return &[] };
+        self.test.slips.get_or_init(|| lit::slips(checks, &self.source))
     }
 
     /// The item at an offset, and the offset within it.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::Snapshot;
 use super::outline::{code_range, labels, section};
@@ -22,7 +23,7 @@ pub struct Fold {
 }
 
 impl Snapshot {
-    /// Dumps, functions, blocks, runs of like definitions and runs of comments, by their start.
+    /// Dumps, functions, blocks, runs of like definitions, comments and check lines, by their start.
     pub fn folds(&self) -> Vec<Fold> {
         let code = |range| Fold { range, is_comment: false };
         let with_inner = self.text().len_bytes() <= LARGEST_WITH_INNER_FOLDS;
@@ -40,6 +41,14 @@ impl Snapshot {
             for item in module.items().filter(|_| with_inner) {
                 folds.extend(labels(module, item).into_iter().map(|(_, block)| code(block)));
                 folds.extend(comment_runs(module, item));
+            }
+        }
+        let taken: FxHashSet<usize> =
+            folds.iter().map(|fold| self.text().byte_to_line(fold.range.start)).collect();
+        for range in self.check_runs().into_iter().filter(|_| with_inner) {
+            // Editors keep one fold for a line.
+            if !taken.contains(&self.text().byte_to_line(range.start)) {
+                folds.push(Fold { range, is_comment: true });
             }
         }
         folds.sort_by_key(|fold| fold.range.start);

@@ -180,6 +180,14 @@ impl Module {
         self.items().flat_map(|id| self.lowered(id).block_owners.iter().copied()).collect()
     }
 
+    /// Whether some `uselistorder` line counts the uses of a value.
+    pub fn orders_uses(&self) -> bool {
+        self.items().map(|item| self.entity(item)).any(|entity| {
+            matches!(entity, Entity::UseListOrder(_))
+                || entity.body().is_some_and(|body| !body.use_list_orders.is_empty())
+        })
+    }
+
     /// A symbol's first definition. This needs no parsing.
     pub fn find(&self, symbol: Symbol) -> Option<Site> {
         self.symbols.find(symbol)
@@ -244,8 +252,13 @@ impl Module {
 
     /// The items that define a symbol. Named metadata and attribute groups may have several.
     pub fn definitions(&self, symbol: Symbol) -> impl Iterator<Item = &Entity> {
+        self.sites(symbol).map(|site| self.entity(site.item))
+    }
+
+    /// Where those items define it.
+    pub fn sites(&self, symbol: Symbol) -> impl Iterator<Item = Site> {
         let again = self.symbols.later.get(&symbol).into_iter().flatten();
-        self.find(symbol).into_iter().chain(again.copied()).map(|site| self.entity(site.item))
+        self.find(symbol).into_iter().chain(again.copied())
     }
 
     /// The operands of `!name`.

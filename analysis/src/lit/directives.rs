@@ -1,12 +1,13 @@
 //! Which comments are directives, and so must outlive the code beside them.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
 
-use super::run_lines::check_prefixes;
+use super::directive;
+use super::file_check::named_prefixes;
+use super::script::is_test;
 use crate::source::Source;
-
-/// What `FileCheck` takes after a prefix. `-COUNT-` is followed by a number.
-const SUFFIXES: [&str; 6] = ["-NEXT", "-SAME", "-EMPTY", "-NOT", "-DAG", "-LABEL"];
 
 /// These count in every file: `FileCheck`'s default, and `lit`'s own keywords.
 const KEYWORDS: [&str; 8] =
@@ -18,8 +19,11 @@ pub struct Directives {
 
 impl Directives {
     pub fn of(source: &Source) -> Directives {
-        let mut prefixes = check_prefixes(source);
-        prefixes.extend(KEYWORDS.map(str::to_owned));
+        let mut prefixes = FxHashSet::from_iter(KEYWORDS.map(str::to_owned));
+        if is_test(source) {
+            let text = Cow::from(source.text());
+            prefixes.extend(named_prefixes(&text).map(|range| text[range].to_owned()));
+        }
         Directives { prefixes }
     }
 
@@ -28,37 +32,9 @@ impl Directives {
     pub fn is_directive(&self, comment: &str) -> bool {
         let is_capitalised =
             |word: &str| word.starts_with(|first: char| first.is_ascii_uppercase());
-        if split(comment).is_some_and(|(word, _)| is_capitalised(word)) {
-            return true;
-        }
-        comment.match_indices(':').any(|(colon, _)| {
-            let before = without_modifier(&comment[..colon]);
-            let word = before.rsplit(|it| !is_word_character(it)).next().unwrap_or_default();
-            self.prefixes.contains(word) || self.prefixes.contains(without_suffix(word))
-        })
+        directive::split(comment).is_some_and(|(word, _)| is_capitalised(word))
+            || directive::find(comment, &|word| self.prefixes.contains(word)).is_some()
     }
-}
-
-/// Splits `; CHECK-NEXT: pattern` into its word and its pattern, whatever the prefix is.
-pub(super) fn split(comment: &str) -> Option<(&str, &str)> {
-    let (word, pattern) = comment.trim_start_matches([';', ' ', '\t']).split_once(':')?;
-    let word = without_modifier(word);
-    let is_word = word.starts_with(|first: char| first.is_ascii_alphabetic())
-        && word.chars().all(is_word_character);
-    is_word.then_some((word, pattern))
-}
-
-fn is_word_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '-' | '_')
-}
-
-fn without_modifier(word: &str) -> &str {
-    word.strip_suffix("{LITERAL}").unwrap_or(word)
-}
-
-fn without_suffix(word: &str) -> &str {
-    let counted = word.rsplit_once("-COUNT-").map(|(prefix, _)| prefix);
-    counted.or_else(|| SUFFIXES.iter().find_map(|it| word.strip_suffix(it))).unwrap_or(word)
 }
 
 #[cfg(test)]

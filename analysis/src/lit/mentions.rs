@@ -1,11 +1,12 @@
 //! The names that FileCheck directives spell out, and the function that each directive is about.
 //!
 //! That is the function which the last `-LABEL` or `define` pattern names. Failing that, it is the
-//! function around the comment, or the next one, or the last.
+//! function around the comment, or the next one, or the last. The block of a `blockaddress` belongs
+//! to the function beside it.
 
 use std::ops::Range;
 
-use super::directives::split;
+use super::directive::split;
 use crate::ir::{ItemId, Module};
 use crate::source::{ItemKind, Name, Symbol, TokenKind, Tokens, is_name_byte};
 
@@ -49,15 +50,26 @@ pub fn mentions(module: &Module) -> Vec<Mention> {
             let is_inside = is_function && token.span.start < module.item(item).code_length;
             let nearby = if is_inside { Some(item) } else { next.or(functions.last()).copied() };
             let start = base + token.span.end as usize - pattern.len();
-            mentions.extend(names.into_iter().map(|(sigil, name, range)| Mention {
-                function: labelled.or(nearby),
-                sigil,
-                name,
-                range: start + range.start..start + range.end,
-            }));
+            for (sigil, name, range) in names {
+                let function = match block_owner(&pattern[..range.start]) {
+                    Some(owner) if !owner.contains("[[") && !owner.contains("{{") => {
+                        defined(Name::parse(owner))
+                    }
+                    _ => labelled.or(nearby),
+                };
+                let range = start + range.start..start + range.end;
+                mentions.push(Mention { function, sigil, name, range });
+            }
         }
     }
     mentions
+}
+
+/// The `f` of some text that ends in `blockaddress(@f, %`.
+fn block_owner(before: &str) -> Option<&str> {
+    let (_, arguments) = before.strip_suffix('%')?.rsplit_once("blockaddress(")?;
+    let owner = arguments.trim().strip_suffix(',')?.trim_end().strip_prefix('@')?;
+    (!owner.contains(')')).then_some(owner)
 }
 
 fn names(pattern: &str, is_label: bool) -> Vec<(Option<char>, Name, Range<usize>)> {

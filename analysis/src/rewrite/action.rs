@@ -4,10 +4,13 @@ use strum::{Display, EnumIter, EnumString};
 
 use super::edits::Edits;
 use super::manifest::{self, Run};
+use super::reduce::branches::{self, Side};
+use super::reduce::{arguments, blocks, body, instructions};
 use super::request::{Offer, Refusal, Request};
 use super::{
-    add_attributes, canonicalize_loop, mark_parallel, merge_functions, outline, remove_dead,
-    renumber, sequentialize, state_machine, upgrade, version_region,
+    add_attributes, canonicalize_loop, drop_unused, extract_function, mark_parallel,
+    merge_functions, name_values, outline, remove_dead, renumber, sequentialize, state_machine,
+    strip_debug_info, upgrade, version_region,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString)]
@@ -36,6 +39,28 @@ pub enum Action {
     Upgrade,
     /// Keeps one body of functions that are the same, or that differ only in constants or callees.
     MergeFunctions,
+    /// Cuts the module down to one function and what it needs.
+    ExtractFunction,
+    /// Deletes the debug info of a function, or of the file.
+    StripDebugInfo,
+    /// Gives numbered arguments, blocks and results names.
+    NameValues,
+    /// Deletes the declarations, attribute groups and metadata that nothing needs.
+    DropUnused,
+    /// Deletes an instruction, and gives its uses zero.
+    DeleteInstruction,
+    /// Deletes an instruction, and gives its uses a new argument.
+    ReplaceWithArgument,
+    /// Makes a branch a jump to one of its targets.
+    TakeBranch,
+    /// Makes a branch a jump to the target that `TakeBranch` does not take.
+    TakeOtherBranch,
+    /// Deletes a block, and leads the edges into it on.
+    DeleteBlock,
+    /// Removes a parameter from a function and its calls.
+    RemoveArgument,
+    /// Turns a definition into a declaration.
+    DeleteBody,
 }
 
 impl Action {
@@ -53,13 +78,46 @@ impl Action {
             Action::Renumber => renumber::offers(request),
             Action::Upgrade => upgrade::offers(request),
             Action::MergeFunctions => merge_functions::offers(request),
+            Action::ExtractFunction => extract_function::offers(request),
+            Action::StripDebugInfo => strip_debug_info::offers(request),
+            Action::NameValues => name_values::offers(request),
+            Action::DropUnused => drop_unused::offers(request),
+            Action::DeleteInstruction => instructions::offers(request),
+            Action::ReplaceWithArgument => arguments::replacement_offers(request),
+            Action::TakeBranch => branches::offers(request, Side::This),
+            Action::TakeOtherBranch => branches::offers(request, Side::Other),
+            Action::DeleteBlock => blocks::offers(request),
+            Action::RemoveArgument => arguments::removal_offers(request),
+            Action::DeleteBody => body::offers(request),
         }
     }
 
     pub(crate) fn reads_analyses(self) -> bool {
-        !matches!(
+        !self.shrinks_tests()
+            && !matches!(
+                self,
+                Action::Outline | Action::MergeFunctions | Action::Renumber | Action::Upgrade
+            )
+    }
+
+    /// Whether it is for cutting a test case down. Such an action applies almost anywhere.
+    pub fn shrinks_tests(self) -> bool {
+        use Action::{DropUnused, NameValues, StripDebugInfo};
+        self.needs_place() || matches!(self, StripDebugInfo | NameValues | DropUnused)
+    }
+
+    /// Whether it cannot be applied to a whole file. These are the actions that change behaviour.
+    pub fn needs_place(self) -> bool {
+        matches!(
             self,
-            Action::Outline | Action::MergeFunctions | Action::Renumber | Action::Upgrade
+            Action::ExtractFunction
+                | Action::DeleteInstruction
+                | Action::ReplaceWithArgument
+                | Action::TakeBranch
+                | Action::TakeOtherBranch
+                | Action::DeleteBlock
+                | Action::RemoveArgument
+                | Action::DeleteBody
         )
     }
 
@@ -85,6 +143,17 @@ pub fn edits(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal
         [Action::Renumber] => renumber::edits(request),
         [Action::Upgrade] => upgrade::edits(request),
         [Action::MergeFunctions] => merge_functions::edits(request),
+        [Action::ExtractFunction] => extract_function::edits(request),
+        [Action::StripDebugInfo] => strip_debug_info::edits(request),
+        [Action::NameValues] => name_values::edits(request),
+        [Action::DropUnused] => drop_unused::edits(request),
+        [Action::DeleteInstruction] => instructions::edits(request),
+        [Action::ReplaceWithArgument] => arguments::replacement_edits(request),
+        [Action::TakeBranch] => branches::edits(request, Side::This),
+        [Action::TakeOtherBranch] => branches::edits(request, Side::Other),
+        [Action::DeleteBlock] => blocks::edits(request),
+        [Action::RemoveArgument] => arguments::removal_edits(request),
+        [Action::DeleteBody] => body::edits(request),
         _ => {
             let run = Run {
                 state_machine: actions.contains(&Action::StateMachine),

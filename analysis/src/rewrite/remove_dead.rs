@@ -22,7 +22,7 @@ use crate::attributor::{Context, Exploration};
 
 use crate::diagnostic::Code;
 use crate::flow::Edge;
-use crate::ir::{BlockId, Body, Entity, Flags, Form, InstId, Instruction, ItemId, Opcode};
+use crate::ir::{BlockId, Body, Flags, Form, InstId, Instruction, ItemId, Opcode};
 use crate::source::Name;
 
 /// The functions that a manifest has changed, and that are not committed yet.
@@ -53,10 +53,7 @@ pub fn clean_up<'a>(
     drafts: &mut Drafts<'a>,
 ) -> Result<(), Refusal> {
     let module = request.module();
-    let orders_uses = module.items().map(|item| module.entity(item)).any(|entity| {
-        matches!(entity, Entity::UseListOrder(_))
-            || entity.body().is_some_and(|body| !body.use_list_orders.is_empty())
-    });
+    let orders_uses = module.orders_uses();
     let module_obstacle = orders_uses.then_some("the file's `uselistorder` lines count every use");
     let can_skip_globals = Form::SkippedGlobalNumber.releases().contains(editor.dialect().version);
     let mut plans = BTreeMap::new();

@@ -81,7 +81,7 @@ fn renumber_all(module: &Module, items: impl Iterator<Item = ItemId>) -> Result<
 }
 
 /// The function and the block of each `blockaddress` and `uselistorder_bb`.
-fn block_addresses(text: &str) -> impl Iterator<Item = (Name, Token<'_>)> {
+pub(super) fn block_addresses(text: &str) -> impl Iterator<Item = (Name, Token<'_>)> {
     let tokens = Tokens::new(text).code().filter(|token| !token.is(b'(') && !token.is(b','));
     tokens.tuple_windows().filter_map(|(word, function, block)| {
         let is_address = word.is_word("blockaddress") || word.is_word("uselistorder_bb");

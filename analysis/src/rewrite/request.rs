@@ -59,6 +59,15 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// For an action that has to know every use of a name.
+    pub fn check_module_is_valid(&self) -> Result<(), Refusal> {
+        self.verified.check_all(self.cancel)?;
+        if self.module().items().any(|item| self.verified.is_broken(item)) {
+            return Err(Refusal::because("the file has an error; repair that first"));
+        }
+        Ok(())
+    }
+
     /// The items in scope.
     pub fn items(&self) -> Vec<ItemId> {
         self.place().map_or_else(|| self.module().items().collect(), |(item, _)| vec![item])

@@ -43,6 +43,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let name = file::name_of(&arguments.file);
     ensure!(!(arguments.write && file::is_stdin(&arguments.file)), "`--write` needs a file");
+    if let Some(action) = arguments.actions.iter().find(|action| action.needs_place()) {
+        ensure!(!arguments.at.is_empty(), "`{action}` needs `--at LINE`");
+    }
     let source = SourceFile::read(&arguments.file, &arguments.reading)?;
     let snapshot = &source.snapshot;
     let refuse = |reason: &dyn std::fmt::Display| {
@@ -86,6 +89,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     } else if !edits.is_empty() {
         source.write(&arguments.file, &result)?;
         note(&format!("{name}: made {}", counted(edits.len(), "edit")));
+    }
+    if let Some(notice) = snapshot.stale_checks(&edits) {
+        note(&format!("{name}: {notice}; `ll-analyzer test --update` writes them anew"));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -25,6 +25,13 @@ pub struct Reading {
     pub tools: LlvmTools,
 }
 
+impl Reading {
+    /// The flag wins over the project's file.
+    pub fn release(&self, project: &Project) -> Option<Version> {
+        self.llvm.or(project.llvm)
+    }
+}
+
 pub struct SourceFile {
     pub snapshot: Snapshot,
     encoding: &'static Encoding,
@@ -75,7 +82,7 @@ impl SourceFile {
         let too_large = Unfit { code: Code::Limit, message: TOO_LARGE.to_owned() };
         let bytes = read_bytes(path).with_context(|| format!("cannot read {}", name_of(path)))?;
         let Some(mut bytes) = bytes else { return Ok(Err(too_large)) };
-        let llvm = reading.llvm.or(project.llvm);
+        let llvm = reading.release(project);
         let is_bitcode = Disassembler::is_bitcode(&bytes);
         if is_bitcode {
             let disassembler = Disassembler::find(&reading.tools, llvm)

@@ -17,6 +17,7 @@ mod place;
 mod replace;
 mod run;
 mod similar;
+mod test;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -74,6 +75,8 @@ enum Command {
     Disassemble(disassemble::Arguments),
     /// Run a program or one function, and stop at undefined behaviour
     Run(run::Arguments),
+    /// Run the `RUN:` lines of tests, or write their check lines anew
+    Test(test::Arguments),
     /// Be the debug adapter of an editor, on standard input and output
     Dap,
     /// Print a script that completes these commands in a shell
@@ -99,6 +102,7 @@ pub fn run() -> ExitCode {
         Some(Command::Apply(arguments)) => apply::run(arguments),
         Some(Command::Disassemble(arguments)) => disassemble::run(arguments),
         Some(Command::Run(arguments)) => run::run(arguments),
+        Some(Command::Test(arguments)) => test::run(arguments),
         Some(Command::Dap) => crate::dap::run(),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),

@@ -1,7 +1,7 @@
 //! Code actions. For a client that can resolve them, an action's edits are worked out only when
 //! it is chosen, and only for the version that it was offered in.
 
-use analysis::{Cancel, Cancelled, Change, CodeAction, Refusal};
+use analysis::{Action, Cancel, Cancelled, Change, CodeAction, Refusal};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types as lsp;
@@ -20,6 +20,7 @@ struct Origin {
     range: lsp::Range,
 }
 
+const LARGEST_EAGERLY_REDUCED: usize = 1 << 20;
 const OUTDATED: &str = "The file has changed since this action was offered";
 
 pub fn list(
@@ -33,6 +34,11 @@ pub fn list(
         Origin { uri: document.uri.clone(), version: document.version, range: params.range };
     let range = document.positions().offsets(params.range);
     let is_complete = document.snapshot.is_warm_at(range.start);
+    // They apply on every line, so they must not light the bulb, nor be worked out in a large file.
+    let lists_reductions = params.context.trigger_kind
+        != Some(lsp::CodeActionTriggerKind::Automatic)
+        && (abilities.resolves_edits
+            || document.snapshot.text().len_bytes() <= LARGEST_EAGERLY_REDUCED);
     let mut actions = Vec::new();
     for offered in document.snapshot.code_actions(range, cancel)? {
         let kind = kind(&offered);
@@ -41,6 +47,9 @@ pub fn list(
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         if params.context.only.as_ref().is_some_and(|only| !only.iter().any(is_under)) {
+            continue;
+        }
+        if offered.action.is_some_and(Action::shrinks_tests) && !lists_reductions {
             continue;
         }
         let fixed = offered.fixes.and_then(|fixed| publish::convert(document, &fixed, settings));
@@ -55,7 +64,14 @@ pub fn list(
             action.data = Some(json!(origin));
         } else {
             match edit(document, offered.change, abilities.versioned_edits, cancel)? {
-                Ok(edit) => action.edit = Some(edit),
+                Ok(Resolved { edit, stale_checks }) => {
+                    action.edit = Some(edit);
+                    if let Some(notice) = stale_checks {
+                        action.command =
+                            abilities.updates_checks.then(|| update_offer(&document.uri, &notice));
+                        action.title += " (check lines may go stale)";
+                    }
+                }
                 Err(reason) if abilities.shows_disabled_actions => {
                     action.disabled = Some(lsp::CodeActionDisabled { reason });
                 }
@@ -108,8 +124,35 @@ pub async fn resolve(session: &Session, action: lsp::CodeAction) -> Response<lsp
         let chosen = offered.into_iter().find(|offered| offered.title == title);
         chosen.map(|chosen| edit(document, chosen.change, versioned, cancel)).transpose()
     };
-    let edit = session.query(&origin.uri, query).await?.unwrap_or_else(|| Err(OUTDATED.into()));
-    Ok(lsp::CodeAction { edit: Some(edit.map_err(editing::refusal)?), ..action })
+    let resolved = session.query(&origin.uri, query).await?.unwrap_or_else(|| Err(OUTDATED.into()));
+    let Resolved { edit, stale_checks } = resolved.map_err(editing::refusal)?;
+    let mut command = None;
+    match stale_checks {
+        Some(notice) if session.abilities().updates_checks => {
+            command = Some(update_offer(&origin.uri, &notice))
+        }
+        Some(notice) => session.warn(format!(
+            "After this action, {notice}; `ll-analyzer test --update` writes them anew."
+        )),
+        None => {}
+    }
+    Ok(lsp::CodeAction { edit: Some(edit), command, ..action })
+}
+
+/// An editor runs it after the edit.
+fn update_offer(uri: &Url, notice: &str) -> lsp::Command {
+    lsp::Command {
+        title: "Update checks".into(),
+        command: "ll-analyzer.offerCheckUpdate".into(),
+        arguments: Some(vec![json!(uri), json!(notice)]),
+        ..Default::default()
+    }
+}
+
+struct Resolved {
+    edit: lsp::WorkspaceEdit,
+    /// Which check lines it may make stale.
+    stale_checks: Option<String>,
 }
 
 /// The edit, or why there is none.
@@ -118,7 +161,8 @@ fn edit(
     change: Change,
     versioned: bool,
     cancel: &Cancel,
-) -> Result<Result<lsp::WorkspaceEdit, String>, Cancelled> {
+) -> Result<Result<Resolved, String>, Cancelled> {
+    let is_action = matches!(change, Change::Command(_));
     let edits = match change {
         Change::Edits(edits) => Ok(edits),
         Change::Refused(reason) => Err(reason),
@@ -128,5 +172,8 @@ fn edit(
         },
         _ => Err("This server cannot apply it".into()),
     };
-    Ok(edits.map(|edits| editing::workspace_edit(document, edits, versioned)))
+    Ok(edits.map(|edits| Resolved {
+        stale_checks: is_action.then(|| document.snapshot.stale_checks(&edits)).flatten(),
+        edit: editing::workspace_edit(document, edits, versioned),
+    }))
 }

@@ -35,7 +35,7 @@ fn capabilities(abilities: &Abilities) -> Value {
         "selectionRangeProvider": true,
         "callHierarchyProvider": true,
         "semanticTokensProvider": { "legend": tokens::legend(), "full": true, "range": true },
-        "completionProvider": { "triggerCharacters": ["%", "@", "!", "#", "$"] },
+        "completionProvider": { "triggerCharacters": ["%", "@", "!", "#", "$", "["] },
         "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
         "codeActionProvider": { "codeActionKinds": ["quickfix", "refactor"], "resolveProvider": true },
         "inlayHintProvider": true,
@@ -339,7 +339,13 @@ impl LanguageServer for Server {
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         let prose = self.0.abilities().prose;
+        let trigger = params.context.and_then(|context| context.trigger_character);
         self.at(params.text_document_position_params, move |document, offset| {
+            // Only the second bracket of a capture opens the list.
+            let before = offset.checked_sub(2).and_then(|it| document.snapshot.text().get_byte(it));
+            if trigger.as_deref() == Some("[") && before != Some(b'[') {
+                return None;
+            }
             editing::completions(document, offset, prose).map(Into::into)
         })
         .await

@@ -193,7 +193,7 @@ impl Session {
         })
     }
 
-    fn warn(&self, message: String) {
+    pub fn warn(&self, message: String) {
         // VS Code makes a link of `[a](b)` in a message, and this one may quote a file.
         let (client, message) = (self.client.clone(), message.replace("](", "] ("));
         tokio::spawn(async move { client.show_message(lsp::MessageType::Warning, message).await });

@@ -129,6 +129,8 @@ pub struct Abilities {
     /// Whether it has the commands `ll-analyzer.showCfg` and `ll-analyzer.outline`, and takes
     /// `ll-analyzer/status`. Our own extensions do.
     pub has_extension: bool,
+    /// Whether it has the command `ll-analyzer.offerCheckUpdate`.
+    pub updates_checks: bool,
 }
 
 impl Abilities {
@@ -156,6 +158,7 @@ impl Abilities {
             refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
             refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
             refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
+            updates_checks: has("/experimental/llAnalyzerTests"),
             has_extension: has("/experimental/llAnalyzer"),
         }
     }

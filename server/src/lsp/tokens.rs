@@ -24,6 +24,9 @@ pub fn legend() -> lsp::SemanticTokensLegend {
         HighlightKind::AttributeGroup => "decorator",
         HighlightKind::Field => "property",
         HighlightKind::Number => "number",
+        HighlightKind::Directive => "directive",
+        HighlightKind::Capture => "typeParameter",
+        HighlightKind::Expression => "regexp",
         _ => "variable",
     };
     lsp::SemanticTokensLegend {

@@ -15,6 +15,16 @@ use crate::source::{TokenKind, Tokens};
 
 impl Snapshot {
     pub fn completions(&self, offset: usize) -> Option<Completions> {
+        if let Some((range, captures)) = self.visible_captures(offset) {
+            let items = captures.into_iter().map(|capture| Completion {
+                text: capture.name,
+                filter: None,
+                kind: CompletionKind::Value,
+                detail: Some(capture.line),
+                documentation: None,
+            });
+            return Some(Completions { range, items: items.collect(), is_partial: false });
+        }
         let (unit, item, inner) = self.locate(offset)?;
         let module = unit.module();
         let before = text_before(module, item, inner)?;

@@ -12,7 +12,7 @@ use super::original::Original;
 use crate::ir::BlockId;
 use crate::source::{Edit, Name, Span, TokenKind, Tokens};
 
-/// The blocks whose incoming edges have changed, each with the source of every edge that it has now.
+/// The blocks whose incoming edges have changed or were renamed, each with the source of every edge that it has now.
 pub(super) struct ChangedEdges(Vec<(BlockId, Vec<BlockId>)>);
 
 impl ChangedEdges {
@@ -33,7 +33,9 @@ impl ChangedEdges {
         }
         let now = blocks.into_iter().map(|block| (block, new.remove(&block).unwrap_or_default()));
         let is_changed = |(block, sources): &(BlockId, Vec<BlockId>)| {
+            let is_renamed = |&from: &BlockId| body[from].name != editor.name_of(from);
             old.get(block).map_or(&[][..], Vec::as_slice) != sources
+                || sources.iter().any(is_renamed)
         };
         ChangedEdges(now.filter(is_changed).collect())
     }

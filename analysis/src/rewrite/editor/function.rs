@@ -14,8 +14,8 @@ use super::names::FreshNames;
 use super::original::Original;
 use crate::ir::print::{Dialect, Printer, Spellings, WrittenType};
 use crate::ir::{
-    Argument, Attachment, Attr, Block, BlockId, Body, Constant, ConstantId, ConstantKind, InstId,
-    Instruction, Metadata, Opcode, Operand, Type, Value,
+    Argument, ArgumentId, Attachment, Attr, Block, BlockId, Body, Constant, ConstantId,
+    ConstantKind, InstId, Instruction, Metadata, Opcode, Operand, Type, Value,
 };
 use crate::source::{Atom, Name, Span};
 
@@ -37,6 +37,7 @@ pub struct FunctionEditor<'a> {
     pub(super) declarations: Vec<Declaration>,
     /// The `!dbg` that new instructions get.
     pub(super) location: Option<Attachment>,
+    pub(super) removed_parameter: Option<ArgumentId>,
     constants: FxHashMap<(Constant, Option<Atom>), ConstantId>,
     /// The lines that use each local value, and some that no longer do.
     users: FxHashMap<Value, Vec<Line>>,
@@ -89,6 +90,7 @@ impl<'a> FunctionEditor<'a> {
             comments: Vec::new(),
             declarations: Vec::new(),
             location: None,
+            removed_parameter: None,
             constants: FxHashMap::default(),
             users: FxHashMap::default(),
             registered: EntitySet::new(),
@@ -166,7 +168,12 @@ impl<'a> FunctionEditor<'a> {
     }
 
     pub fn poison(&mut self, ty: WrittenType) -> Value {
-        Value::Constant(self.pool(Constant::new(ty.ty, ConstantKind::Poison), Some(ty)))
+        self.typed_constant(Constant::new(ty.ty, ConstantKind::Poison), ty)
+    }
+
+    /// A constant whose type may be a typed pointer.
+    pub fn typed_constant(&mut self, constant: Constant, ty: WrittenType) -> Value {
+        Value::Constant(self.pool(constant, Some(ty)))
     }
 
     /// The value of an operand in the text. A constant may come from any function.
@@ -186,7 +193,8 @@ impl<'a> FunctionEditor<'a> {
         Value::Metadata(self.body.metadata.len() as u32 - 1)
     }
 
-    /// Only a new function takes parameters, and only before its first block.
+    /// A new function takes its parameters before its first block. An old one takes one more, and its
+    /// callers are the action's job.
     pub fn add_parameter(&mut self, stem: &str, ty: WrittenType) -> Value {
         let argument =
             Argument { name: self.names.fresh(stem), ty: ty.ty, name_span: Span::default() };
@@ -222,6 +230,10 @@ impl<'a> FunctionEditor<'a> {
     /// Gives a result another name, here and at every use.
     pub fn rename(&mut self, id: InstId, stem: &str) {
         self.body.instructions[id].name = Some(self.names.fresh(stem));
+    }
+
+    pub fn rename_block(&mut self, block: BlockId, stem: &str) {
+        self.body.blocks[block].name = self.names.fresh(stem);
     }
 
     // Places.
@@ -356,6 +368,11 @@ impl<'a> FunctionEditor<'a> {
         self.layout.delete(self.before(id), false);
     }
 
+    /// `index` is one of `Body::records`.
+    pub fn delete_record(&mut self, index: usize) {
+        self.layout.delete(self.layout.place(Line::Record(index)), false);
+    }
+
     /// Moves an instruction, with the comment at the end of its line.
     pub fn move_to(&mut self, id: InstId, at: Place) {
         self.layout.insert(at, Line::Instruction(id));
@@ -450,6 +467,15 @@ impl<'a> FunctionEditor<'a> {
     /// Debug info counts.
     pub fn is_used(&self, value: Value) -> bool {
         self.users(value).any(|line| used_locals(&self.body, line).contains(&value))
+    }
+
+    /// The instructions that have a value as an operand.
+    pub fn instructions_using(&self, value: Value) -> Vec<InstId> {
+        let users = self.users(value).filter_map(|line| match line {
+            Line::Instruction(id) => Some(id),
+            _ => None,
+        });
+        users.filter(|&id| self[id].operands.iter().any(|it| it.value == value)).collect()
     }
 
     /// `old` is an argument or a result.

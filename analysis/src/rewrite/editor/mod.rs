@@ -29,11 +29,13 @@ mod debug;
 mod edges;
 mod function;
 mod insert;
+mod items;
 mod layout;
 mod lines;
 mod module;
 mod names;
 mod original;
+mod parameters;
 mod patch;
 mod render;
 #[cfg(test)]

@@ -23,7 +23,7 @@ use crate::source::{Atom, Edit, ItemKind, Name, Span, Symbol, Version};
 pub struct Editor<'a> {
     module: &'a Module,
     dialect: Dialect,
-    edits: Edits,
+    pub(super) edits: Edits,
     directives: OnceCell<Directives>,
     originals: FxHashMap<ItemId, Rc<Original<'a>>>,
     /// The functions that were declared or added.
@@ -71,7 +71,7 @@ impl<'a> Editor<'a> {
         self.dialect
     }
 
-    fn directives(&self) -> &Directives {
+    pub(super) fn directives(&self) -> &Directives {
         self.directives.get_or_init(|| Directives::of(self.module.source()))
     }
 
@@ -197,7 +197,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    fn plain_header(&self, name: Name, ty: Type) -> Function {
+    pub(super) fn plain_header(&self, name: Name, ty: Type) -> Function {
         let span = Span::default();
         let parameter =
             |&ty| Parameter { ty, type_span: span, attributes: Attributes::default(), span };

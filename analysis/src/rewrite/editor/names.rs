@@ -24,6 +24,11 @@ impl FreshNames {
         self.taken.insert(name);
     }
 
+    /// Frees the name of something that is deleted.
+    pub fn release(&mut self, name: Name) {
+        self.taken.remove(&name);
+    }
+
     /// A name for something that is made from `original`.
     pub fn derived(&mut self, original: Name, suffix: &str) -> Name {
         match original {

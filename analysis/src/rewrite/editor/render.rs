@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 use super::edges::ChangedEdges;
 use super::function::FunctionEditor;
 use super::layout::{Line, Slot, State};
-use super::lines;
 use super::original::Original;
 use super::patch::Patch;
+use super::{lines, parameters};
 use crate::ir::Body;
 use crate::lit::Directives;
 use crate::source::{Edit, Name, Span, Tokens};
@@ -43,6 +43,7 @@ pub(super) fn edits(
     let renderer = Renderer { editor, directives, indent: indent.unwrap_or(INDENT) };
     let mut edits = renderer.edits(original, &names_to_write(editor, original));
     edits.extend(edges.comment_edits(editor, original));
+    edits.extend(parameters::edits(editor, original));
     edits
 }
 
@@ -70,9 +71,10 @@ fn number_of(body: &Body, line: Line) -> Option<u32> {
 }
 
 /// The number that the first block or result would get.
-fn first_number(body: &Body) -> u32 {
+fn first_number(editor: &FunctionEditor<'_>) -> u32 {
     let after = |name| if let Name::Number(number) = name { Some(number + 1) } else { None };
-    body.arguments.values().filter_map(|argument| after(argument.name)).max().unwrap_or(0)
+    let kept = editor.body.arguments.iter().filter(|(id, _)| Some(*id) != editor.removed_parameter);
+    kept.filter_map(|(_, argument)| after(argument.name)).max().unwrap_or(0)
 }
 
 /// Numbers must increase. One that has moved to where it does not fit gives way to a name, so
@@ -81,7 +83,7 @@ fn name_misplaced_numbers(editor: &mut FunctionEditor<'_>) {
     let live = editor.layout.slots().filter(Slot::is_live);
     let numbered =
         live.filter_map(|slot| Some((slot, number_of(&editor.body, slot.line)?))).collect_vec();
-    let mut next = first_number(&editor.body);
+    let mut next = first_number(editor);
     for run in numbered.split_inclusive(|(slot, _)| slot.state == State::Kept) {
         let limit = match run.last() {
             Some((Slot { state: State::Kept, .. }, number)) => *number,
@@ -103,7 +105,7 @@ fn names_to_write(editor: &FunctionEditor<'_>, original: &Original<'_>) -> FxHas
         editor.layout.slots().filter(|slot| !matches!(slot.line, Line::End(_))).collect_vec();
     let is_added = |index: usize| slots.get(index).is_some_and(|slot| slot.state == State::Added);
     let mut written = FxHashSet::default();
-    let mut next = first_number(&editor.body);
+    let mut next = first_number(editor);
     for (index, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.is_live()) {
         let number = number_of(&editor.body, slot.line);
         let is_wrong = number != Some(next);
