@@ -21,10 +21,13 @@ return {
   reuse_client = function(client, config)
     return client.name == config.name and not client:is_stopped()
   end,
-  capabilities = { experimental = { llAnalyzer = true } },
+  capabilities = { experimental = { llAnalyzer = true, llAnalyzerTests = true } },
   commands = {
     ['ll-analyzer.showCfg'] = from_lens('cfg'),
     ['ll-analyzer.outline'] = from_lens('outline'),
+    ['ll-analyzer.offerCheckUpdate'] = function(command)
+      require('ll-analyzer.test').offer_update(command)
+    end,
   },
   handlers = {
     ---@param status { uri: string, version: integer, state: string }

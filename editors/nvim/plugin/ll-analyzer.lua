@@ -48,3 +48,4 @@ vim.api.nvim_create_autocmd('BufReadPost', {
 vim.api.nvim_set_hl(0, '@lsp.mod.dead.llvm', { link = 'DiagnosticUnnecessary', default = true })
 vim.api.nvim_set_hl(0, '@lsp.type.label.llvm', { link = '@label', default = true })
 vim.api.nvim_set_hl(0, '@lsp.type.modifier.llvm', { link = '@keyword.modifier', default = true })
+vim.api.nvim_set_hl(0, '@lsp.type.directive.llvm', { link = 'SpecialComment', default = true })

@@ -298,6 +298,58 @@ test('the configuration for nvim-dap debugs the unsaved buffer', function()
   assert(process:wait().code == 0 and received:find('"10\\n"'), received)
 end)
 
+test('a test runs only on request, fails at its directive, and gets new checks', function()
+  local path, made = folder .. '/fold.ll', folder .. '/made'
+  vim.fn.writefile({
+    '; RUN: touch %S/made',
+    '; RUN: opt -S -passes=instsimplify %s | FileCheck %s',
+    'define i32 @f(i32 %x) {',
+    '; CHECK-LABEL: @f(',
+    '; CHECK-NEXT: ret i32 0',
+    '  %y = add i32 %x, 0',
+    '  ret i32 %y',
+    '}',
+  }, path)
+  vim.lsp.config('ll-analyzer', { settings = { ['ll-analyzer'] = { llvm = { bin = vim.fs.dirname(vim.fn.resolve(vim.fn.exepath('opt-22'))) } } } })
+  settle(function()
+    vim.cmd.tabnew(path)
+  end)
+  local buffer, written = vim.api.nvim_get_current_buf(), text()
+  vim.lsp.buf_request_sync(0, 'textDocument/hover', vim.lsp.util.make_position_params(0, 'utf-8'), 60000)
+  vim.lsp.buf.format({ timeout_ms = 60000 })
+  assert(vim.fn.filereadable(made) == 0)
+
+  vim.cmd('LLAnalyzer test')
+  wait('the report', function()
+    return vim.fn.getqflist({ title = true }).title == 'LLAnalyzer test'
+  end)
+  local first = vim.fn.getqflist()[1]
+  assert(first.lnum == 5 and first.text:find('ret i32 %x', 1, true), vim.inspect(first))
+  assert(vim.fn.filereadable(made) == 1)
+  vim.cmd.cclose()
+
+  local function wait_for(words)
+    wait(words, function()
+      return text(buffer):find(words, 1, true)
+    end)
+  end
+  vim.cmd('LLAnalyzer update-checks')
+  wait_for('ret i32 [[X]]')
+  vim.cmd.undo()
+  assert(text() == written, text())
+
+  local select = vim.ui.select
+  vim.ui.select = function(items, options, choose)
+    assert(options.prompt:find('`@f` may be stale'), options.prompt)
+    choose(items[1], 1)
+  end
+  go_to('%y = add')
+  vim.lsp.buf.code_action({ apply = true, context = { only = { 'refactor.delete-instruction' } } })
+  wait_for('CHECK-NEXT:    ret i32 0')
+  vim.ui.select = select
+  vim.cmd('bwipeout!')
+end)
+
 test('the health check passes, and the help opens', function()
   vim.cmd('checkhealth ll-analyzer')
   wait('the report', function()

@@ -8,6 +8,8 @@ import { GraphPanel } from "./graphPanel";
 import { OutliningPreview } from "./outlining";
 import { isServed, Server } from "./server";
 import { SideBySide } from "./sideBySide";
+import { Tests } from "./testing";
+import { registerCheckUpdate } from "./updateChecks";
 
 let server: Server | undefined;
 
@@ -23,6 +25,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     sideBySide,
     new BitcodeView(running),
     registerDebugger(() => running.binary()),
+    new Tests(() => running.binary()),
+    registerCheckUpdate(() => running.binary()),
     atCursor("ll-analyzer.showCfg", (editor) => {
       graph.show(editor);
     }),

@@ -26,10 +26,10 @@ interface Status {
   state: "analyzing" | "ready" | "failed";
 }
 
-/** Tells the server that the commands of its code lenses exist here. */
+/** Tells the server that the commands of its code lenses and actions exist here. */
 const extensionFeature: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { llAnalyzer: true };
+    capabilities.experimental = { llAnalyzer: true, llAnalyzerTests: true };
   },
   initialize: () => undefined,
   clear: () => undefined,

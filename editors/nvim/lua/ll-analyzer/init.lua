@@ -79,6 +79,12 @@ local subcommands = {
   run = function()
     require('ll-analyzer.run').run()
   end,
+  test = function()
+    require('ll-analyzer.test').run()
+  end,
+  ['update-checks'] = function()
+    require('ll-analyzer.test').update(vim.api.nvim_get_current_buf())
+  end,
   restart = restart,
   log = function()
     vim.cmd.tabnew(vim.fn.fnameescape(vim.lsp.log.get_filename()))
