@@ -10,7 +10,7 @@ const LARGEST_SEARCHED = 4 << 20;
 
 export class Tests implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("ll-analyzer", "LLVM IR");
-  private readonly subscriptions: vscode.Disposable[];
+  private readonly subscriptions: { dispose(): unknown }[];
 
   constructor(private readonly binary: () => Promise<string>) {
     const profile = this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, (request, token) => this.run(request, token), true);

@@ -103,6 +103,7 @@ impl<'a> Generalizer<'a> {
             Vec::from_iter(attributes.map(|it| Line::new(Kind::Plain, 1, &literal(it))));
         let (label, rest) = match form.version {
             _ if !form.checks_signature => {
+                let start = if section.is_called_above { 0 } else { start };
                 lines.push(Line::new(Kind::Label, 1, &format!("{}(", literal(&head[start..end]))));
                 return lines;
             }
@@ -160,8 +161,14 @@ impl<'a> Generalizer<'a> {
             (Hash, Name::Number(_)) => Some(format!("#{}", self.number(token, "ATTR", "[0-9]+"))),
             (Global, Name::Number(_)) => Some(format!("@{}", self.number(token, "GLOB", "[0-9]+"))),
             (Metadata, Name::Number(_)) => {
-                let stem =
-                    NODE_NAMES.iter().find(|(kind, _)| *kind == before).map_or("META", |it| it.1);
+                let named = NODE_NAMES.iter().find(|(kind, _)| *kind == before);
+                if named.is_none()
+                    && before.starts_with('!')
+                    && !self.form.captures_every_attachment
+                {
+                    return None;
+                }
+                let stem = named.map_or("META", |(_, stem)| stem);
                 Some(self.number(token, stem, "![0-9]+"))
             }
             _ => None,

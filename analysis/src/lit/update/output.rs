@@ -26,6 +26,8 @@ pub struct Section<'a> {
     /// The `define` line, or the line of a report that names the function.
     pub head: &'a str,
     pub lines: Vec<&'a str>,
+    /// Whether the function above calls it, so that a label of its name alone would match there.
+    pub is_called_above: bool,
 }
 
 impl<'a> Output<'a> {
@@ -49,7 +51,10 @@ impl<'a> Output<'a> {
         while let Some(line) = lines.next() {
             if line.starts_with("define ") {
                 let name = Tokens::new(line).find(|token| token.kind == TokenKind::Global);
+                let call = format!("{}(", name.map_or("", |token| token.text));
+                let mut previous = output.sections.last().into_iter().flat_map(|it| &it.lines);
                 let section = Section {
+                    is_called_above: previous.any(|line| line.contains(&call)),
                     function: name.map(|token| token.name()),
                     attributes: above
                         .strip_prefix("; ")
@@ -90,6 +95,7 @@ impl<'a> Output<'a> {
                     attributes: None,
                     head: line,
                     lines: Vec::new(),
+                    is_called_above: false,
                 }),
             }
         }

@@ -57,8 +57,7 @@ pub fn update(
     let mut inside = vec![Vec::new(); functions.len()];
     let mut tail = Vec::new();
     if form.includes_generated_functions || !follow_the_text(&outputs, &functions) {
-        let printed = outputs.iter().flat_map(|output| &output.sections).map(|it| it.function);
-        for function in printed.unique() {
+        for function in merged_order(&outputs) {
             tail.extend((!tail.is_empty()).then(|| ";".to_owned()));
             tail.extend(writer.function(function));
         }
@@ -97,11 +96,12 @@ pub fn update(
         }
     }
     let head = functions.first().map_or(text.len(), |first| line_start(text, first.range.start));
-    if functions.is_empty() {
+    let is_all_below = functions.is_empty() || form.includes_generated_functions;
+    if is_all_below {
         tail.splice(0..0, std::mem::take(&mut variables));
     }
     let (above, below): (Vec<_>, Vec<_>) =
-        old.into_iter().partition(|it| it.start < head && !functions.is_empty());
+        old.into_iter().partition(|it| it.start < head && !is_all_below);
     for (old, new, at) in [(above, variables, head), (below, tail, text.len())] {
         if !is_same(text, &old, &new) {
             edits.extend(insertion(text, at, &new));
@@ -142,6 +142,22 @@ fn follow_the_text(outputs: &[Output<'_>], functions: &[Function]) -> bool {
         names().all(|name| name.is_some())
             && names().filter_map(|name| positions.get(&name?)).is_sorted()
     })
+}
+
+/// The functions of all outputs, in an order that fits each as far as they agree.
+fn merged_order(outputs: &[Output<'_>]) -> Vec<Option<Name>> {
+    let mut order = Vec::new();
+    for output in outputs {
+        let mut next = 0;
+        for section in &output.sections {
+            match order.iter().position(|known| *known == section.function) {
+                Some(index) => next = index,
+                None => order.insert(next, section.function),
+            }
+            next += 1;
+        }
+    }
+    order
 }
 
 fn closed(mut lines: Vec<String>) -> Vec<String> {

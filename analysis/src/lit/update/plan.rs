@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::form::Form;
 use crate::lit::checks::Checks;
+use crate::lit::directive::Kind;
 use crate::lit::file_check::FileCheck;
 use crate::lit::plan::TestPlan;
 use crate::lit::shell::{Command, pipelines};
@@ -66,9 +67,11 @@ impl UpdatePlan {
                 "a command other than `opt … | FileCheck %s` uses the prefix `{prefix}` too"
             ));
         }
-        let has_checks = checks.directives.iter().any(|directive| plan.writes(&directive.prefix));
-        if has_checks && !form.has_header && !replaces_own_checks {
-            return Err("its checks are written by hand; `--force` replaces them".into());
+        // No script writes these kinds.
+        let is_own = |kind| !form.has_header || matches!(kind, Kind::Not | Kind::Dag | Kind::Count);
+        let mut replaced = checks.directives.iter().filter(|it| plan.writes(&it.prefix));
+        if !replaces_own_checks && replaced.any(|directive| is_own(directive.kind)) {
+            return Err("it has checks that were written by hand; `--force` replaces them".into());
         }
         Ok(plan)
     }
