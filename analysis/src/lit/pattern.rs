@@ -53,11 +53,11 @@ impl Pattern {
             at += distance;
             let (rest, inside) = (&text[at..], at + 2);
             if rest.starts_with("{{") {
-                let end = inside + rest[2..].find("}}").ok_or(Fault::Unclosed(at))?;
+                let end = inside + text[inside..].find("}}").ok_or(Fault::Unclosed(at))?;
                 self.expression(text, inside..end)?;
                 at = end + 2;
             } else if rest.starts_with("[[") && !rest.starts_with("[[[") {
-                let end = inside + end_of_capture(&rest[2..]).ok_or(Fault::Unclosed(at))?;
+                let end = inside + end_of_capture(&text[inside..]).ok_or(Fault::Unclosed(at))?;
                 self.capture(text, inside..end)?;
                 at = end + 2;
             } else {

@@ -144,9 +144,8 @@ fn orphans(module: &Module, gone: &Gone, is_whole: bool) -> Vec<Site> {
     // A node that nothing needed is no orphan of this edit, and keeps what it names.
     let is_debug_node = |number| module.metadata(number).is_some_and(|node| node.kind.is_some());
     let stays = |symbol: &Symbol| match *symbol {
-        Symbol::Metadata(number) => {
-            !before.contains(symbol) && !(is_whole && is_debug_node(number))
-        }
+        Symbol::Metadata(number) if is_whole && is_debug_node(number) => false,
+        Symbol::Metadata(_) => !before.contains(symbol),
         _ => false,
     };
     let mut roots = fixed.iter().flat_map(|&(site, _)| used_after(site)).collect_vec();

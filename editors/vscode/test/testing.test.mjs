@@ -32,9 +32,10 @@ test("opening and hovering a test runs nothing", async () => {
 });
 
 test("a failure shows the output at its directive", async () => {
+  await editor.open("fold.ll");
   await editor.command("ll-analyzer: Run Test");
   await page.locator(".testing-run-glyph.codicon-testing-failed-icon").waitFor();
-  await page.getByText(/the.output.has:.ret.i32.%x/).first().waitFor();
+  await page.getByText(/ret.i32.%x.!=.ret.i32.0/).first().waitFor();
   assert.ok(fs.existsSync(made));
 });
 
