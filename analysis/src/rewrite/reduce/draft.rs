@@ -14,7 +14,7 @@ use crate::rewrite::renumber::block_addresses;
 use crate::rewrite::request::Refusal;
 
 /// The intrinsics that need a particular operand, such as an `alloca`, and not just one of its type.
-const PARTICULAR_INTRINSICS: [&str; 8] = [
+const PARTICULAR_INTRINSICS: [&str; 9] = [
     "gcroot",
     "localescape",
     "stackprotector",
@@ -22,6 +22,7 @@ const PARTICULAR_INTRINSICS: [&str; 8] = [
     "call.preallocated",
     "experimental.gc.",
     "amdgcn.cs.chain",
+    "amdgcn.init.exec.from.input",
     "gcwrite",
 ];
 
