@@ -120,6 +120,9 @@ pub enum Code {
     /// Once entered, the loop is never left. A warning if it computes an exit condition that can
     /// never hold, otherwise a hint.
     EndlessLoop,
+    /// On some input, `@tgt` does what `@src` does not allow. It is shown in the editor, and `refine` reports
+    /// the same on the command line.
+    NotRefined,
     /// A loop is declared parallel, by a fork, by OpenMP or by metadata, yet one iteration certainly
     /// writes memory that another touches, and nothing in the loop synchronises.
     DataRace,
@@ -188,6 +191,7 @@ impl Code {
             | Code::CheckInvalidPattern
             | Code::CheckNothingBefore
             | Code::CheckUnknownFunction
+            | Code::NotRefined
             | Code::EndlessLoop => Severity::Warning,
             Code::NewerSyntax | Code::DeadCode | Code::ParallelLoop | Code::SimilarRegion => {
                 Severity::Hint

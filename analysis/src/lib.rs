@@ -14,6 +14,7 @@ mod lint;
 mod lit;
 mod loops;
 mod parallel;
+mod refine;
 mod rewrite;
 mod semantics;
 mod similarity;

@@ -71,8 +71,14 @@ impl<'a> AliasAnalysis<'a> {
     /// Whether neither access can ever write a byte that the other touches.
     pub fn no_alias(&self, a: &Location, b: &Location) -> bool {
         // A union may be read as another type than it was written, if both go through the union.
-        let types_differ =
-            || a.objects != b.objects && have_unrelated_types(self.function, a.id, b.id);
+        let types_differ = || {
+            a.objects != b.objects
+                && have_unrelated_types(
+                    self.function.module,
+                    &self.function.body[a.id],
+                    &self.function.body[b.id],
+                )
+        };
         self.have_distinct_objects(a, b)
             || self.reads_constant(a)
             || self.reads_constant(b)

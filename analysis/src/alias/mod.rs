@@ -11,3 +11,4 @@ mod tbaa;
 
 pub use analysis::{AliasAnalysis, Escapes, Location, allocated_size};
 pub use scopes::declared_scopes;
+pub use tbaa::have_unrelated_types;

@@ -1,17 +1,16 @@
 //! Type-based alias analysis, by the accessed types of `!tbaa` tags.
 
-use crate::flow::SsaFunction;
-use crate::ir::{InstId, Metadata, Module};
+use crate::ir::{Instruction, Metadata, Module};
 
 /// A tree of types that is deeper than this is not read.
 const DEEPEST: usize = 32;
 
 /// Whether the accessed types are in one tree, and neither is an ancestor of the other.
-pub fn have_unrelated_types(function: SsaFunction<'_>, a: InstId, b: InstId) -> bool {
-    let lineage_of = |id: InstId| {
+pub fn have_unrelated_types(module: &Module, a: &Instruction, b: &Instruction) -> bool {
+    let lineage_of = |access| {
         // The tag of a call does not say which of its accesses it is about.
-        function.body[id].address()?;
-        lineage(function.module, &function.body[id].attachment("tbaa")?.value)
+        Instruction::address(access)?;
+        lineage(module, &access.attachment("tbaa")?.value)
     };
     let (Some(a), Some(b)) = (lineage_of(a), lineage_of(b)) else { return false };
     let (Some(type_of_a), Some(type_of_b)) = (a.first(), b.first()) else { return false };

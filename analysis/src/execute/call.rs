@@ -5,14 +5,15 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::code::{Call, Callee, Code, Op, Writes};
+use super::code::Code;
 use super::compile::compile;
 use super::frame::Frame;
-use super::host::Event;
+use super::host::{Answer, Event};
 use super::interpreter::{Interpreter, MOST_FRAMES, Role, Task, read};
 use super::library::{Reply, Resumption};
 use super::object::{ObjectId, ObjectKind, Pointer};
-use super::stop::{Fault, Limit, Missing, Result, Stop, Use};
+use super::op::{Call, Callee, Op, Writes};
+use super::stop::{Abort, Fault, Limit, Missing, Result, Stop, Use};
 use super::value::Held;
 use super::variadic::Extra;
 use super::world::plain;
@@ -282,11 +283,13 @@ impl<'m> Interpreter<'m> {
     fn call_declared(&mut self, name: Name, call: &Call<'m>, first: usize) -> Result<()> {
         let arguments = self.registers.split_off(first);
         let types: Vec<Type> = call.instruction.arguments().iter().map(|it| it.ty).collect();
-        match self.library.call(&mut self.world, name, &arguments, &types, call.instruction.ty)? {
-            Some(reply) => self.follow(reply),
-            None => {
-                let result = self.world.host.call(name, &arguments, &mut self.world.memory);
-                self.complete_call(&mut result.ok_or(Missing::Function(name))?)
+        match self.world.with_stage(|host, stage| host.call(name, &arguments, stage)) {
+            Answer::Return(mut result) => self.complete_call(&mut result),
+            Answer::Stay => Err(Stop::Abort(Abort::Called(name)).into()),
+            Answer::AskLibrary => {
+                let result = call.instruction.ty;
+                let reply = self.library.call(&mut self.world, name, &arguments, &types, result)?;
+                self.follow(reply.ok_or(Missing::Function(name))?)
             }
         }
     }

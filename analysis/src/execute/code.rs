@@ -1,20 +1,10 @@
-//! A function in the form that the interpreter runs: one `Op` for each instruction, with sizes,
-//! constants and promises worked out beforehand.
+//! A function in the form that the interpreter runs: one `Op` for each instruction, and its constants.
 
-use super::assumption::Assumption;
+use super::op::{Contract, Op, Parameter};
 use super::shortcut::Shortcut;
-use super::stop::Stop;
 use super::value::Held;
-use crate::ir::{BlockId, Body, Function, InstId, Instruction, ItemId, Type, Value};
-use crate::semantics::{Operation, Promises, Setting};
-
-/// Where an operand's value is.
-#[derive(Clone, Copy)]
-pub enum Slot {
-    /// Counted from the frame's first. The arguments come first, then one for each instruction.
-    Register(u32),
-    Constant(u32),
-}
+use crate::ir::{Body, Function, InstId, ItemId, Value};
+use crate::semantics::{Promises, Setting};
 
 pub struct Code<'m> {
     pub item: ItemId,
@@ -34,149 +24,6 @@ pub struct Code<'m> {
     pub is_null_valid: bool,
     /// How much of the host's memory one call may take.
     pub frame_cost: u64,
-}
-
-/// What the attributes of a function or a call say that it does not do.
-#[derive(Clone, Copy, Default)]
-pub struct Contract {
-    pub never_returns: bool,
-    pub writes: Writes,
-}
-
-/// Which of the objects that exist before a call it may write, from the fewest up.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Writes {
-    None,
-    Arguments,
-    #[default]
-    Any,
-}
-
-#[derive(Clone, Default)]
-pub struct Parameter {
-    pub promises: Promises,
-    /// The type and the alignment of a `byval` copy.
-    pub by_value: Option<(Type, u64)>,
-}
-
-pub enum Op<'m> {
-    Pure(Box<Pure<'m>>),
-    Load {
-        address: Slot,
-        ty: Type,
-        align: u64,
-        promises: Option<Box<Promises>>,
-    },
-    Store {
-        address: Slot,
-        value: Slot,
-        ty: Type,
-        align: u64,
-    },
-    /// `cmpxchg` or `atomicrmw`.
-    Atomic {
-        operands: Box<[Slot]>,
-        align: u64,
-    },
-    Alloca {
-        count: Option<Slot>,
-        ty: Type,
-        size: u64,
-        align: u64,
-        is_dormant: bool,
-        /// That of the pointer.
-        width: u8,
-    },
-    VaArg(Slot),
-    Call(Box<Call<'m>>),
-    Jump(Edge),
-    Branch(Slot, Box<[Edge; 2]>),
-    /// The cases' values are sorted, each with its place among the edges. The default is first there.
-    Switch {
-        condition: Slot,
-        cases: Box<[(u128, usize)]>,
-        edges: Box<[Edge]>,
-    },
-    IndirectBr(Slot, Box<[Edge]>),
-    Return(Option<Slot>),
-    /// A fence, or a phi, which the edge before it executes.
-    Nothing,
-    Stop(Box<Stop>),
-}
-
-pub struct Pure<'m> {
-    pub operation: Operation<'m>,
-    pub operands: Box<[Slot]>,
-    /// For an intrinsic: those of each argument, and then of the result. Empty if there are none.
-    pub promises: Box<[Promises]>,
-    /// Whether its operands and its result are plain unless they have poison or `undef`.
-    pub is_on_scalars: bool,
-}
-
-#[derive(Clone)]
-pub struct Edge {
-    pub to: BlockId,
-    /// The first instruction after the phis.
-    pub start: InstId,
-    pub phis: Box<[(InstId, Slot)]>,
-    /// Whether each phi may simply be assigned in turn: none reads an earlier one, or has flags.
-    pub is_simple: bool,
-}
-
-pub struct Call<'m> {
-    pub instruction: &'m Instruction,
-    pub ty: Type,
-    pub callee: Callee,
-    pub arguments: Box<[(Slot, Parameter)]>,
-    pub result: Promises,
-    pub contract: Contract,
-    /// The bundles of an `llvm.assume`, each with its operands.
-    pub assumptions: Box<[(Assumption, Box<[Slot]>)]>,
-    /// The normal edge of an `invoke`.
-    pub edge: Option<Edge>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Callee {
-    Defined(ItemId),
-    Pointer(Slot),
-    Builtin(Builtin),
-}
-
-/// The intrinsics that act on the state of a run.
-#[derive(Clone, Copy)]
-pub enum Builtin {
-    Copy,
-    Move,
-    Set,
-    Masked(Masked),
-    LifetimeStart,
-    LifetimeEnd,
-    Assume,
-    VaStart,
-    VaCopy,
-    StackSave,
-    StackRestore,
-    LoadRelative,
-    ObjectSize,
-    Trap,
-    /// Its result is its first argument.
-    Identity,
-    /// It does nothing here. Its result, if it has one, is this number.
-    Constant(i64),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Masked {
-    Load,
-    Store,
-}
-
-impl Parameter {
-    /// Whether a plain value needs no check and no copy.
-    pub fn is_plain(&self) -> bool {
-        self.by_value.is_none() && self.promises.hold_if_defined()
-    }
 }
 
 impl Code<'_> {

@@ -3,10 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::assumption::Assumption;
-use super::code::{
-    Builtin, Call, Callee, Code, Contract, Edge, Masked, Op, Parameter, Pure, Slot, Writes,
-};
+use super::code::Code;
 use super::object::Location;
+use super::op::{Builtin, Call, Callee, Contract, Edge, Masked, Op, Parameter, Pure, Slot, Writes};
 use super::origin::Origin;
 use super::shortcut::Shortcut;
 use super::stop::{Fault, Missing, Result};
@@ -76,8 +75,11 @@ pub(super) fn compile<'m>(world: &mut World<'m>, item: ItemId) -> Result<Code<'m
     };
     // A shortcut tells the host nothing.
     let is_watched = world.memory.is_watched();
-    let shortcut = |id| if is_watched { Shortcut::None } else { Shortcut::of(module, &code, id) };
-    code.shortcuts = body.instructions.keys().map(shortcut).collect();
+    let returns_freely = !code.contract.never_returns && code.result.hold_if_defined();
+    let shortcut = |(id, op)| {
+        if is_watched { Shortcut::None } else { Shortcut::of(module, body, id, op, returns_freely) }
+    };
+    code.shortcuts = body.instructions.keys().zip(&code.ops).map(shortcut).collect();
     Ok(code)
 }
 

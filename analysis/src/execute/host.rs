@@ -2,6 +2,7 @@
 
 use super::memory::{Memory, Touch};
 use super::object::{Location, ObjectInfo};
+use super::stage::Stage;
 use super::value::Held;
 use crate::ir::{BlockId, ItemId};
 use crate::semantics::{Choice, Word};
@@ -46,6 +47,13 @@ pub enum Event<'a> {
     },
 }
 
+pub enum Answer {
+    AskLibrary,
+    Return(Held),
+    /// The call never returns.
+    Stay,
+}
+
 pub trait Host {
     /// The next bytes of standard input. There are none at its end.
     fn read(&mut self) -> Vec<u8> {
@@ -54,9 +62,14 @@ pub trait Host {
 
     fn write(&mut self, _stream: Stream, _bytes: &[u8]) {}
 
-    /// The result of a function that neither the module nor the library has. `None` stops the run.
-    fn call(&mut self, _callee: Name, _arguments: &[Held], _memory: &mut Memory) -> Option<Held> {
+    /// The arguments of a function that `Interpreter::start_hosted` starts. `None` stops the run.
+    fn arguments(&mut self, _stage: &mut Stage<'_>) -> Option<Vec<Held>> {
         None
+    }
+
+    /// What a function does that the module only declares.
+    fn call(&mut self, _callee: Name, _arguments: &[Held], _stage: &mut Stage<'_>) -> Answer {
+        Answer::AskLibrary
     }
 
     /// The bytes of a variable that the module only declares. With `None`, using them stops the run.
@@ -64,9 +77,9 @@ pub trait Host {
         None
     }
 
-    /// Decides what the language leaves open, in the instruction that is the run's `step`th. The same
-    /// choice of one step may be asked for twice. Each use of a written `undef` is a choice of its own.
-    fn choose(&mut self, _step: u64, choice: Choice) -> Word {
+    /// Decides what the language leaves open in an instruction. The same choice of one execution may be
+    /// asked for twice. Each use of a written `undef` is a choice of its own.
+    fn choose(&mut self, _at: Location, choice: Choice) -> Word {
         Word::from_i64(choice.width, 0)
     }
 

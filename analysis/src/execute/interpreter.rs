@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Slot};
+use super::code::Code;
 use super::frame::Frame;
 use super::host::{Event, Host};
 use super::library::Library;
 use super::memory::Memory;
-use super::object::{Location, ObjectId, Pointer};
+use super::object::{Location, ObjectId, ObjectKind, Pointer};
+use super::op::Slot;
 use super::origin::{Origin, Origins};
 use super::stop::{Result, Use};
 use super::value::Held;
@@ -109,7 +110,19 @@ impl<'m> Interpreter<'m> {
         })
     }
 
-    fn start(
+    /// Prepares to run one function alone, on the host's arguments. The objects of each kind that is
+    /// listed get those addresses in turn.
+    pub fn start_hosted(&mut self, function: Name, addresses: &[(ObjectKind, u64)]) -> Result<()> {
+        for &(kind, address) in addresses {
+            self.world.memory.plan(kind, address, false);
+        }
+        self.prepare(function, Role::Entry, |world| {
+            Ok(world.with_stage(|host, stage| host.arguments(stage)).ok_or(Unsupported::Address)?)
+        })?;
+        self.start_next_task()
+    }
+
+    fn prepare(
         &mut self,
         name: Name,
         role: Role,
@@ -121,6 +134,17 @@ impl<'m> Interpreter<'m> {
         world.create_globals(&mut self.library)?;
         let function = *world.globals.get(&name).ok_or(Unsupported::Address)?;
         self.tasks.push(Task { function, arguments: arguments(world)?, role });
+        Ok(())
+    }
+
+    fn start(
+        &mut self,
+        name: Name,
+        role: Role,
+        arguments: impl FnOnce(&mut World<'m>) -> Result<Vec<Held>>,
+    ) -> Result<()> {
+        self.prepare(name, role, arguments)?;
+        let world = &mut self.world;
         let hook = |function| Task { function, arguments: Vec::new(), role: Role::Hook };
         self.tasks.extend(world.listed_functions("llvm.global_ctors")?.into_iter().rev().map(hook));
         let destructors = world.listed_functions("llvm.global_dtors")?;

@@ -1,8 +1,8 @@
 //! The intrinsics that act on memory or on the stack of a run. `semantics` has the pure ones.
 
-use super::code::{Builtin, Call, Masked};
 use super::interpreter::Interpreter;
 use super::object::{Life, ObjectId, Pointer};
+use super::op::{Builtin, Call, Masked};
 use super::stop::{Abort, Fault, Result, Stop, Use};
 use super::value::Held;
 use super::world::{defined, plain};

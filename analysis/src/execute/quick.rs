@@ -5,9 +5,10 @@
 
 use std::iter;
 
-use super::code::{Code, Edge, Slot};
+use super::code::Code;
 use super::memory::Memory;
 use super::object::{Location, ObjectId, ObjectKind, Pointer};
+use super::op::{Edge, Slot};
 use super::shortcut::Shortcut;
 use super::value::Held;
 use super::world::World;

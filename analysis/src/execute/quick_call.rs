@@ -1,9 +1,10 @@
 //! The shortcuts that enter and leave a function. Like the others, they decline what is unusual.
 
-use super::code::{Code, Slot, Writes};
+use super::code::Code;
 use super::frame::Frame;
 use super::interpreter::{Interpreter, MOST_FRAMES, read};
 use super::object::Location;
+use super::op::{Slot, Writes};
 use super::quick::run_shortcuts;
 use super::shortcut::Shortcut;
 use super::value::Held;

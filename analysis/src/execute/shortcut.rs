@@ -1,7 +1,7 @@
 //! The commonest instructions, decoded so far that `quick` can run each in a few machine instructions.
 
-use super::code::{Call, Callee, Code, Edge, Op, Pure, Slot, Writes};
 use super::memory::plain_size;
+use super::op::{Call, Callee, Edge, Op, Pure, Slot, Writes};
 use super::world::BYTES_OF_A_STEP;
 use crate::ir::{Body, DataLayout, Flags, InstId, Instruction, IntPredicate, ItemId, Module, Type};
 use crate::semantics::{BinaryOp, Cast, GepStep, Operator, Sign, gep_steps};
@@ -82,9 +82,16 @@ pub enum Shortcut {
 }
 
 impl Shortcut {
-    pub fn of(module: &Module, code: &Code<'_>, id: InstId) -> Shortcut {
-        let (layout, body, instruction) = (module.layout(), code.body, &code.body[id]);
-        let found = match code.ops[id.as_u32() as usize] {
+    /// `returns_freely` says that a plain result needs no check.
+    pub fn of(
+        module: &Module,
+        body: &Body,
+        id: InstId,
+        op: &Op<'_>,
+        returns_freely: bool,
+    ) -> Shortcut {
+        let (layout, instruction) = (module.layout(), &body[id]);
+        let found = match *op {
             Op::Pure(ref pure) if pure.is_on_scalars => of_pure(layout, body, instruction, pure),
             Op::Load { promises: Some(ref promises), .. } if !promises.hold_if_defined() => None,
             Op::Load { address, ty, align, .. } => plain_size(layout, ty)
@@ -102,9 +109,7 @@ impl Shortcut {
                 Some(Shortcut::Alloca { size: size as u8, width, ty, align })
             }
             Op::Call(ref call) => of_call(module, call),
-            Op::Return(value) if !code.contract.never_returns && code.result.hold_if_defined() => {
-                Some(Shortcut::Return(value))
-            }
+            Op::Return(value) if returns_freely => Some(Shortcut::Return(value)),
             _ => None,
         };
         found.unwrap_or(Shortcut::None)

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::code::{Code, Edge, Op, Pure, Slot};
+use super::code::Code;
 use super::host::Event;
 use super::interpreter::{Interpreter, read};
 use super::object::{Life, Location, ObjectKind, Pointer};
+use super::op::{Edge, Op, Pure, Slot};
 use super::stop::{BadAccess, Fault, Limit, Missing, Problem, Result, Stop, Use};
 use super::value::{Held, object_in};
 use super::world::{World, defined, plain};
@@ -242,7 +243,7 @@ fn chosen_afresh(world: &mut World<'_>, constant: &Held, choices: &mut u32) -> H
         let choice =
             Choice { kind: ChoiceKind::Undef, number: *choices, width: scalar.bits.width() };
         Scalar {
-            bits: scalar.bits.with_choice(&world.host.choose(world.steps, choice)),
+            bits: scalar.bits.with_choice(&world.host.choose(world.at, choice)),
             ..scalar.clone()
         }
     };

@@ -6,6 +6,7 @@ use super::host::Host;
 use super::memory::{Memory, plain_size};
 use super::object::{Location, ObjectId, Pointer};
 use super::origin::{Flaw, Origin, OriginId, Origins};
+use super::stage::Stage;
 use super::stop::{Fault, Intent, Missing, Result, Use};
 use super::tracked::{Tracked, Truth};
 use super::value::{Held, object_in, object_word};
@@ -47,6 +48,8 @@ struct Careful<'w, 'm> {
     written: Origin,
     cause: Option<PoisonCause>,
     undefined: Option<(Undefined, Option<OriginId>)>,
+    /// How many scalars have been frozen.
+    frozen: u32,
 }
 
 impl<'m> World<'m> {
@@ -69,7 +72,7 @@ impl<'m> World<'m> {
         evaluate: impl FnOnce(&mut Evaluator<'_, Tracked>) -> std::result::Result<T, Unsupported>,
     ) -> Result<(T, Option<PoisonCause>)> {
         let setting = self.setting;
-        let mut machine = Careful { world: self, written, cause: None, undefined: None };
+        let mut machine = Careful { world: self, written, cause: None, undefined: None, frozen: 0 };
         let result = evaluate(&mut Evaluator::new(setting, &mut machine))?;
         if let Some((undefined, origin)) = machine.undefined {
             let is_poison = undefined == Undefined::PoisonDivisor;
@@ -241,6 +244,11 @@ impl<'m> World<'m> {
         Held::pointer(width.min(64) as u8, pointer)
     }
 
+    pub fn with_stage<T>(&mut self, act: impl FnOnce(&mut dyn Host, &mut Stage<'_>) -> T) -> T {
+        let World { memory, origins, globals, at, host, .. } = self;
+        act(&mut **host, &mut Stage { memory, origins, globals, at: *at })
+    }
+
     /// Counts work on many bytes as steps, so that a limit on steps is one on time.
     #[inline]
     pub fn work(&mut self, bytes: u64) {
@@ -291,7 +299,7 @@ fn settled(datum: Datum<Tracked>, mut origin: impl FnMut() -> OriginId) -> Held 
 
 impl Machine<Word> for Quick<'_, '_> {
     fn choose(&mut self, choice: Choice) -> Word {
-        self.world.host.choose(self.world.steps, choice)
+        self.world.host.choose(self.world.at, choice)
     }
 
     fn undefined_if(&mut self, condition: bool, _: Undefined) {
@@ -319,7 +327,7 @@ impl Machine<Word> for Quick<'_, '_> {
 
 impl Machine<Tracked> for Careful<'_, '_> {
     fn choose(&mut self, choice: Choice) -> Tracked {
-        let word = self.world.host.choose(self.world.steps, choice);
+        let word = self.world.host.choose(self.world.at, choice);
         let is_undef = choice.kind == ChoiceKind::Undef;
         Tracked::wholly(word, is_undef.then(|| self.world.origins.intern(self.written)))
     }
@@ -340,7 +348,12 @@ impl Machine<Tracked> for Careful<'_, '_> {
     }
 
     fn freeze(&mut self, bits: &Tracked) -> Tracked {
-        bits.word.clone().into()
+        let choice = Choice { kind: ChoiceKind::Freeze, number: self.frozen, width: bits.width() };
+        self.frozen += 1;
+        if bits.origin().is_none() {
+            return bits.clone();
+        }
+        bits.with_choice(&self.world.host.choose(self.world.at, choice)).word.into()
     }
 
     fn address_of(&mut self, constant: &Constant) -> Option<Scalar<Tracked>> {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::diagnostic::{Diagnostic, Related};
 use super::paste::Damage;
+use super::refinement::is_in_pair;
 use super::snapshot::Unit;
 use super::{Snapshot, quiet, similar};
 use crate::cancel::{Cancel, Cancelled};
@@ -147,6 +148,11 @@ pub(super) fn findings(
     } else if depth == Depth::Everything {
         found.extend(similar::hints(unit, is_wanted, cancel)?);
     }
+    // Code that looks unused or repeated is the very point of a pair.
+    found.retain(|(item, finding)| {
+        !matches!(finding.code, Code::DeadCode | Code::SimilarRegion)
+            || !is_in_pair(unit.module(), *item)
+    });
     findings.extend(found);
     Ok(findings)
 }

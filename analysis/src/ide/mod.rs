@@ -29,6 +29,7 @@ mod navigation;
 mod outline;
 mod paste;
 mod quiet;
+mod refinement;
 mod rename;
 #[cfg(test)]
 mod reuse;
@@ -57,6 +58,7 @@ pub use link::{LinkInterface, LinkMismatch, link_mismatches};
 pub use markup::{Markup, Part, Piece, Text};
 pub use navigation::{LinkName, Occurrence};
 pub use outline::{OutlineEntry, OutlineKind, SymbolMatch};
+pub use refinement::*;
 pub use running::*;
 pub use signature::Signature;
 pub use similar::{SimilarGroup, SimilarRegion};

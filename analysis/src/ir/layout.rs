@@ -23,6 +23,8 @@ pub struct DataLayout {
     floats: Vec<(u32, u64)>,
     vectors: Vec<(u32, u64)>,
     aggregate_align: u64,
+    /// The preferred alignments that are stated, by the letter and the width of their parts. The last wins.
+    preferred: Vec<(char, u32, u64)>,
     vectors_align_like_elements: bool,
     /// Types share their parts, so without this a size could take exponential time.
     structs: DashMap<Type, Option<Arc<StructLayout>>, FxBuildHasher>,
@@ -58,6 +60,7 @@ impl Default for DataLayout {
             floats: vec![(16, 2), (32, 4), (64, 8), (128, 16)],
             vectors: vec![(64, 8), (128, 16)],
             aggregate_align: 1,
+            preferred: vec![('i', 64, 8), ('a', 0, 8)],
             vectors_align_like_elements: false,
             forms: Vec::new(),
             structs: DashMap::default(),
@@ -107,9 +110,15 @@ impl DataLayout {
             ('a', ["" | "0", abi, preferred @ ..]) if preferred.len() <= 1 => {
                 let abi = if *abi == "0" { "8" } else { abi };
                 self.aggregate_align = alignments(abi, preferred.first())?;
+                self.preferred.push((letter, 0, alignment(preferred.first().unwrap_or(&abi))?));
             }
             ('i' | 'f' | 'v', [bits, abi, preferred @ ..]) if preferred.len() <= 1 => {
                 let entry = (width(bits)?, alignments(abi, preferred.first())?);
+                self.preferred.push((
+                    letter,
+                    entry.0,
+                    alignment(preferred.first().unwrap_or(abi))?,
+                ));
                 let table = match letter {
                     'i' if entry.0 == 8 && entry.1 != 1 => {
                         return Err("`i8` must be aligned to 8 bits".into());
@@ -267,6 +276,28 @@ impl DataLayout {
             TypeKind::Struct { .. } => Some(self.of_struct(ty)?.align.max(self.aggregate_align)),
             _ => None,
         }
+    }
+
+    /// The alignment that LLVM gives a variable or an `alloca` that states none.
+    pub fn preferred_align(&self, ty: Type) -> Option<u64> {
+        let part = match *ty.kind() {
+            TypeKind::Array { element, .. } => return self.preferred_align(element),
+            TypeKind::Integer(bits) => ('i', bits),
+            TypeKind::Float(kind) => ('f', kind.bits()),
+            TypeKind::Struct { .. } => ('a', 0),
+            _ => return self.align(ty),
+        };
+        let stated = self.preferred.iter().rfind(|(letter, bits, _)| (*letter, *bits) == part);
+        Some(self.align(ty)?.max(stated.map_or(1, |(.., align)| *align)))
+    }
+
+    /// Whether every type has the same size, alignment and order of bytes in both.
+    pub fn agrees_with(&self, other: &DataLayout) -> bool {
+        (self.big_endian, &self.pointers, &self.integers)
+            == (other.big_endian, &other.pointers, &other.integers)
+            && (&self.floats, &self.vectors) == (&other.floats, &other.vectors)
+            && self.aggregate_align == other.aggregate_align
+            && self.vectors_align_like_elements == other.vectors_align_like_elements
     }
 
     pub fn of_struct(&self, ty: Type) -> Option<Arc<StructLayout>> {

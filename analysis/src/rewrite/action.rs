@@ -8,7 +8,7 @@ use super::reduce::branches::{self, Side};
 use super::reduce::{arguments, blocks, body, instructions};
 use super::request::{Offer, Refusal, Request};
 use super::{
-    add_attributes, canonicalize_loop, drop_unused, extract_function, mark_parallel,
+    add_attributes, canonicalize_loop, copy_as_pair, drop_unused, extract_function, mark_parallel,
     merge_functions, name_values, outline, remove_dead, renumber, sequentialize, state_machine,
     strip_debug_info, upgrade, version_region,
 };
@@ -61,6 +61,8 @@ pub enum Action {
     RemoveArgument,
     /// Turns a definition into a declaration.
     DeleteBody,
+    /// Adds two copies of a function, as `@src` and `@tgt`.
+    CopyAsPair,
 }
 
 impl Action {
@@ -77,6 +79,7 @@ impl Action {
             Action::Sequentialize => sequentialize::offers(request),
             Action::Renumber => renumber::offers(request),
             Action::Upgrade => upgrade::offers(request),
+            Action::CopyAsPair => copy_as_pair::offers(request),
             Action::MergeFunctions => merge_functions::offers(request),
             Action::ExtractFunction => extract_function::offers(request),
             Action::StripDebugInfo => strip_debug_info::offers(request),
@@ -96,7 +99,11 @@ impl Action {
         !self.shrinks_tests()
             && !matches!(
                 self,
-                Action::Outline | Action::MergeFunctions | Action::Renumber | Action::Upgrade
+                Action::Outline
+                    | Action::MergeFunctions
+                    | Action::Renumber
+                    | Action::Upgrade
+                    | Action::CopyAsPair
             )
     }
 
@@ -142,6 +149,7 @@ pub fn edits(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal
         [Action::Sequentialize] => sequentialize::edits(request),
         [Action::Renumber] => renumber::edits(request),
         [Action::Upgrade] => upgrade::edits(request),
+        [Action::CopyAsPair] => copy_as_pair::edits(request),
         [Action::MergeFunctions] => merge_functions::edits(request),
         [Action::ExtractFunction] => extract_function::edits(request),
         [Action::StripDebugInfo] => strip_debug_info::edits(request),

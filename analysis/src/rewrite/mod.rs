@@ -7,6 +7,8 @@
 mod action;
 mod add_attributes;
 mod canonicalize_loop;
+mod copy_as_pair;
+mod drop_flags;
 mod drop_unused;
 mod editor;
 mod edits;
@@ -33,6 +35,7 @@ mod version_region;
 mod weaken;
 
 pub use action::{Action, edits};
+pub use drop_flags::drop_flags;
 pub use edits::{Edits, TextEdit, compose, moved};
 pub use outline::Destination;
 pub use renumber::close_gaps;

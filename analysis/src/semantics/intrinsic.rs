@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use strum::Display;
 
 use super::theory::{Checked, LibraryFunction, Rounding, Sign};
-use crate::ir::{Body, Instruction, Intrinsic, Operand};
+use super::x86::X86Intrinsic;
+use crate::ir::{Body, Call, Instruction, Intrinsic, Operand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntrinsicId {
@@ -44,6 +45,7 @@ pub enum Pure {
     PtrMask,
     Reduce(Reduction),
     Vector(VectorIntrinsic),
+    X86(X86Intrinsic),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -384,7 +386,12 @@ pub struct IntrinsicCall<'a> {
 
 impl<'a> IntrinsicCall<'a> {
     pub fn of(body: &Body, instruction: &'a Instruction) -> Option<IntrinsicCall<'a>> {
-        let checked = instruction.call()?.intrinsic;
+        let call = instruction.call()?;
+        let checked = call.intrinsic.or_else(|| renamed(body.callee(instruction)?.as_str(), call));
+        if let Some(x86) = checked.and_then(|it| X86Intrinsic::named(it.base_name(), call.ty)) {
+            let id = IntrinsicId::Pure(Pure::X86(x86));
+            return Some(IntrinsicCall { id, roles: &[], arguments: instruction.arguments() });
+        }
         let rows = match checked {
             Some(intrinsic) => BY_NAME.get(intrinsic.base_name())?,
             None => rows_outside_the_table(body.callee(instruction)?.as_str())?,
@@ -407,6 +414,12 @@ impl<'a> IntrinsicCall<'a> {
     pub fn role(&self, index: usize) -> Role {
         self.roles.get(index).copied().unwrap_or(Role::Value)
     }
+}
+
+/// The intrinsic that LLVM reads an old name as, which it has only renamed.
+fn renamed(name: &str, call: &Call) -> Option<Intrinsic> {
+    let rest = name.strip_prefix("llvm.experimental.vector.")?;
+    Intrinsic::of_type(&format!("llvm.vector.{rest}"), call.ty.as_function()?)
 }
 
 /// The rows for an intrinsic in the form of another release, or for one that LLVM does not have.

@@ -16,6 +16,7 @@ mod datum;
 mod effects;
 mod fold;
 mod intrinsic;
+mod library;
 mod machine;
 mod operation;
 mod operations;
@@ -24,12 +25,14 @@ mod promises;
 #[cfg(test)]
 mod tests;
 mod theory;
+mod x86;
 
 pub use claim::*;
 pub use datum::*;
 pub use effects::*;
 pub use fold::*;
 pub use intrinsic::*;
+pub use library::*;
 pub use machine::*;
 pub use operation::*;
 pub use operations::*;

@@ -31,7 +31,7 @@ impl Operator<'_> {
             Operator::Freeze | Operator::ShuffleVector(_) | Operator::InsertValue(_) => false,
             Operator::Intrinsic(intrinsic) => match intrinsic {
                 Pure::Identity => operand == 0,
-                Pure::Vector(VectorIntrinsic::Insert) => false,
+                Pure::Vector(VectorIntrinsic::Insert) | Pure::X86(_) => false,
                 Pure::Integer(_)
                 | Pure::WithOverflow(..)
                 | Pure::Float(_)
@@ -102,7 +102,8 @@ pub fn can_create_poison(body: &Body, instruction: &Instruction) -> bool {
             | Pure::WithOverflow(..)
             | Pure::Float(_)
             | Pure::PtrMask
-            | Pure::Reduce(_) => false,
+            | Pure::Reduce(_)
+            | Pure::X86(_) => false,
         },
     }
 }

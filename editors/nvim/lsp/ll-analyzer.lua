@@ -25,6 +25,10 @@ return {
   commands = {
     ['ll-analyzer.showCfg'] = from_lens('cfg'),
     ['ll-analyzer.outline'] = from_lens('outline'),
+    ---@param command lsp.Command
+    ['ll-analyzer.debugCounterexample'] = function(command)
+      require('ll-analyzer.run').debug_counterexample(command.arguments[2] --[[@as string]])
+    end,
     ['ll-analyzer.offerCheckUpdate'] = function(command)
       require('ll-analyzer.test').offer_update(command)
     end,

@@ -25,6 +25,7 @@ export function registerDebugger(binary: () => Promise<string>): vscode.Disposab
     }),
     vscode.commands.registerCommand("ll-analyzer.run", (uri?: vscode.Uri, line?: number) => start(true, uri, line)),
     vscode.commands.registerCommand("ll-analyzer.debug", (uri?: vscode.Uri, line?: number) => start(false, uri, line)),
+    vscode.commands.registerCommand("ll-analyzer.debugCounterexample", debugCounterexample),
   );
 }
 
@@ -49,6 +50,15 @@ async function start(noDebug: boolean, uri?: vscode.Uri, line?: number): Promise
   const editor = uri ? await vscode.window.showTextDocument(uri) : vscode.window.activeTextEditor;
   const configuration = editor && (await configure(editor.document, line ?? editor.selection.active.line));
   if (configuration) await vscode.debug.startDebugging(undefined, configuration, { noDebug, suppressSaveBeforeStart: true });
+}
+
+/** The server offers this on a wrong pair. `name` is that of its source or its target. */
+async function debugCounterexample(uri: string, name: string): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+  const refinement = vscode.workspace.getConfiguration("ll-analyzer").get<object>("refinement");
+  const configuration = { type: TYPE, request: "launch", name: `@${name}`, program: pathOf(document) };
+  const replay = { function: name, counterexample: true, stopOnEntry: true, refinement };
+  await vscode.debug.startDebugging(undefined, { ...configuration, ...replay }, { suppressSaveBeforeStart: true });
 }
 
 /** F5 runs `@main`, or else the function at the cursor. */

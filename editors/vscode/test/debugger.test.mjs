@@ -58,3 +58,16 @@ test("another function asks for its arguments", async () => {
   await page.keyboard.press("Enter");
   await printed("i32 3").waitFor();
 });
+
+test("a wrong pair is debugged on its counterexample", async () => {
+  await editor.quickOpen("pair.ll", "pair.ll");
+  await page.locator(".squiggly-warning").first().waitFor();
+  await editor.goTo(10, 13);
+  await page.keyboard.press("Control+.");
+  await page.locator(".action-widget .monaco-list-row", { hasText: "Drop `nuw`" }).waitFor();
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await page.locator(".debug-variables .monaco-list-row", { hasText: /%x.*-1/ }).waitFor();
+  await page.keyboard.press("Shift+F5");
+  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+});

@@ -14,6 +14,7 @@ mod output;
 mod patch;
 mod paths;
 mod place;
+mod refine;
 mod replace;
 mod run;
 mod similar;
@@ -40,6 +41,7 @@ Examples:
   ll-analyzer similar a.ll                     Regions that are worth outlining
   ll-analyzer apply outline a.ll --diff        Preview the outlining
   ll-analyzer apply remove-dead a.ll --write   Delete dead code in place
+  ll-analyzer refine before.ll after.ll        Whether a pass kept the meaning of each function
   ll-analyzer cfg a.ll --function main | dot -Tsvg > main.svg
 
 Exit status: 0 success, 1 errors found or action refused, 2 could not run.";
@@ -77,6 +79,8 @@ enum Command {
     Run(run::Arguments),
     /// Run the `RUN:` lines of tests, or write their check lines anew
     Test(test::Arguments),
+    /// Say whether each `@tgt` may replace its `@src`, with a counterexample if not
+    Refine(refine::Arguments),
     /// Be the debug adapter of an editor, on standard input and output
     Dap,
     /// Print a script that completes these commands in a shell
@@ -103,6 +107,7 @@ pub fn run() -> ExitCode {
         Some(Command::Disassemble(arguments)) => disassemble::run(arguments),
         Some(Command::Run(arguments)) => run::run(arguments),
         Some(Command::Test(arguments)) => test::run(arguments),
+        Some(Command::Refine(arguments)) => refine::run(arguments),
         Some(Command::Dap) => crate::dap::run(),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),

@@ -5,7 +5,7 @@ mod session;
 
 use std::process::ExitCode;
 
-use analysis::{Launch, NotRunnable, Options, Program, Snapshot, Version};
+use analysis::{Cancel, Launch, NotRunnable, Options, Program, Snapshot, Version};
 use anyhow::{Context, anyhow, bail};
 use serde::Deserialize;
 use serde_json::json;
@@ -13,8 +13,9 @@ use serde_json::json;
 use self::client::Client;
 use self::session::{Session, Target};
 use crate::cli::{Reading, SourceFile, TOO_LARGE};
+use crate::lsp::Refinement;
 use crate::project::Projects;
-use crate::tools::LlvmTools;
+use crate::tools::{LlvmTools, Z3};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,6 +34,12 @@ struct LaunchArguments {
     no_debug: bool,
     max_steps: Option<u64>,
     llvm: Option<u32>,
+    /// Whether `function`, a `@src…` or a `@tgt…`, runs on the counterexample of its pair.
+    #[serde(default)]
+    counterexample: bool,
+    /// As the editor's settings have it.
+    #[serde(default)]
+    refinement: Refinement,
 }
 
 pub fn run() -> anyhow::Result<ExitCode> {
@@ -71,6 +78,18 @@ pub fn run() -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn replay(snapshot: &Snapshot, function: &str, settings: &Refinement) -> anyhow::Result<Program> {
+    let function = function.trim_start_matches('@');
+    let pair =
+        snapshot.pairs().into_iter().find(|pair| pair.names().iter().any(|name| name == function));
+    let pair =
+        pair.with_context(|| format!("`@{function}` is not one of a pair of `@src…` and `@tgt…`"))?;
+    let judgement =
+        pair.judge(settings.limits(), Z3::as_solver(&settings.solver()), &Cancel::default()).ok();
+    let program = judgement.and_then(|it| it.program(it.source == function));
+    program.with_context(|| format!("no counterexample is known for `@{function}`"))
+}
+
 fn launch(arguments: &serde_json::Value) -> anyhow::Result<(Program, Target)> {
     let LaunchArguments {
         program: path,
@@ -82,6 +101,8 @@ fn launch(arguments: &serde_json::Value) -> anyhow::Result<(Program, Target)> {
         no_debug,
         max_steps,
         llvm,
+        counterexample,
+        refinement,
     } = LaunchArguments::deserialize(arguments).context("the launch configuration is wrong")?;
     let llvm = llvm
         .map(|number| number.to_string().parse::<Version>().map_err(|error| anyhow!("{error}")))
@@ -102,7 +123,11 @@ fn launch(arguments: &serde_json::Value) -> anyhow::Result<(Program, Target)> {
     };
     let arguments = function.is_none().then(|| path.clone()).into_iter().chain(args).collect();
     let most_steps = max_steps.unwrap_or(Launch::default().most_steps);
-    match snapshot.program(Launch { function, arguments, most_steps, is_traced: false }) {
+    let program = match counterexample {
+        true => Ok(replay(&snapshot, function.as_deref().unwrap_or("tgt"), &refinement)?),
+        false => snapshot.program(Launch { function, arguments, most_steps, is_traced: false }),
+    };
+    match program {
         Ok(program) => Ok((
             program,
             Target {

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::document::Document;
 use super::session::Session;
-use super::{editing, publish};
+use super::{editing, publish, refinement};
 
 /// With the action's title, this finds it again.
 #[derive(Serialize, Deserialize)]
@@ -40,13 +40,18 @@ pub fn list(
         && (abilities.resolves_edits
             || document.snapshot.text().len_bytes() <= LARGEST_EAGERLY_REDUCED);
     let mut actions = Vec::new();
-    for offered in document.snapshot.code_actions(range, cancel)? {
-        let kind = kind(&offered);
+    let mut offers = refinement::quick_fixes(document, &range, cancel)?;
+    offers.extend(document.snapshot.code_actions(range.clone(), cancel)?);
+    let is_wanted = |kind: &str| {
         let is_under = |base: &lsp::CodeActionKind| {
             let rest = kind.strip_prefix(&base.to_string());
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        if params.context.only.as_ref().is_some_and(|only| !only.iter().any(is_under)) {
+        params.context.only.as_ref().is_none_or(|only| only.iter().any(is_under))
+    };
+    for offered in offers {
+        let kind = kind(&offered);
+        if !is_wanted(&kind) {
             continue;
         }
         if offered.action.is_some_and(Action::shrinks_tests) && !lists_reductions {
@@ -79,6 +84,9 @@ pub fn list(
             }
         }
         actions.push(action.into());
+    }
+    if abilities.has_extension && is_wanted(refinement::DEBUG_KIND) {
+        actions.extend(refinement::debug_actions(document, &range).into_iter().map(Into::into));
     }
     if !is_complete && params.context.only.is_none() {
         actions.push(unfinished_notice().into());

@@ -24,15 +24,14 @@ pub async fn inlay_hints(
     ];
     let kinds: Vec<_> =
         kinds.into_iter().filter_map(|(is_on, kind)| is_on.then_some(kind)).collect();
-    if kinds.is_empty() {
-        return Ok(Some(Vec::new()));
-    }
-    session.analysed(&params.text_document.uri).await?;
+    session.judged(&params.text_document.uri).await?;
     let prose = session.abilities().prose;
     let query = move |document: &Document, cancel: &_| {
         let positions = document.positions();
-        let annotations =
-            document.snapshot.annotations(positions.offsets(params.range), &kinds, cancel)?;
+        let range = positions.offsets(params.range);
+        let mut annotations = document.snapshot.annotations(range.clone(), &kinds, cancel)?;
+        let verdicts = document.judged.judgements.iter().filter_map(|it| it.annotation());
+        annotations.extend(verdicts.filter(|it| (range.start..=range.end).contains(&it.offset)));
         let hints = annotations.into_iter().map(|annotation| lsp::InlayHint {
             position: positions.position(annotation.offset),
             label: one_line(&annotation.text).into(),

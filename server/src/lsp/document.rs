@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use analysis::{Code, Diagnostic, Severity, Snapshot};
+use analysis::{Code, Diagnostic, Judgement, Severity, Snapshot, Verdicts};
 use itertools::Itertools;
 use tower_lsp_server::gen_lsp_types as lsp;
 use url::Url;
@@ -36,6 +36,15 @@ pub struct Document {
     pub findings: Arc<Findings>,
     /// Whether `findings` are of this very version.
     pub is_analysed: bool,
+    pub judged: Judged,
+    pub verdicts: Arc<Verdicts>,
+}
+
+/// What is known of the pairs of one version.
+#[derive(Clone, Default)]
+pub struct Judged {
+    pub judgements: Vec<Arc<Judgement>>,
+    pub is_complete: bool,
 }
 
 #[derive(Default)]
@@ -75,6 +84,8 @@ impl Document {
             focus: 0,
             findings: Arc::default(),
             is_analysed: false,
+            judged: Judged::default(),
+            verdicts: Arc::default(),
         }
     }
 
@@ -87,6 +98,7 @@ impl Document {
         let options = settings.options();
         self.settings = Arc::new(settings);
         self.is_analysed = false;
+        (self.judged, self.verdicts) = Default::default();
         if options != self.snapshot.options() {
             self.snapshot = Snapshot::with_options(&self.snapshot.text().to_string(), options);
             self.findings = Arc::default();
@@ -105,6 +117,7 @@ impl Document {
     /// Applies the changes of one notification, each to the result of the one before.
     pub fn change(&mut self, changes: &[Change]) -> Result<(), TooLarge> {
         let at_once = if changes.len() <= MOST_SEPARATE_CHANGES { 1 } else { changes.len() };
+        self.judged = Judged::default();
         for changes in changes.chunks(at_once) {
             let edit = changes::combine(self.positions(), changes)?;
             self.snapshot = self.snapshot.edit(edit.range.clone(), &edit.text);

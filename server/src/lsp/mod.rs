@@ -14,6 +14,7 @@ mod index;
 mod navigation;
 mod positions;
 mod publish;
+mod refinement;
 mod session;
 mod settings;
 mod source;
@@ -21,6 +22,8 @@ mod tokens;
 mod transport;
 mod workers;
 mod workspace;
+
+pub use self::settings::Refinement;
 
 use std::process::ExitCode;
 use std::sync::Arc;

@@ -13,7 +13,8 @@ use tokio::sync::{oneshot, watch};
 use tower_lsp_server::Client;
 use tower_lsp_server::gen_lsp_types as lsp;
 
-use super::document::{Document, Findings, MOST_PROBLEMS, nearest};
+use super::document::{Document, Findings, Judged, MOST_PROBLEMS, nearest};
+use super::refinement;
 use super::session::Session;
 use super::settings::Settings;
 use super::workers::Lane;
@@ -47,6 +48,8 @@ pub async fn run(session: Arc<Session>, mut versions: watch::Receiver<Document>)
         let work = async {
             if !document.is_analysed {
                 publish(&session, document, pause).await;
+            } else if !document.judged.is_complete {
+                judge_next_pair(&session, document).await;
             }
             std::future::pending().await
         };
@@ -91,9 +94,55 @@ async fn publish(session: &Session, mut document: Document, pause: Duration) {
         Err(_) => diagnose(Lane::Analyses, Snapshot::incremental_diagnostics).await,
         found => found,
     };
-    send_findings(session, &mut document, &all.unwrap_or(known), &settings);
-    send_status(session, &document, state);
+    let mut all = all.unwrap_or(known);
+    document.judged.is_complete = snapshot.pairs().is_empty();
+    if !document.judged.is_complete {
+        all.extend(
+            document.findings.shown.iter().filter(|it| it.code == Code::NotRefined).cloned(),
+        );
+    }
+    send_findings(session, &mut document, &all, &settings);
+    if document.judged.is_complete {
+        send_status(session, &document, state);
+    }
     session.keep_findings(&Document { is_analysed: true, ..document });
+}
+
+/// Judges the pair that is nearest to the last edit among those that are left. Keeping the result makes
+/// a new state of the document, and so starts on the next.
+async fn judge_next_pair(session: &Session, mut document: Document) {
+    let mut pairs = document.snapshot.pairs();
+    document.verdicts.retain(&pairs);
+    pairs.sort_by_key(|pair| pair.range().start.abs_diff(document.focus));
+    let (count, next) = (pairs.len(), document.judged.judgements.len());
+    let judgement = match pairs.into_iter().nth(next) {
+        Some(pair) => refinement::judge(&session.workers, &document, pair).await,
+        None => None,
+    };
+    document.judged.is_complete = judgement.is_none() || next + 1 == count;
+    document.judged.judgements.extend(judgement.map(Arc::new));
+
+    let Judged { judgements, is_complete } = &document.judged;
+    let is_outdated = |old: &Diagnostic| {
+        old.code == Code::NotRefined
+            && (*is_complete || judgements.iter().any(|it| it.pair().range() == old.range))
+    };
+    let kept = document.findings.shown.iter().filter(|old| !is_outdated(old)).cloned();
+    let mut shown: Vec<Diagnostic> =
+        kept.chain(judgements.iter().filter_map(|it| it.diagnostic())).collect();
+    shown.sort_by_key(|diagnostic| diagnostic.range.start);
+    if shown != document.findings.shown {
+        document.findings = Arc::new(Findings { shown, dead: document.findings.dead.clone() });
+        let snapshot = document.snapshot.clone();
+        let errors = session
+            .workers
+            .run(Lane::Errors, move |cancel| snapshot.diagnostics(Severity::Error, cancel));
+        send(session, &document, &errors.await.unwrap_or_default(), &document.settings);
+    }
+    if document.judged.is_complete {
+        send_status(session, &document, "ready");
+    }
+    session.keep_findings(&document);
 }
 
 /// Takes the warnings and hints among `diagnostics` as the document's, and publishes them all.

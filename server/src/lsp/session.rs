@@ -129,8 +129,12 @@ impl Session {
     pub fn keep_findings(&self, analysed: &Document) {
         if let Some(sender) = self.documents.get(&key(&analysed.uri)) {
             sender.send_if_modified(|document| {
+                if document.version != analysed.version {
+                    return false;
+                }
                 document.findings = analysed.findings.clone();
                 document.is_analysed = analysed.is_analysed;
+                document.judged = analysed.judged.clone();
                 analysed.is_analysed
             });
         }
@@ -228,12 +232,21 @@ impl Session {
     /// Waits for the analyses of the current version, for a request that editors send on every
     /// keystroke and that would otherwise start them each time. An edit ends the wait with an error.
     pub async fn analysed(&self, uri: &Url) -> Result<()> {
+        self.wait_until(uri, |document| document.is_analysed).await
+    }
+
+    /// The same, and also for the verdicts on its pairs.
+    pub async fn judged(&self, uri: &Url) -> Result<()> {
+        self.wait_until(uri, |document| document.judged.is_complete).await
+    }
+
+    async fn wait_until(&self, uri: &Url, is_ready: impl Fn(&Document) -> bool) -> Result<()> {
         let Some(mut versions) = self.documents.get(&key(uri)).map(|sender| sender.subscribe())
         else {
             return Ok(());
         };
         let version = versions.borrow().version;
-        let settled = versions.wait_for(|now| now.is_analysed || now.version != version).await;
+        let settled = versions.wait_for(|now| is_ready(now) || now.version != version).await;
         match settled {
             Ok(now) if now.version == version => Ok(()),
             _ => Err(Error::content_modified()),

@@ -1,13 +1,16 @@
 //! What the user has set, and what the client can do.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use analysis::{Code, Diagnostic, Options, Version};
+use analysis::{Code, Diagnostic, Options, RefinementLimits, Version};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::positions::Encoding;
 use crate::project::{Level, Project, SourceMap};
+use crate::tools::Z3;
 
 /// The section `ll-analyzer` of the client's configuration. `docs/editors.md` lists its keys.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -18,6 +21,33 @@ pub struct Settings {
     pub inlay_hints: InlayHints,
     pub code_lens: CodeLens,
     pub source_map: SourceMap,
+    pub refinement: Refinement,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Refinement {
+    pub solver: Option<PathBuf>,
+    /// In seconds, for each pair.
+    pub timeout: u16,
+    pub unroll: Option<u32>,
+}
+
+impl Default for Refinement {
+    fn default() -> Refinement {
+        Refinement { solver: None, timeout: 10, unroll: None }
+    }
+}
+
+impl Refinement {
+    /// A solver that is named and is not there counts as none. A relative path could lead into the project.
+    pub fn solver(&self) -> Option<Z3> {
+        Z3::find(self.solver.as_deref().filter(|path| path.is_absolute())).ok().flatten()
+    }
+
+    pub fn limits(&self) -> RefinementLimits {
+        RefinementLimits { timeout: Duration::from_secs(self.timeout.into()), unroll: self.unroll }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]

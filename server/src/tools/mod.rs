@@ -9,8 +9,10 @@ mod llc;
 mod llvm;
 mod program;
 mod shell;
+mod z3;
 
 pub use disassembler::Disassembler;
 pub use llc::Llc;
 pub use llvm::LlvmTools;
 pub use shell::{Ending, Shell};
+pub use z3::Z3;

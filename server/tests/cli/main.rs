@@ -11,6 +11,7 @@ mod measure;
 #[cfg(unix)]
 mod names;
 mod project;
+mod refine;
 mod running;
 #[cfg(unix)]
 mod write;

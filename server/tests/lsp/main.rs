@@ -3,5 +3,6 @@
 mod changes;
 mod client;
 mod features;
+mod refinement;
 mod robustness;
 mod workspace;

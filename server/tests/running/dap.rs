@@ -142,3 +142,16 @@ fn bitcode_is_debugged_in_its_disassembly() {
     adapter.ask("setBreakpoints", json!({ "source": source, "breakpoints": [{ "line": line }] }));
     assert_eq!(adapter.go("continue"), format!("breakpoint {line}"));
 }
+
+#[test]
+fn a_counterexample_is_stepped_through_with_its_memory_and_its_callees() {
+    let text = "declare i8 @get()\n\
+        define i8 @src(ptr %p) {\n  %v = call i8 @get()\n  ret i8 0\n}\n\
+        define i8 @tgt(ptr %p) {\n  %v = call noundef i8 @get()\n  %q = udiv i8 0, %v\n  ret i8 %q\n}\n"
+        .replace("call i8", "call noundef i8");
+    let mut adapter = Adapter::start();
+    let launch = json!({ "program": "a.ll", "text": text, "function": "tgt", "counterexample": true, "stopOnEntry": true });
+    adapter.ask("launch", launch);
+    assert_eq!(adapter.go("configurationDone"), "entry 7");
+    assert_eq!(adapter.go("continue"), "exception 8");
+}

@@ -1,4 +1,4 @@
-//! Allocation, as C, C++ and Rust ask for it. It never fails: a run past its limit stops instead.
+//! Allocation, as C, C++ and Rust ask for it. It fails only if a size overflows: a run past its limit stops instead.
 
 use super::shim::{Call, Shim};
 use super::sort::Reply;
@@ -15,7 +15,10 @@ pub(super) fn find(name: &str) -> Option<Shim> {
         "malloc" => |call| call.give_new(Malloc, call.unsigned(0)?, 1),
         "aligned_alloc" => |call| call.give_new(Malloc, call.unsigned(1)?, call.unsigned(0)?),
         "__rust_alloc" => |call| call.give_new(Malloc, call.unsigned(0)?, call.unsigned(1)?),
-        "calloc" => |call| zeroed(call, call.unsigned(0)?.saturating_mul(call.unsigned(1)?), 1),
+        "calloc" => |call| match call.unsigned(0)?.checked_mul(call.unsigned(1)?) {
+            Some(size) => zeroed(call, size, 1),
+            None => call.give_pointer(Pointer::NULL),
+        },
         "__rust_alloc_zeroed" => |call| zeroed(call, call.unsigned(0)?, call.unsigned(1)?),
         "realloc" => |call| reallocate(call, call.unsigned(1)?, 1),
         "__rust_realloc" => |call| reallocate(call, call.unsigned(3)?, call.unsigned(2)?),

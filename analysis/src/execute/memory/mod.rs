@@ -62,6 +62,7 @@ pub struct Memory {
     /// The objects that `inttoptr` may reach, by their address.
     exposed: BTreeMap<u64, ObjectId>,
     next_address: u64,
+    planned: Vec<(ObjectKind, u64)>,
     last_address: u64,
     is_big_endian: bool,
     time: u64,
@@ -113,6 +114,7 @@ impl Memory {
             freed_of_stack: VecDeque::new(),
             freed_of_heap: VecDeque::new(),
             exposed: BTreeMap::new(),
+            planned: Vec::new(),
             next_address: 1 << (width / 2).min(16),
             last_address: u64::MAX >> (64 - width).max(1),
             is_big_endian: layout.big_endian,
@@ -167,7 +169,11 @@ impl Memory {
         let is_reused = self.last_address <= u32::MAX.into()
             && old_address != 0
             && (old_size, old_align) == (size, align);
-        let address = if is_reused { old_address } else { self.take_addresses(size, align)? };
+        let address = match self.planned_address(kind) {
+            Some(planned) => planned,
+            None if is_reused => old_address,
+            None => self.take_addresses(size, align)?,
+        };
         let object = &mut self.objects[slot];
         if std::mem::take(&mut object.is_exposed) {
             self.exposed.remove(&old_address);
@@ -184,6 +190,17 @@ impl Memory {
         }
         self.time += 1;
         Ok(Pointer { address, object: id })
+    }
+
+    /// Fixes the address of an object to come: the next of its kind, or the next that has none yet.
+    pub(super) fn plan(&mut self, kind: ObjectKind, address: u64, is_next: bool) {
+        self.planned.insert(if is_next { 0 } else { self.planned.len() }, (kind, address));
+    }
+
+    #[inline]
+    fn planned_address(&mut self, kind: ObjectKind) -> Option<u64> {
+        let index = self.planned.iter().position(|(planned, _)| *planned == kind)?;
+        Some(self.planned.remove(index).1)
     }
 
     #[inline]

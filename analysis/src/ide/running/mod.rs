@@ -5,7 +5,7 @@ mod condition;
 mod program;
 mod report;
 mod run;
-mod show;
+pub(super) mod show;
 mod variables;
 
 pub use condition::Condition;

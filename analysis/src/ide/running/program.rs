@@ -1,5 +1,7 @@
 //! A file that is fit to run, with the function to start and its arguments.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use crate::cancel::Cancel;
@@ -7,6 +9,7 @@ use crate::diagnostic::Severity;
 use crate::execute::{Host, Interpreter, Options, Stop};
 use crate::ide::{Diagnostic, Snapshot};
 use crate::ir::{Constant, ConstantKind, Module, Type};
+use crate::refine::{Counterexample, Script, Side};
 use crate::source::Name;
 
 #[derive(Clone, Debug)]
@@ -43,6 +46,8 @@ pub struct Program {
     pub(super) launch: Launch,
     pub(super) entry: Name,
     arguments: Vec<Constant>,
+    /// What stands in for the arguments, the caller and unknown callees.
+    counterexample: Option<(Arc<Counterexample>, Side)>,
 }
 
 impl Snapshot {
@@ -61,7 +66,13 @@ impl Snapshot {
         let Some(function) = unit.module().function(entry).filter(|it| it.body.is_some()) else {
             return Err(NotRunnable::Because(format!("the file does not define `@{entry}`")));
         };
-        let mut program = Program { snapshot: self.clone(), launch, entry, arguments: Vec::new() };
+        let mut program = Program {
+            snapshot: self.clone(),
+            launch,
+            entry,
+            arguments: Vec::new(),
+            counterexample: None,
+        };
         if program.launch.function.is_none() {
             return Ok(program);
         }
@@ -107,6 +118,22 @@ fn split(list: &str) -> Vec<String> {
 }
 
 impl Program {
+    pub(in crate::ide) fn replaying(
+        snapshot: Snapshot,
+        entry: Name,
+        counterexample: Arc<Counterexample>,
+        side: Side,
+    ) -> Program {
+        let launch = Launch { function: Some(entry.to_string()), ..Launch::default() };
+        Program {
+            snapshot,
+            launch,
+            entry,
+            arguments: Vec::new(),
+            counterexample: Some((counterexample, side)),
+        }
+    }
+
     pub(super) fn module(&self) -> &Module {
         self.snapshot.units[0].module()
     }
@@ -134,6 +161,9 @@ impl Program {
         host: Box<dyn Host + 'p>,
         is_watched: bool,
     ) -> (Interpreter<'p>, Option<Box<Stop>>) {
+        if let Some((counterexample, side)) = &self.counterexample {
+            return Script::start(counterexample, *side, self.module(), self.entry);
+        }
         let options = Options { most_steps: self.launch.most_steps, is_watched };
         let mut interpreter = Interpreter::new(self.module(), host, options);
         let started = match self.launch.function {

@@ -10,17 +10,17 @@ use crate::semantics::{BitVector, Datum, Sign, Word};
 
 const MOST_MEMBERS: usize = 16;
 
-pub(super) fn instruction_at(module: &Module, at: Location) -> Option<(&Body, &Instruction)> {
+pub fn instruction_at(module: &Module, at: Location) -> Option<(&Body, &Instruction)> {
     let body = module.entity(at.function).body()?;
     Some((body, body.instructions.get(at.instruction)?))
 }
 
-pub(super) fn range_of(module: &Module, at: Location) -> Range<usize> {
+pub fn range_of(module: &Module, at: Location) -> Range<usize> {
     let span = instruction_at(module, at).map(|(_, it)| it.span).unwrap_or_default();
     span.in_file(module.range_of(at.function).start)
 }
 
-pub(super) fn line_of(module: &Module, at: Location) -> usize {
+pub fn line_of(module: &Module, at: Location) -> usize {
     module.source().text().byte_to_line(range_of(module, at).start) + 1
 }
 
@@ -40,7 +40,7 @@ pub(super) fn object(module: &Module, kind: ObjectKind) -> String {
     }
 }
 
-pub(super) fn word(word: &Word, ty: Type) -> String {
+pub fn word(word: &Word, ty: Type) -> String {
     match ty.kind() {
         TypeKind::Float(kind) => FloatLiteral::in_decimal(word.to_u128().unwrap_or(0), *kind),
         TypeKind::Pointer { .. } if word.is(0) => "null".into(),
@@ -59,7 +59,7 @@ fn pointer(module: &Module, memory: &Memory, pointer: Pointer) -> Option<String>
     Some(format!("{:#x} <{}{offset}{life}>", pointer.address, object(module, info.kind)))
 }
 
-pub(super) fn member_type(ty: Type, index: usize) -> Type {
+pub fn member_type(ty: Type, index: usize) -> Type {
     if ty.is_byte() { Type::I1 } else { ty.member(index as u64).unwrap_or(ty.scalar()) }
 }
 

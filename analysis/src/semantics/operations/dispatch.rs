@@ -100,6 +100,7 @@ impl<B: BitVector> Evaluator<'_, B> {
             }),
             Pure::Reduce(reduction) => self.reduce(reduction, result, operands),
             Pure::Vector(intrinsic) => self.vector_intrinsic(intrinsic, operation, operands),
+            Pure::X86(intrinsic) => self.x86_intrinsic(intrinsic, result, operands),
         }
     }
 

@@ -49,7 +49,7 @@ impl<B: BitVector> Evaluator<'_, B> {
         let mut result = Encoded::of(kind, number);
         let is_nan = number.has_class(FloatClass::NaN);
         if let Some(choice) = self.choose(ChoiceKind::NaN, 4, &is_nan) {
-            result = Encoded::select(&is_nan, &chosen_nan(kind, &choice, operands), &result);
+            result.bits = number.to_bits_or(&chosen_nan(kind, &choice, operands).bits);
         }
         let mode = self.setting.denormals.mode_of(kind).output;
         if mode != DenormalKind::Ieee {

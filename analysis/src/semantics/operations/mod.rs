@@ -17,6 +17,7 @@ mod float_rules;
 mod integer;
 mod pointer;
 mod scalar;
+mod x86;
 
 pub use evaluator::Evaluator;
 pub(super) use float::is_in_classes;

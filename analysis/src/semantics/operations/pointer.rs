@@ -29,7 +29,14 @@ pub fn gep_steps(
         ty = match ty.kind() {
             // The first index steps over whole elements.
             _ if position == 0 => ty,
-            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => *element,
+            TypeKind::Array { element, .. } => *element,
+            // The lanes of a vector have no padding, whatever their alignment.
+            TypeKind::Vector { element, .. } => {
+                ty = *element;
+                let size = layout.store_size(ty).ok_or(Unsupported::Type(ty))?;
+                steps.push(GepStep::Element { size });
+                continue;
+            }
             TypeKind::Struct { fields, .. } => {
                 let offsets = &layout.of_struct(ty).ok_or(Unsupported::Type(ty))?.offsets;
                 let field = field(position).filter(|field| *field < fields.len());

@@ -1,209 +1,137 @@
-//! The traits, for terms: expressions over variables, in which each node is one function of SMT-LIB.
-//!
-//! Terms share their parts, so a walk must visit each node once, as `postorder` does. A function of
-//! constants is folded as it is built. Two formats need care when a term is printed: the bits of an
-//! `x86_fp80` hold the leading digit that `(_ FloatingPoint 15 64)` leaves out, and `ppc_fp128` has
-//! no sort at all.
+//! The traits, for terms, and how one term is made from another.
 
 use std::ops::{BitAnd, BitOr, Not};
-use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::number::Number;
+use super::node::{Bounds, Function, Literal, Sort, Symbol, Term};
 use super::traits::{BitVector, Boolean, FloatClass, FloatOp, FloatingPoint};
 use super::word::{BinaryOp, Relation, Sign, Word};
 use crate::ir::FloatKind;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sort {
-    Bool,
-    Bits(u32),
-    Float(FloatKind),
-}
-
-/// The value of a term.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Literal {
-    Bool(bool),
-    Bits(Word),
-    Float(Number),
-}
-
-/// What a node applies to its operands. The width or format of its result is in its sort.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Function {
-    Variable(u32),
-    Constant(Literal),
-    Not,
-    And,
-    Or,
-    Select,
-    Binary(BinaryOp),
-    Test(Relation),
-    Extract { low: u32 },
-    Concat,
-    Extend(Sign),
-    FloatFromBits,
-    FloatToBits,
-    FloatFromInteger(Sign),
-    FloatToInteger(Sign),
-    FloatConvert,
-    Float(FloatOp),
-    FloatEqual,
-    FloatBelow,
-    FloatClass(FloatClass),
-}
-
-#[derive(Clone)]
-pub struct Term(Rc<Node>);
-
-pub struct Node {
-    pub sort: Sort,
-    pub function: Function,
-    pub operands: SmallVec<[Term; 3]>,
-}
-
-/// A long chain of terms would overflow the stack if each node dropped its own operands.
-impl Drop for Node {
-    fn drop(&mut self) {
-        let mut pending = std::mem::take(&mut self.operands);
-        while let Some(Term(operand)) = pending.pop() {
-            if let Some(mut node) = Rc::into_inner(operand) {
-                pending.append(&mut node.operands);
-            }
-        }
-    }
-}
-
 impl Term {
-    pub fn variable(number: u32, sort: Sort) -> Term {
-        Term::leaf(sort, Function::Variable(number))
+    pub fn symbol(symbol: Symbol, sort: Sort, operands: &[&Term]) -> Term {
+        Term::new(sort, Function::Symbol(symbol), operands)
     }
 
-    fn leaf(sort: Sort, function: Function) -> Term {
-        Term(Rc::new(Node { sort, function, operands: SmallVec::new() }))
+    /// A term whose values are all those within some bounds. `least` is aligned.
+    pub fn within(&self, bounds: Bounds) -> Term {
+        Term::new(self.sort(), Function::Within(bounds), &[self])
     }
 
-    fn new(sort: Sort, function: Function, operands: &[&Term]) -> Term {
-        let literals: Option<SmallVec<[&Literal; 3]>> =
-            operands.iter().map(|operand| operand.as_literal()).collect();
-        // What the host's library gives is no fact about the target's.
-        let is_interpreted = !matches!(function, Function::Float(FloatOp::Library(_)));
-        if is_interpreted
-            && let Some(literals) = literals
-            && let Some(folded) = apply(&function, sort, &literals)
-        {
-            return Term::leaf(sort, Function::Constant(folded));
+    pub fn any(terms: impl IntoIterator<Item = Term>) -> Term {
+        terms.into_iter().fold(false.into(), BitOr::bitor)
+    }
+
+    pub fn all(terms: impl IntoIterator<Item = Term>) -> Term {
+        terms.into_iter().fold(true.into(), BitAnd::bitand)
+    }
+
+    /// Of two truth values.
+    pub fn differs_from(&self, other: &Term) -> Term {
+        Term::select(self, &!other.clone(), other)
+    }
+
+    fn selections(&self) -> Vec<&Term> {
+        self.postorder_through(|term| match term.parts() {
+            (Function::Select, [_, alternatives @ ..]) => alternatives,
+            _ => &[],
+        })
+    }
+
+    /// What it selects among. A term that is no selection is its only alternative.
+    pub fn alternatives(&self) -> impl Iterator<Item = &Term> {
+        self.selections().into_iter().filter(|term| term.node().function != Function::Select)
+    }
+
+    /// The same selection, with each alternative changed.
+    pub fn map_alternatives(&self, mut change: impl FnMut(&Term) -> Term) -> Term {
+        if self.node().function != Function::Select {
+            return change(self);
         }
-        let operands = operands.iter().copied().cloned().collect();
-        Term(Rc::new(Node { sort, function, operands }))
-    }
-
-    pub fn node(&self) -> &Node {
-        &self.0
-    }
-
-    /// A number that no other node has while this one lives.
-    pub fn identity(&self) -> usize {
-        Rc::as_ptr(&self.0).addr()
-    }
-
-    fn as_literal(&self) -> Option<&Literal> {
-        match &self.node().function {
-            Function::Constant(literal) => Some(literal),
-            _ => None,
-        }
-    }
-
-    fn as_bool(&self) -> Option<bool> {
-        match self.as_literal()? {
-            Literal::Bool(holds) => Some(*holds),
-            _ => None,
-        }
-    }
-
-    /// Each node of the term once, after its operands.
-    pub fn postorder(&self) -> Vec<&Term> {
-        let mut order = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut pending = vec![(self, false)];
-        while let Some((term, operands_are_done)) = pending.pop() {
-            if operands_are_done {
-                order.push(term);
-            } else if seen.insert(term.identity()) {
-                pending.push((term, true));
-                pending.extend(term.node().operands.iter().map(|operand| (operand, false)));
-            }
-        }
-        order
-    }
-
-    /// The term's value, given those of its variables. It has none if one is of the wrong sort.
-    pub fn evaluate(&self, variable: impl Fn(u32) -> Literal) -> Option<Literal> {
-        let mut values = FxHashMap::<usize, Literal>::default();
-        for term in self.postorder() {
-            let Node { sort, function, operands } = term.node();
-            let value = match function {
-                Function::Variable(number) => variable(*number),
-                _ => {
-                    let operands: SmallVec<[&Literal; 3]> =
-                        operands.iter().map(|operand| &values[&operand.identity()]).collect();
-                    apply(function, *sort, &operands)?
+        let mut changed = FxHashMap::default();
+        for term in self.selections() {
+            let new = match term.parts() {
+                (Function::Select, [condition, a, b]) => {
+                    Term::select(condition, &changed[a], &changed[b])
                 }
+                _ => change(term),
             };
-            values.insert(term.identity(), value);
+            changed.insert(term, new);
         }
-        values.remove(&self.identity())
+        changed[self].clone()
     }
 }
 
-fn apply(function: &Function, sort: Sort, operands: &[&Literal]) -> Option<Literal> {
-    use Literal::{Bits, Bool, Float};
-    Some(match (function, sort, operands) {
-        (Function::Constant(literal), ..) => literal.clone(),
-        (Function::Not, _, [Bool(a)]) => Bool(!a),
-        (Function::And, _, [Bool(a), Bool(b)]) => Bool(a & b),
-        (Function::Or, _, [Bool(a), Bool(b)]) => Bool(a | b),
-        (Function::Select, _, [Bool(test), Bits(a), Bits(b)]) => Bits(Word::select(test, a, b)),
-        (&Function::Binary(operation), _, [Bits(a), Bits(b)]) => Bits(a.binary(operation, b)),
-        (&Function::Test(relation), _, [Bits(a), Bits(b)]) => Bool(a.test(relation, b)),
-        (&Function::Extract { low }, Sort::Bits(width), [Bits(a)]) => Bits(a.extract(low, width)),
-        (Function::Concat, _, [Bits(a), Bits(b)]) => Bits(a.concat(b)),
-        (&Function::Extend(sign), Sort::Bits(width), [Bits(a)]) => Bits(a.extend(sign, width)),
-        (Function::FloatFromBits, Sort::Float(kind), [Bits(a)]) => {
-            Float(Number::from_bits(kind, a))
+/// Replaces symbols in several terms alike, and simplifies what is left.
+#[derive(Default)]
+pub struct Substitution {
+    done: FxHashMap<Term, Term>,
+    is_of_undef: bool,
+}
+
+impl Substitution {
+    /// One that looks only at the symbols of `undef`, and is quick to pass over everything else.
+    pub fn of_undef() -> Substitution {
+        Substitution { is_of_undef: true, ..Substitution::default() }
+    }
+
+    /// It must come before any term that holds the variable is changed.
+    pub fn insert(&mut self, variable: Term, value: Term) {
+        self.done.insert(variable, value);
+    }
+
+    pub fn apply(&mut self, term: &Term) -> Term {
+        self.apply_with(term, |_, _| None)
+    }
+
+    /// `replace` is asked once about each other use of a symbol, with its operands changed already.
+    pub fn apply_with(
+        &mut self,
+        term: &Term,
+        mut replace: impl FnMut(Symbol, &Term) -> Option<Term>,
+    ) -> Term {
+        let is_kept = |term: &Term| self.is_of_undef && !term.node().has_undef;
+        let order = term.postorder_through(|term| {
+            if is_kept(term) || self.done.contains_key(term) { &[] } else { term.parts().1 }
+        });
+        for term in order {
+            if is_kept(term) || self.done.contains_key(term) {
+                continue;
+            }
+            let (function, old) = term.parts();
+            let new: SmallVec<[&Term; 3]> =
+                old.iter().map(|operand| self.done.get(operand).unwrap_or(operand)).collect();
+            let mut changed = term.clone();
+            if !new.iter().copied().eq(old) {
+                changed = Term::new(term.sort(), function.clone(), &new);
+            }
+            drop(new);
+            if let Some(replaced) = term.as_symbol().and_then(|symbol| replace(symbol, &changed)) {
+                changed = replaced;
+            }
+            self.done.insert(term.clone(), changed);
         }
-        (Function::FloatToBits, _, [Float(a)]) => Bits(a.to_bits()),
-        (&Function::FloatFromInteger(sign), Sort::Float(kind), [Bits(a)]) => {
-            Float(Number::from_integer(kind, a, sign))
-        }
-        (&Function::FloatToInteger(sign), Sort::Bits(width), [Float(a)]) => {
-            Bits(a.to_integer(sign, width))
-        }
-        (Function::FloatConvert, Sort::Float(kind), [Float(a)]) => Float(a.convert(kind)),
-        (&Function::Float(operation), _, [Float(a)]) => Float(a.apply(operation, &[])),
-        (&Function::Float(operation), _, [Float(a), Float(b)]) => Float(a.apply(operation, &[b])),
-        (&Function::Float(operation), _, [Float(a), Float(b), Float(c)]) => {
-            Float(a.apply(operation, &[b, c]))
-        }
-        (Function::FloatEqual, _, [Float(a), Float(b)]) => Bool(a.is_equal(b)),
-        (Function::FloatBelow, _, [Float(a), Float(b)]) => Bool(a.is_below(b)),
-        (&Function::FloatClass(class), _, [Float(a)]) => Bool(a.has_class(class)),
-        _ => return None,
-    })
+        self.done.get(term).unwrap_or(term).clone()
+    }
+}
+
+impl From<Literal> for Term {
+    fn from(literal: Literal) -> Term {
+        Term::new(literal.sort(), Function::Constant(literal), &[])
+    }
 }
 
 impl From<bool> for Term {
     fn from(holds: bool) -> Term {
-        Term::leaf(Sort::Bool, Function::Constant(Literal::Bool(holds)))
+        Literal::Bool(holds).into()
     }
 }
 
 impl From<Word> for Term {
     fn from(word: Word) -> Term {
-        Term::leaf(Sort::Bits(word.width()), Function::Constant(Literal::Bits(word)))
+        Literal::Bits(word).into()
     }
 }
 
@@ -219,11 +147,7 @@ impl BitAnd for Term {
     type Output = Term;
 
     fn bitand(self, other: Term) -> Term {
-        match (self.as_bool(), other.as_bool()) {
-            (Some(false), _) | (_, Some(true)) => self,
-            (Some(true), _) | (_, Some(false)) => other,
-            (None, None) => Term::new(Sort::Bool, Function::And, &[&self, &other]),
-        }
+        Term::new(Sort::Bool, Function::And, &[&self, &other])
     }
 }
 
@@ -231,11 +155,7 @@ impl BitOr for Term {
     type Output = Term;
 
     fn bitor(self, other: Term) -> Term {
-        match (self.as_bool(), other.as_bool()) {
-            (Some(true), _) | (_, Some(false)) => self,
-            (Some(false), _) | (_, Some(true)) => other,
-            (None, None) => Term::new(Sort::Bool, Function::Or, &[&self, &other]),
-        }
+        Term::new(Sort::Bool, Function::Or, &[&self, &other])
     }
 }
 
@@ -250,7 +170,7 @@ impl BitVector for Term {
     type Float = Term;
 
     fn width(&self) -> u32 {
-        match self.node().sort {
+        match self.sort() {
             Sort::Bool => 1,
             Sort::Bits(width) => width,
             Sort::Float(kind) => kind.bits(),
@@ -265,7 +185,7 @@ impl BitVector for Term {
     }
 
     fn binary(&self, operation: BinaryOp, other: &Term) -> Term {
-        Term::new(self.node().sort, Function::Binary(operation), &[self, other])
+        Term::new(self.sort(), Function::Binary(operation), &[self, other])
     }
 
     fn test(&self, relation: Relation, other: &Term) -> Term {
@@ -273,9 +193,6 @@ impl BitVector for Term {
     }
 
     fn extract(&self, low: u32, width: u32) -> Term {
-        if width == self.width() {
-            return self.clone();
-        }
         Term::new(Sort::Bits(width), Function::Extract { low }, &[self])
     }
 
@@ -288,12 +205,7 @@ impl BitVector for Term {
     }
 
     fn select(condition: &Term, if_true: &Term, if_false: &Term) -> Term {
-        let sort = if_true.node().sort;
-        match condition.as_bool() {
-            Some(true) => if_true.clone(),
-            Some(false) => if_false.clone(),
-            None => Term::new(sort, Function::Select, &[condition, if_true, if_false]),
-        }
+        Term::new(if_true.sort(), Function::Select, &[condition, if_true, if_false])
     }
 }
 
@@ -304,6 +216,13 @@ impl FloatingPoint<Term> for Term {
 
     fn to_bits(&self) -> Term {
         Term::new(Sort::Bits(self.width()), Function::FloatToBits, &[self])
+    }
+
+    fn to_bits_or(&self, nan: &Term) -> Term {
+        if self.has_class(FloatClass::NaN).is_false() {
+            return self.to_bits();
+        }
+        Term::new(nan.sort(), Function::FloatToBits, &[self, nan])
     }
 
     fn from_integer(kind: FloatKind, integer: &Term, sign: Sign) -> Term {
@@ -319,7 +238,7 @@ impl FloatingPoint<Term> for Term {
     }
 
     fn apply(&self, operation: FloatOp, others: &[&Term]) -> Term {
-        Term::new(self.node().sort, Function::Float(operation), &[&[self], others].concat())
+        Term::new(self.sort(), Function::Float(operation), &[&[self], others].concat())
     }
 
     fn is_equal(&self, other: &Term) -> Term {

@@ -122,6 +122,11 @@ pub trait FloatingPoint<Bits: BitVector>: Clone {
     /// `fp.to_ieee_bv`. The bits of a NaN are not specified.
     fn to_bits(&self) -> Bits;
 
+    /// The same, but a NaN has the given bits, which must be those of a NaN.
+    fn to_bits_or(&self, nan: &Bits) -> Bits {
+        Bits::select(&self.has_class(FloatClass::NaN), nan, &self.to_bits())
+    }
+
     /// `to_fp` or `to_fp_unsigned` of an integer.
     fn from_integer(kind: FloatKind, integer: &Bits, sign: Sign) -> Self;
 

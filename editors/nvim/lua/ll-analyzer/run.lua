@@ -50,10 +50,36 @@ function M.run()
   vim.system(command, { stdin = buffer_text(), text = true }, vim.schedule_wrap(show))
 end
 
+---@return table
+local function adapter()
+  return { type = 'executable', command = plugin.binary(), args = { 'dap' } }
+end
+
+---Starts nvim-dap on one function of a wrong pair in the current buffer.
+---@param name string
+function M.debug_counterexample(name)
+  local is_installed, dap = pcall(require, 'dap')
+  if not is_installed then
+    return plugin.notify('stepping through a counterexample needs the plugin nvim-dap')
+  end
+  dap.adapters['ll-analyzer'] = dap.adapters['ll-analyzer'] or adapter()
+  dap.run({
+    type = 'll-analyzer',
+    request = 'launch',
+    name = '@' .. name,
+    program = '${file}',
+    text = buffer_text(),
+    ['function'] = name,
+    counterexample = true,
+    stopOnEntry = true,
+    refinement = vim.tbl_get(vim.lsp.config['ll-analyzer'], 'settings', 'll-analyzer', 'refinement'),
+  })
+end
+
 ---Gives nvim-dap the adapter, and a configuration that debugs the current buffer.
 function M.setup_dap()
   local dap = require('dap')
-  dap.adapters['ll-analyzer'] = { type = 'executable', command = plugin.binary(), args = { 'dap' } }
+  dap.adapters['ll-analyzer'] = adapter()
   dap.configurations.llvm = dap.configurations.llvm or {}
   local configuration = { type = 'll-analyzer', request = 'launch', name = '@main', program = '${file}', text = buffer_text }
   table.insert(dap.configurations.llvm, configuration)

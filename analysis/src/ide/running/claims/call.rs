@@ -6,8 +6,7 @@
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 
-use super::Check;
-use super::function::Claims;
+use super::function::{Check, Claims};
 use super::holders::{Holders, is_nameless};
 use crate::attributor::{Exploration, LoopVerdicts, Slot};
 use crate::execute::{Held, Memory, ObjectId, ObjectKind, Touch};

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Check;
 use crate::attributor::{Context, Exploration, Slot};
 use crate::domains::Range;
 use crate::execute::{Held, Life, Memory, ObjectKind};
@@ -10,6 +9,9 @@ use crate::flow::LoopId;
 use crate::ir::{Attr, Attribute, AttributeSet, InstId, MemoryEffects, Type};
 use crate::parallel::{self, Evidence};
 use crate::semantics::{Promises, Sign};
+
+/// The error says which claim is broken.
+pub type Check = Result<(), &'static str>;
 
 pub(super) struct Claims<'a> {
     pub context: Context<'a>,

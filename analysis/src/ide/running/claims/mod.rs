@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use self::call::Activation;
-use self::function::Claims;
+use self::function::{Check, Claims};
 use self::holders::Holders;
 use super::program::Program;
 use super::show::{instruction_at, line_of};
@@ -19,9 +19,6 @@ use crate::execute::{Event, Held, Host, Location, Memory, Stop};
 use crate::ir::{Attr, InstId, ItemId, Module};
 use crate::semantics::Effects;
 use crate::verify::Verified;
-
-/// The error says which claim is broken.
-type Check = Result<(), &'static str>;
 
 struct Checker<'a> {
     /// The module that runs. The claims are those about `verified`.
