@@ -5,6 +5,7 @@ mod dap;
 mod dot;
 mod lines;
 mod lsp;
+mod passes;
 mod project;
 mod render;
 mod threads;

@@ -82,6 +82,12 @@ pub(super) fn place(module: &Module, node: &Node) -> Option<SourceFrame> {
     })
 }
 
+/// The symbol of the function that a location is in.
+pub(super) fn symbol(module: &Module, location: &Node) -> Option<String> {
+    let function = chain(module, location, "scope").find(|it| it.kind_name() == "DISubprogram")?;
+    string(function, "linkageName").or_else(|| string(function, "name"))
+}
+
 pub(super) fn location<'a>(module: &'a Module, instruction: &'a Instruction) -> Option<&'a Node> {
     module.node(&instruction.attachment("dbg")?.value)
 }

@@ -75,7 +75,7 @@ impl Snapshot {
     }
 
     /// Why the file is not worth parsing.
-    fn unreadable(&self) -> Option<Damage> {
+    pub(super) fn unreadable(&self) -> Option<Damage> {
         let Some(message) = self.foreign_format() else { return self.stray_characters() };
         let range = 0..self.text().line(0).to_string().trim_end().len();
         Some(Damage { code: Code::NotIr, range, message: message.into(), repair: None })
@@ -100,7 +100,7 @@ impl Snapshot {
     /// What the file is, if it is something else that gets the extension `.ll`.
     fn foreign_format(&self) -> Option<&'static str> {
         let marks = self.source.marks();
-        let is_log = self.units.iter().any(|unit| unit.module().is_dump());
+
         if self.text().bytes().take(2).eq(*b"BC")
             && self.text().get_char(2) == Some(char::REPLACEMENT_CHARACTER)
         {
@@ -110,7 +110,7 @@ impl Snapshot {
         {
             Some("this is a Lex scanner, not LLVM IR; both use the extension `.ll`")
         } else {
-            let is_diff = is_log && marks.contains(Marks::DIFF_LINE);
+            let is_diff = marks.contains(Marks::DIFF_LINE) && self.is_log();
             is_diff.then_some(
                 "this log holds diffs, not IR; use plain `-print-changed` or `-print-after-all`",
             )

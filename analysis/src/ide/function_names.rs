@@ -24,6 +24,12 @@ enum Fit {
 }
 
 impl Snapshot {
+    /// The name, as `facts` gives it, of the function at an offset.
+    pub fn function_name_at(&self, offset: usize) -> Option<String> {
+        let (unit, item, _) = self.locate(offset)?;
+        Some(unit.module().item(item).symbol()?.as_global()?.plain())
+    }
+
     /// The definitions that fit `wanted` best, in text order. If none fits, the error lists those
     /// that resemble it, or else all. Of a pass log, only the first dump of each function counts.
     pub fn functions_named(&self, wanted: &str) -> Result<Vec<OutlineEntry>, Vec<OutlineEntry>> {

@@ -51,7 +51,7 @@ pub enum Piece {
 }
 
 impl Markup {
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.parts.is_empty()
     }
 
@@ -73,7 +73,7 @@ impl Markup {
     }
 
     /// Adds another subject, after a rule if both have something to say.
-    pub(super) fn section(&mut self, other: Markup) {
+    pub fn section(&mut self, other: Markup) {
         if !self.is_empty() && !other.is_empty() {
             self.parts.push(Part::Rule);
         }

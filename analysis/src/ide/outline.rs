@@ -41,10 +41,11 @@ pub enum OutlineKind {
 impl Snapshot {
     pub fn outline(&self) -> Vec<OutlineEntry> {
         let with_blocks = self.text().len_bytes() <= LARGEST_WITH_BLOCKS;
+        let is_large_log = self.is_large_log();
         let mut outline = Vec::new();
         for module in self.modules() {
             let mut entries = Vec::new();
-            for item in module.items() {
+            for item in module.items().filter(|_| !is_large_log) {
                 let children = if with_blocks { blocks(module, item) } else { Vec::new() };
                 match entry(module, item) {
                     Some(entry) => entries.push(OutlineEntry { children, ..entry }),
@@ -137,10 +138,10 @@ fn blocks(module: &Module, item: ItemId) -> Vec<OutlineEntry> {
     labels(module, item).into_iter().map(block).collect()
 }
 
-/// The entry for a whole dump or part, named by its header.
+/// The entry for a whole dump or part, named by its header. A header with no dump under it has none.
 pub(super) fn section(module: &Module) -> Option<OutlineEntry> {
     let (first, last) = (module.items().next()?, module.items().next_back()?);
-    if module.item(first).kind == ItemKind::Preamble {
+    if module.item(first).kind == ItemKind::Preamble || module.is_dump() && first == last {
         return None;
     }
     let name_range = code_range(module, first);
@@ -151,10 +152,21 @@ pub(super) fn section(module: &Module) -> Option<OutlineEntry> {
         name: if title.is_empty() { &header } else { title }.to_owned(),
         mangled: None,
         kind: OutlineKind::Section,
-        range: name_range.start..module.range_of(last).end,
+        // An editor takes a range to hold its end, which must not be the next header's start.
+        range: name_range.start..end_of_last_line(module, last).max(name_range.end),
         name_range,
         children: Vec::new(),
     })
+}
+
+fn end_of_last_line(module: &Module, item: ItemId) -> usize {
+    let range = module.range_of(item);
+    let backwards = module.source().text().bytes_at(range.end).reversed().take(range.len().min(2));
+    match *backwards.collect::<Vec<u8>>() {
+        [b'\n', b'\r'] => range.end - 2,
+        [b'\n' | b'\r', ..] => range.end - 1,
+        _ => range.end,
+    }
 }
 
 /// Each label of an item without its colon, and the code from there to the next.

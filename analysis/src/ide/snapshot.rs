@@ -11,6 +11,7 @@ use super::latest::Latest;
 use crate::attributor::Attributor;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{ItemId, Module};
+use crate::lit::passes::Log;
 use crate::lit::{self, Checks, Slip};
 use crate::rewrite::TextEdit;
 use crate::similarity::Similarity;
@@ -24,6 +25,7 @@ pub struct Snapshot {
     pub(super) units: Arc<[Unit]>,
     options: Options,
     test: Arc<Test>,
+    pub(super) log: Arc<OnceLock<Log>>,
 }
 
 /// What has been read of a file with `RUN:` lines.
@@ -50,6 +52,9 @@ pub(super) struct Unit {
 
 /// The analyses of a file up to this size are quick enough for any request to wait for.
 const LARGEST_ALWAYS_WARM: usize = 1 << 20;
+
+/// An editor gets less of a larger log: the IR of all its dumps would take ten times its size.
+const LARGEST_ANALYSED_LOG: usize = 4 << 20;
 
 impl Unit {
     fn new(module: Module, previous: Option<&Unit>) -> Unit {
@@ -100,7 +105,7 @@ impl Snapshot {
         let source = Arc::new(Source::new(text));
         let modules = Module::all(&source, options.llvm);
         let units = modules.into_iter().map(|module| Unit::new(module, None)).collect();
-        Snapshot { source, units, options, test: Arc::default() }
+        Snapshot { source, units, options, test: Arc::default(), log: Arc::default() }
     }
 
     pub fn options(&self) -> Options {
@@ -127,7 +132,7 @@ impl Snapshot {
             .into_iter()
             .map(|(module, origin)| Unit::new(module, origin.map(|index| &self.units[index])))
             .collect();
-        Snapshot { source, units, options: self.options, test: Arc::default() }
+        Snapshot { source, units, options: self.options, test: Arc::default(), log: Arc::default() }
     }
 
     /// A copy to try edits on. What is worked out from it does not feed later versions of the file.
@@ -137,6 +142,21 @@ impl Snapshot {
             ..Unit::new(unit.module().clone(), Some(unit))
         };
         Snapshot { units: self.units.iter().map(detach).collect(), ..self.clone() }
+    }
+
+    /// One module of the file with nothing worked out, so that what is goes when the copy does.
+    pub(super) fn only(&self, unit: usize) -> Snapshot {
+        let unit = Unit::new(self.units[unit].module().afresh(), None);
+        Snapshot { units: Arc::new([unit]), log: Arc::default(), ..self.clone() }
+    }
+
+    pub fn is_log(&self) -> bool {
+        self.units.iter().any(|unit| unit.module().is_dump())
+    }
+
+    /// Whether it is a log that an editor should analyse only where somebody looks.
+    pub fn is_large_log(&self) -> bool {
+        self.text().len_bytes() > LARGEST_ANALYSED_LOG && self.is_log()
     }
 
     /// Runs the analyses now. Until they have run once, the hovers and actions of a large file

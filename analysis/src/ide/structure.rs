@@ -27,9 +27,13 @@ impl Snapshot {
     pub fn folds(&self) -> Vec<Fold> {
         let code = |range| Fold { range, is_comment: false };
         let with_inner = self.text().len_bytes() <= LARGEST_WITH_INNER_FOLDS;
+        let is_large_log = self.is_large_log();
         let mut folds = Vec::new();
         for module in self.modules() {
-            folds.extend(section(module).map(|it| code(it.range.start..it.range.end - 1)));
+            folds.extend(section(module).map(|it| code(it.range)));
+            if is_large_log {
+                continue;
+            }
             let items: Vec<ItemId> = module.items().skip(1).collect();
             let kind = |item: &ItemId| module.item(*item).kind;
             for run in items.chunk_by(|a, b| kind(a) == kind(b) && kind(a) != ItemKind::Function) {

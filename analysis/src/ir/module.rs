@@ -9,10 +9,10 @@ use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lower::lower;
-use super::symbols::Symbols;
+use super::symbols::{Outline, Symbols};
 use super::{
     Attribute, AttributeKind, AttributeSet, DataLayout, Entity, Environment, Field, Function,
     Global, Instruction, ItemId, Lowered, Metadata, Node, Site, Variable,
@@ -26,14 +26,15 @@ pub struct Module {
     pub(super) range: Range<usize>,
     pub(super) slots: Arc<[Slot]>,
     pub(super) symbols: Arc<Symbols>,
-    pub(super) environment: Arc<OnceLock<Environment>>,
+    pub(super) environment: Arc<OnceLock<Box<Environment>>>,
     pub(super) interface: Revision,
     pub(super) chosen: Option<Version>,
 }
 
 #[derive(Clone)]
 pub(super) struct Slot {
-    pub lowered: Arc<OnceLock<Lowered>>,
+    /// Boxed, so that an item that is never lowered costs little.
+    pub lowered: Arc<OnceLock<Box<Lowered>>>,
     pub stamp: Revision,
 }
 
@@ -46,7 +47,19 @@ impl Slot {
 impl Module {
     /// The modules of a file. There is one, unless it is a pass log or a `split-file` test.
     pub fn all(source: &Arc<Source>, chosen: Option<Version>) -> Vec<Module> {
-        Module::ranges(source).map(|range| Module::new(source, range, chosen)).collect()
+        let ranges: Vec<Range<usize>> = Module::ranges(source).collect();
+        if let [only] = &*ranges {
+            return vec![Module::new(source, only.clone(), chosen)];
+        }
+        // Most dumps of a log define just what an earlier one does.
+        let mut tables: FxHashMap<Outline<'_>, Arc<Symbols>> = FxHashMap::default();
+        let module = |range: Range<usize>| {
+            let items = &source.items()[range.clone()];
+            let symbols =
+                tables.entry(Outline(items)).or_insert_with(|| Arc::new(Symbols::new(items)));
+            Module::with_symbols(source, range, chosen, symbols.clone())
+        };
+        ranges.into_iter().map(module).collect()
     }
 
     pub(super) fn ranges(source: &Source) -> impl Iterator<Item = Range<usize>> {
@@ -62,15 +75,31 @@ impl Module {
         range: Range<usize>,
         chosen: Option<Version>,
     ) -> Module {
+        let symbols = Arc::new(Symbols::new(&source.items()[range.clone()]));
+        Module::with_symbols(source, range, chosen, symbols)
+    }
+
+    fn with_symbols(
+        source: &Arc<Source>,
+        range: Range<usize>,
+        chosen: Option<Version>,
+        symbols: Arc<Symbols>,
+    ) -> Module {
         Module {
             source: source.clone(),
             slots: range.clone().map(|_| Slot::fresh()).collect(),
-            symbols: Arc::new(Symbols::new(&source.items()[range.clone()])),
+            symbols,
             environment: Arc::default(),
             interface: Revision::fresh(),
             range,
             chosen,
         }
+    }
+
+    /// A copy with nothing lowered, which shares no IR with this.
+    pub fn afresh(&self) -> Module {
+        let slots = self.range.clone().map(|_| Slot::fresh()).collect();
+        Module { slots, environment: Arc::default(), ..self.clone() }
     }
 
     /// The release that the user asked for, if any.
@@ -142,7 +171,7 @@ impl Module {
             let items = self
                 .items()
                 .filter(|&id| matches!(self.item(id).kind, ItemKind::Type | ItemKind::Target));
-            Environment::new(items.map(|id| (self.item(id), self.text(id))), self.chosen)
+            Box::new(Environment::new(items.map(|id| (self.item(id), self.text(id))), self.chosen))
         })
     }
 
@@ -168,7 +197,8 @@ impl Module {
 
     pub fn lowered(&self, id: ItemId) -> &Lowered {
         let slot = &self.slots[id.index()];
-        slot.lowered.get_or_init(|| lower(self.item(id), &self.text(id), self.environment()))
+        slot.lowered
+            .get_or_init(|| Box::new(lower(self.item(id), &self.text(id), self.environment())))
     }
 
     pub fn entity(&self, id: ItemId) -> &Entity {

@@ -1,5 +1,6 @@
 //! Where each module-level name is defined.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
@@ -30,6 +31,32 @@ pub struct Symbols {
     pub first_gap: Option<Site>,
     /// The `target` lines that follow other items.
     pub late_targets: Vec<ItemId>,
+}
+
+/// Some items, compared by all that their `Symbols` depend on: their kinds, and what each defines.
+pub struct Outline<'a>(pub &'a [Arc<Item>]);
+
+fn defined_by(item: &Item) -> impl Iterator<Item = Symbol> {
+    item.definitions.iter().map(|definition| definition.symbol)
+}
+
+impl PartialEq for Outline<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len()
+            && self
+                .0
+                .iter()
+                .zip(other.0)
+                .all(|(a, b)| a.kind == b.kind && defined_by(a).eq(defined_by(b)))
+    }
+}
+
+impl Eq for Outline<'_> {}
+
+impl Hash for Outline<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.iter().flat_map(|item| defined_by(item)).for_each(|symbol| symbol.hash(hasher));
+    }
 }
 
 impl Symbols {

@@ -118,7 +118,7 @@ impl Module {
         };
         for (id, slot) in new.items().zip(slots) {
             let is_type = new.item(id).kind == ItemKind::Type;
-            if is_type || !same_layout || !slot.lowered.get().is_some_and(is_current) {
+            if is_type || !same_layout || !slot.lowered.get().is_some_and(|it| is_current(it)) {
                 slot.lowered = Arc::default();
             }
         }
@@ -162,7 +162,7 @@ fn restamp(
                 let names_one = |lowered: &Lowered| {
                     lowered.references.iter().any(|used| symbols.contains(&used.symbol))
                 };
-                if slot.lowered.get().is_none_or(names_one) {
+                if slot.lowered.get().is_none_or(|it| names_one(it)) {
                     slot.stamp = Revision::fresh();
                     reached.extend(
                         item.symbol().filter(|symbol| {
@@ -179,47 +179,51 @@ fn restamp(
 
 /// One lazily computed result for each item of a module, kept for as long as the item's stamp.
 pub struct ItemCache<T> {
-    entries: Vec<(Revision, Arc<OnceLock<T>>)>,
+    /// They hold the stamps.
+    slots: Arc<[Slot]>,
+    /// Made on first use. Nothing is ever asked of most dumps of a log.
+    entries: OnceLock<Box<[Arc<OnceLock<T>>]>>,
 }
 
 impl<T> Default for ItemCache<T> {
     fn default() -> Self {
-        ItemCache { entries: Vec::new() }
+        ItemCache { slots: Arc::default(), entries: OnceLock::new() }
     }
 }
 
 impl<T> ItemCache<T> {
     /// The cache for `module`, holding what is still true of this one's results.
     pub fn carry_to(&self, module: &Module) -> ItemCache<T> {
-        let count = module.items().len();
-        let entries = module.items().map(|id| {
-            let stamp = module.stamp(id);
-            let from_end = (self.entries.len() + id.index()).checked_sub(count);
-            let mut candidates = [Some(id.index()), from_end]
-                .into_iter()
-                .filter_map(|index| self.entries.get(index?));
-            candidates
-                .find(|(known, _)| *known == stamp)
-                .cloned()
-                .unwrap_or_else(|| (stamp, Arc::default()))
+        let slots = module.slots.clone();
+        let Some(old) = self.entries.get() else {
+            return ItemCache { slots, entries: OnceLock::new() };
+        };
+        let entries = slots.iter().enumerate().map(|(index, slot)| {
+            let from_end = (old.len() + index).checked_sub(slots.len());
+            let mut candidates = [Some(index), from_end].into_iter().flatten();
+            let kept =
+                candidates.find(|&it| self.slots.get(it).is_some_and(|it| it.stamp == slot.stamp));
+            kept.map_or_else(Arc::default, |index| old[index].clone())
         });
-        ItemCache { entries: entries.collect() }
+        ItemCache { entries: OnceLock::from(entries.collect::<Box<[_]>>()), slots }
     }
 
     /// Forgets the results that `is_stale` picks.
     pub fn without(mut self, is_stale: impl Fn(&T) -> bool) -> ItemCache<T> {
-        let stale =
-            self.entries.iter_mut().filter(|(_, result)| result.get().is_some_and(&is_stale));
-        stale.for_each(|(_, result)| *result = Arc::default());
+        let entries = self.entries.get_mut().into_iter().flatten();
+        let stale = entries.filter(|result| result.get().is_some_and(&is_stale));
+        stale.for_each(|result| *result = Arc::default());
         self
     }
 
     /// `compute` must not wait on the thread pool: a stolen job could ask for the same entry.
     pub fn get_or_compute(&self, id: ItemId, compute: impl FnOnce() -> T) -> &T {
-        self.entries[id.index()].1.get_or_init(compute)
+        let entries =
+            self.entries.get_or_init(|| self.slots.iter().map(|_| Arc::default()).collect());
+        entries[id.index()].get_or_init(compute)
     }
 
     pub fn get(&self, id: ItemId) -> Option<&T> {
-        self.entries[id.index()].1.get()
+        self.entries.get()?[id.index()].get()
     }
 }

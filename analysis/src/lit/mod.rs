@@ -2,7 +2,7 @@
 //!
 //! `script` finds the `RUN:` lines, `substitution` expands them, and `shell` and `file_check` read the
 //! commands. Those name the prefixes, with which `checks` finds the directives and binds their captures.
-//! Every range counts from the start of the file.
+//! `passes` reads what a test's tools print of their passes. Every range counts from the start of the file.
 
 mod captures;
 mod checks;
@@ -11,6 +11,7 @@ mod directive;
 mod directives;
 mod file_check;
 mod mentions;
+pub mod passes;
 mod pattern;
 mod plan;
 mod posix;

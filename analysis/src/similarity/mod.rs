@@ -24,7 +24,7 @@ mod size;
 mod strategy;
 mod twins;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::prelude::*;
 
@@ -44,7 +44,7 @@ use crate::verify::Verified;
 
 /// The similar regions of one version of a module, found when they are first asked for.
 pub struct Similarity {
-    shapes: Arc<Shapes>,
+    shapes: Arc<LazyLock<Box<Shapes>>>,
     sequences: ItemCache<Result<Sequence, Obstacle>>,
     paying: OnceLock<Vec<Group>>,
     all: OnceLock<Vec<Group>>,

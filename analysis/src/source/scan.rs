@@ -213,7 +213,14 @@ impl Scanner<'_> {
     fn open_section(&mut self, kind: ItemKind, start: u32) {
         self.open(kind, start);
         let mut lines = self.text[start as usize..].split_inclusive('\n').peekable();
-        let mut end = start as usize + lines.next().map_or(0, str::len);
+        let first = lines.next().unwrap_or_default();
+        let mut end = start as usize + first.len();
+        // A run of them is one item, since each module has its cost.
+        while let Some(line) =
+            lines.next_if(|line| section::is_notice(first) && section::is_notice(line))
+        {
+            end += line.len();
+        }
         end += lines.next_if(|line| section::continues_header(line)).map_or(0, str::len);
         self.head.code_end = start + self.text[start as usize..end].trim_end().len() as u32;
         if kind == ItemKind::Foreign {

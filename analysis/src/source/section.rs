@@ -38,6 +38,20 @@ pub fn header(text: &str, sections: Sections) -> Option<Header> {
     Some(if is_ir && name != "gen" { Header::Part } else { Header::Foreign })
 }
 
+/// Whether a line is a header with no dump under it. `-print-changed` writes mostly these.
+pub fn is_notice(line: &str) -> bool {
+    const ENDINGS: [&str; 5] = [
+        " omitted because no change",
+        " ignored",
+        " filtered out",
+        " invalidated",
+        " (invalidated)",
+    ];
+    let title = line.strip_prefix("; ").unwrap_or(line).strip_prefix("*** IR ");
+    let title = title.and_then(|title| title.trim_end().strip_suffix(" ***"));
+    title.is_some_and(|title| ENDINGS.iter().any(|ending| title.ends_with(ending)))
+}
+
 /// Whether a line names the part that a pass ran on, above a dump of more than that part.
 pub fn continues_header(line: &str) -> bool {
     line.starts_with(" (loop: ") || line.starts_with(" (function: ")

@@ -8,8 +8,19 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
--- Neovim may take `.ll` for a Lex scanner.
-vim.filetype.add({ extension = { ll = 'llvm' } })
+-- Neovim may take `.ll` for a Lex scanner. A pass log is known by its first line.
+vim.filetype.add({
+  extension = { ll = 'llvm' },
+  pattern = {
+    ['.*'] = {
+      function(_, buffer)
+        local first = buffer and vim.api.nvim_buf_get_lines(buffer, 0, 1, false)[1] or ''
+        return first:find('^;? ?%*%*%* IR Dump ') and 'llvm' or nil
+      end,
+      { priority = -math.huge },
+    },
+  },
+})
 vim.lsp.enable('ll-analyzer')
 
 vim.api.nvim_create_user_command('LLAnalyzer', function(command)
@@ -21,7 +32,10 @@ vim.api.nvim_create_user_command('LLAnalyzer', function(command)
 end, {
   nargs = '?',
   desc = 'Graphs, outlining and the server of ll-analyzer',
-  complete = function(typed)
+  complete = function(typed, line)
+    if line:find('%scompare%s') then
+      return vim.fn.getcompletion(typed, 'file')
+    end
     return require('ll-analyzer').complete(typed)
   end,
 })

@@ -350,6 +350,88 @@ test('a test runs only on request, fails at its directive, and gets new checks',
   vim.cmd('bwipeout!')
 end)
 
+local TWICE = { 'define i32 @twice(i32 %x) {', '  %y = mul i32 %x, 2', '  %z = add i32 %y, 0', '  ret i32 %z', '}' }
+
+---Waits until some window of the tab shows these words.
+local function wait_shown(words)
+  wait(words, function()
+    return vim.iter(vim.fn.tabpagebuflist()):any(function(buffer)
+      return text(buffer):find(words, 1, true) ~= nil
+    end)
+  end)
+end
+
+local function edit_new(ending, lines)
+  local path = vim.fn.tempname() .. ending
+  vim.fn.writefile(lines, path)
+  vim.cmd('silent only!')
+  settle(function()
+    vim.cmd.edit({ path, bang = true })
+  end)
+  return path
+end
+
+test('an instruction of a log leads to the pass that introduced it, and the history to its diff', function()
+  local command = { 'opt-22', '-passes=function(instsimplify,instcombine),cgscc(function-attrs)', '-print-changed', '-disable-output' }
+  edit_new('.log', vim.split(vim.system(command, { stdin = TWICE }):wait().stderr, '\n'))
+  local notify, said = vim.notify, ''
+  vim.notify = function(message)
+    said = message
+  end
+  local function wait_said(words)
+    wait(words, function()
+      return said:find(words, 1, true)
+    end)
+  end
+  go_to('add i32')
+  vim.cmd('LLAnalyzer removed')
+  wait_said('removed by InstSimplifyPass')
+  go_to('shl')
+  local first = vim.fn.line('.')
+  assert(vim.fn.search('shl', 'W') > first)
+  vim.cmd('LLAnalyzer introduced')
+  wait_said('introduced by InstCombinePass')
+  vim.notify = notify
+  assert(vim.fn.line('.') == first)
+
+  vim.cmd('LLAnalyzer history')
+  wait_shown('InstCombinePass                +1 -1      correct')
+  go_to('InstCombinePass')
+  vim.api.nvim_feedkeys(vim.keycode('<CR>'), 'x', false)
+  wait_shown('; correct')
+  assert(vim.wo.diff and text():find('shl'))
+  vim.api.nvim_feedkeys('qq', 'x', false)
+
+  vim.cmd('LLAnalyzer extract')
+  wait('the module', other_window)
+  assert(text():find('shl'), text())
+  assert_valid()
+  vim.cmd('bwipeout!')
+end)
+
+test('a pipeline runs live, and two builds are compared', function()
+  local path = edit_new('.ll', TWICE)
+  vim.cmd('LLAnalyzer opt instcombine')
+  wait_shown('shl i32 %x, 1')
+  wait_shown('@twice: +1 -2, correct')
+  vim.api.nvim_buf_set_lines(0, 1, 2, true, { '  %y = mul i32 %x, 256' })
+  wait_shown('shl i32 %x, 8')
+  vim.cmd('LLAnalyzer view history')
+  wait_shown('# InstCombinePass on @twice')
+  vim.cmd('LLAnalyzer view diff')
+  wait_shown('; @twice: +1 -2, correct')
+  vim.cmd('LLAnalyzer opt no-such-pass')
+  wait_shown('To repeat it')
+  vim.cmd('LLAnalyzer llc -mtriple=aarch64')
+  wait_shown('lsl\tw0, w0, #8')
+  vim.cmd('silent only!')
+
+  vim.cmd('LLAnalyzer compare ' .. path)
+  wait_shown('; @twice: +1 -1')
+  vim.cmd.tabclose()
+  vim.cmd('bwipeout!')
+end)
+
 test('the health check passes, and the help opens', function()
   vim.cmd('checkhealth ll-analyzer')
   wait('the report', function()

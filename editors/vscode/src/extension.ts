@@ -5,7 +5,11 @@ import type { Position } from "vscode-languageclient";
 import { BitcodeView } from "./bitcode";
 import { registerDebugger } from "./debugger";
 import { GraphPanel } from "./graphPanel";
+import { HistoryView } from "./historyView";
+import { LivePipeline } from "./livePipeline";
 import { OutliningPreview } from "./outlining";
+import { Panes } from "./panes";
+import { PassLog } from "./passLog";
 import { isServed, Server } from "./server";
 import { SideBySide } from "./sideBySide";
 import { Tests } from "./testing";
@@ -19,6 +23,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const outlining = new OutliningPreview(running);
   const sideBySide = new SideBySide(running);
   context.subscriptions.push(
+    ...registerPasses(running, context.workspaceState),
     running,
     graph,
     outlining,
@@ -50,6 +55,28 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
 export async function deactivate(): Promise<void> {
   await server?.stop();
+}
+
+function registerPasses(running: Server, memory: vscode.Memento): { dispose(): unknown }[] {
+  const panes = new Panes();
+  const log = new PassLog(running, panes);
+  const history = new HistoryView(running, log);
+  const live = new LivePipeline(log, panes, memory);
+  return [
+    panes,
+    history,
+    live,
+    atCursor("ll-analyzer.showHistory", (editor) => history.show(editor)),
+    atCursor("ll-analyzer.previousChange", (editor) => log.goToChange(editor, "previous")),
+    atCursor("ll-analyzer.nextChange", (editor) => log.goToChange(editor, "next")),
+    atCursor("ll-analyzer.diffWithPrevious", (editor) => log.diffWithPrevious(editor)),
+    atCursor("ll-analyzer.introducedBy", (editor) => log.goToPass(editor, "introduced")),
+    atCursor("ll-analyzer.removedBy", (editor) => log.goToPass(editor, "removed")),
+    atCursor("ll-analyzer.extractDump", (editor) => log.extract(editor)),
+    atCursor("ll-analyzer.compareWith", (editor) => log.compareWith(editor)),
+    atCursor("ll-analyzer.runOpt", (editor) => live.start(editor, "opt")),
+    atCursor("ll-analyzer.runLlc", (editor) => live.start(editor, "llc")),
+  ];
 }
 
 /** Registers a command that works at the cursor. A code lens first moves the cursor to its place. */

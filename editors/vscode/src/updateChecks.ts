@@ -1,6 +1,7 @@
 // Writes a test's check lines anew, as one edit that can be undone.
 
 import * as vscode from "vscode";
+import { plain } from "./notices";
 import { runTest } from "./testCommand";
 
 export function registerCheckUpdate(binary: () => Promise<string>): vscode.Disposable {
@@ -14,11 +15,6 @@ export function registerCheckUpdate(binary: () => Promise<string>): vscode.Dispo
       void offer(binary, vscode.Uri.parse(uri), notice);
     }),
   );
-}
-
-/** A notification makes a link of `[a](b)`, and these quote a file. */
-function plain(text: string): string {
-  return text.replaceAll("](", "] (");
 }
 
 async function offer(binary: () => Promise<string>, uri: vscode.Uri, notice: string): Promise<void> {

@@ -2,6 +2,7 @@
 
 import * as path from "node:path";
 import { Editor } from "./editor.mjs";
+import { LOG, showWrongStep } from "./passLog.mjs";
 
 const settings = {
   "workbench.activityBar.location": "hidden",
@@ -12,13 +13,13 @@ const settings = {
   "editor.fontSize": 13,
   "diffEditor.useInlineViewWhenSpaceIsLimited": false,
 };
-const editor = await Editor.start({ settings, viewport: { width: 1180, height: 580 }, scale: 1.5 });
+const editor = await Editor.start({ settings, viewport: { width: 1180, height: 580 }, scale: 1.5, files: { "passes.ll": LOG } });
 const { page } = editor;
 
-async function shoot(name) {
+async function shoot(name, part = ".part.editor") {
   // Hints, tokens and animations have nothing to wait on.
   await page.waitForTimeout(2000);
-  await page.locator(".part.editor").screenshot({ path: path.join(process.argv[2], `${name}.png`) });
+  await page.locator(part).screenshot({ path: path.join(process.argv[2], `${name}.png`) });
 }
 
 try {
@@ -38,6 +39,9 @@ try {
   await editor.command("Preview Outlining");
   await page.locator(".monaco-diff-editor .line-insert").first().waitFor();
   await shoot("outline");
+
+  await showWrongStep(editor);
+  await shoot("history", ".monaco-workbench");
 } finally {
   await editor.stop();
 }

@@ -10,7 +10,8 @@ use bstr::ByteSlice;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use super::file::{Reading, SourceFile};
-use super::{finished, output, place};
+use super::{finished, note, output, place};
+use crate::passes::Record;
 use crate::project::Projects;
 use crate::render;
 
@@ -59,6 +60,13 @@ pub fn run(Arguments { place, reading }: &Arguments) -> anyhow::Result<ExitCode>
     let mut hover = hover.with_context(|| {
         format!("there is nothing to explain at this place in line {}", place.line)
     })?;
+    match Record::beside(&place.file) {
+        Ok(Some(record)) => {
+            hover.markup.section(snapshot.remarks_hover(offset, &record.remarks, &record.name))
+        }
+        Ok(None) => {}
+        Err(error) => note(&format!("warning: {error:#}")),
+    }
     project.source_map.apply_to_links(&mut hover.markup);
     output::print(render::plain(&hover.markup, text) + "\n")?;
     Ok(ExitCode::SUCCESS)

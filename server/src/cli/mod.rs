@@ -3,12 +3,14 @@
 mod apply;
 mod cfg;
 mod check;
+mod diff;
 mod disassemble;
 mod explain;
 mod facts;
 mod file;
 mod fmt;
 mod function;
+mod log;
 mod measure;
 mod output;
 mod patch;
@@ -42,6 +44,7 @@ Examples:
   ll-analyzer apply outline a.ll --diff        Preview the outlining
   ll-analyzer apply remove-dead a.ll --write   Delete dead code in place
   ll-analyzer refine before.ll after.ll        Whether a pass kept the meaning of each function
+  ll-analyzer log passes.log --validate        Which pass of a log broke a function
   ll-analyzer cfg a.ll --function main | dot -Tsvg > main.svg
 
 Exit status: 0 success, 1 errors found or action refused, 2 could not run.";
@@ -81,6 +84,10 @@ enum Command {
     Test(test::Arguments),
     /// Say whether each `@tgt` may replace its `@src`, with a counterexample if not
     Refine(refine::Arguments),
+    /// List the steps of a pass log that changed a function, and find the one that is wrong
+    Log(log::Arguments),
+    /// Show the functions of two builds that differ in structure
+    Diff(diff::Arguments),
     /// Be the debug adapter of an editor, on standard input and output
     Dap,
     /// Print a script that completes these commands in a shell
@@ -108,6 +115,8 @@ pub fn run() -> ExitCode {
         Some(Command::Run(arguments)) => run::run(arguments),
         Some(Command::Test(arguments)) => test::run(arguments),
         Some(Command::Refine(arguments)) => refine::run(arguments),
+        Some(Command::Log(arguments)) => log::run(arguments),
+        Some(Command::Diff(arguments)) => diff::run(arguments),
         Some(Command::Dap) => crate::dap::run(),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),

@@ -1,7 +1,6 @@
 //! `refine`: whether each target may replace its source.
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,6 +17,7 @@ use serde_json::json;
 use super::file::{Reading, SourceFile, name_of};
 use super::output::{self, Output};
 use super::{Format, finished, note};
+use crate::passes;
 use crate::render::harmless;
 use crate::tools::Z3;
 
@@ -154,27 +154,8 @@ impl Report<'_> {
 }
 
 /// The verdict, and the lines of its counterexample.
-pub fn describe(judgement: &Judgement) -> String {
-    let mut text = judgement.outcome.to_string();
-    if !judgement.assuming.is_empty() {
-        _ = write!(text, ", assuming that {}", judgement.assuming.join(", and that "));
-    }
-    if !judgement.reason.is_empty() {
-        _ = write!(text, ": {}", judgement.reason);
-    }
-    text.push('\n');
-    let inputs =
-        judgement.inputs.iter().map(|(name, value)| format!("%{name} = {value}")).collect_vec();
-    let texts = |rows: &[analysis::Row]| rows.iter().map(|row| row.text.clone()).collect_vec();
-    let sections = [
-        ("inputs", inputs),
-        ("source", texts(&judgement.source_values)),
-        ("target", texts(&judgement.target_values)),
-    ];
-    for (title, lines) in sections {
-        for (index, line) in lines.iter().enumerate() {
-            _ = writeln!(text, "  {:8}{line}", if index == 0 { title } else { "" });
-        }
-    }
-    text
+fn describe(judgement: &Judgement) -> String {
+    let verdict = judgement.clone().into();
+    let lines = [passes::verdict(&verdict)].into_iter().chain(passes::counterexample(&verdict));
+    lines.map(|line| line + "\n").collect()
 }

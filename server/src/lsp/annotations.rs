@@ -1,18 +1,23 @@
 //! Inlay hints and code lenses. Both wait for the analyses rather than start them.
 
+use std::sync::Arc;
+
 use analysis::{AnnotationKind, Code, OutlineEntry, OutlineKind, Severity};
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types as lsp;
 use tower_lsp_server::jsonrpc::Result;
 
 use super::document::Document;
-use super::editing;
 use super::session::Session;
 use super::settings::{CodeLens, InlayHints};
+use super::{editing, passes};
 use crate::render::one_line;
 
+/// Of a large log, no more than this many bytes are analysed for one request.
+const MOST_ANALYSED: usize = 256 << 10;
+
 pub async fn inlay_hints(
-    session: &Session,
+    session: &Arc<Session>,
     params: lsp::InlayHintParams,
 ) -> Result<Option<Vec<lsp::InlayHint>>> {
     let InlayHints { loops, attributes, ranges, source_lines } = session.settings().inlay_hints;
@@ -29,7 +34,11 @@ pub async fn inlay_hints(
     let query = move |document: &Document, cancel: &_| {
         let positions = document.positions();
         let range = positions.offsets(params.range);
-        let mut annotations = document.snapshot.annotations(range.clone(), &kinds, cancel)?;
+        let mut annotations = Vec::new();
+        if range.len() <= MOST_ANALYSED || !document.snapshot.is_large_log() {
+            annotations = document.snapshot.annotations(range.clone(), &kinds, cancel)?;
+        }
+        let (mut all, unjudged) = passes::hints(document, range.clone(), prose, cancel)?;
         let verdicts = document.judged.judgements.iter().filter_map(|it| it.annotation());
         annotations.extend(verdicts.filter(|it| (range.start..=range.end).contains(&it.offset)));
         let hints = annotations.into_iter().map(|annotation| lsp::InlayHint {
@@ -42,9 +51,15 @@ pub async fn inlay_hints(
             padding_right: None,
             data: None,
         });
-        Ok(Some(hints.collect()))
+        all.extend(hints);
+        Ok(Some((all, document.clone(), unjudged)))
     };
-    session.query(&params.text_document.uri, query).await
+    let Some((hints, document, unjudged)) = session.query(&params.text_document.uri, query).await?
+    else {
+        return Ok(None);
+    };
+    passes::judge_in_background(session, document, unjudged);
+    Ok(Some(hints))
 }
 
 pub async fn lenses(
@@ -60,7 +75,7 @@ pub async fn lenses(
         if cfg {
             add_graph_lenses(document, &document.snapshot.outline(), &mut lenses);
         }
-        if similar_regions {
+        if similar_regions && !document.snapshot.is_large_log() {
             let diagnostics = document.snapshot.diagnostics(Severity::Hint, cancel)?;
             let regions =
                 diagnostics.iter().filter(|diagnostic| diagnostic.code == Code::SimilarRegion);

@@ -13,6 +13,7 @@ use tower_lsp_server::gen_lsp_types as lsp;
 use url::Url;
 
 use super::changes::{self, Change, TooLarge};
+use super::log_state::{RecordCache, StepVerdicts};
 use super::positions::{Encoding, Positions};
 use super::settings::Settings;
 use crate::project::{Level, Project};
@@ -38,6 +39,8 @@ pub struct Document {
     pub is_analysed: bool,
     pub judged: Judged,
     pub verdicts: Arc<Verdicts>,
+    pub steps: Arc<StepVerdicts>,
+    pub record: Arc<RecordCache>,
 }
 
 /// What is known of the pairs of one version.
@@ -86,6 +89,8 @@ impl Document {
             is_analysed: false,
             judged: Judged::default(),
             verdicts: Arc::default(),
+            steps: Arc::default(),
+            record: Arc::default(),
         }
     }
 
@@ -98,7 +103,7 @@ impl Document {
         let options = settings.options();
         self.settings = Arc::new(settings);
         self.is_analysed = false;
-        (self.judged, self.verdicts) = Default::default();
+        (self.judged, self.verdicts, self.steps) = Default::default();
         if options != self.snapshot.options() {
             self.snapshot = Snapshot::with_options(&self.snapshot.text().to_string(), options);
             self.findings = Arc::default();
@@ -117,7 +122,7 @@ impl Document {
     /// Applies the changes of one notification, each to the result of the one before.
     pub fn change(&mut self, changes: &[Change]) -> Result<(), TooLarge> {
         let at_once = if changes.len() <= MOST_SEPARATE_CHANGES { 1 } else { changes.len() };
-        self.judged = Judged::default();
+        (self.judged, self.steps) = Default::default();
         for changes in changes.chunks(at_once) {
             let edit = changes::combine(self.positions(), changes)?;
             self.snapshot = self.snapshot.edit(edit.range.clone(), &edit.text);

@@ -15,7 +15,9 @@ use super::session::Session;
 use super::settings::Abilities;
 use super::workers::Lane;
 use super::workspace::Workspace;
-use super::{actions, annotations, editing, graph, navigation, source, tokens};
+use super::{actions, annotations, editing, graph, navigation, passes, source, tokens};
+
+use crate::passes::Pane;
 
 pub struct Server(pub Arc<Session>);
 
@@ -64,6 +66,49 @@ impl Server {
         self.0
             .workers
             .run(Lane::Request, move |cancel| source::instructions(&open, &place, cancel))
+            .await
+    }
+
+    pub async fn history(&self, params: passes::HistoryParams) -> Result<Option<Value>> {
+        let uri = params.text_document.uri.clone();
+        passes::wait_for_history(&self.0, &uri).await?;
+        self.0.query(&uri, move |document, cancel| passes::history(document, &params, cancel)).await
+    }
+
+    pub async fn step(&self, params: passes::StepParams) -> Result<Option<Value>> {
+        let (uri, validates) = (params.text_document.uri.clone(), params.validate);
+        let answer = self.0.query(&uri, move |it, cancel| passes::step(it, &params, cancel)).await;
+        if validates {
+            self.0.refresh_annotations();
+        }
+        answer
+    }
+
+    pub async fn provenance(&self, place: TextDocumentPositionParams) -> Result<Option<Value>> {
+        let uri = place.text_document.uri;
+        passes::wait_for_history(&self.0, &uri).await?;
+        self.0.query(&uri, move |it, cancel| passes::provenance(it, place.position, cancel)).await
+    }
+
+    pub async fn extract_dump(&self, place: TextDocumentPositionParams) -> Result<Option<String>> {
+        let query = move |document: &Document, cancel: &Cancel| {
+            let offset = document.positions().offset(place.position);
+            document.snapshot.extract_dump(offset, cancel).map(Some)
+        };
+        self.0.query(&place.text_document.uri, query).await?.transpose().map_err(editing::refusal)
+    }
+
+    pub async fn compare(&self, params: passes::CompareParams) -> Result<Option<Value>> {
+        let uri = params.text_document.uri.clone();
+        let query =
+            move |it: &Document, cancel: &Cancel| passes::compare(it, &params, cancel).map(Some);
+        self.0.query(&uri, query).await?.transpose().map_err(editing::refusal)
+    }
+
+    pub async fn pipeline(&self, params: passes::PipelineParams) -> Result<Option<Pane>> {
+        let uri = params.text_document.uri.clone();
+        self.0
+            .query(&uri, move |document, cancel| passes::pipeline(document, &params, cancel))
             .await
     }
 
@@ -166,15 +211,19 @@ impl LanguageServer for Server {
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let place = params.text_document_position_params;
         let prose = self.0.abilities().prose;
-        let query =
-            move |document: &Document, cancel: &Cancel| -> std::result::Result<_, Cancelled> {
-                let hover =
-                    document.snapshot.hover(document.positions().offset(place.position), cancel)?;
-                Ok(hover.map(|hover| Hover {
-                    contents: editing::content(document, hover.markup, prose).into(),
-                    range: Some(document.positions().range(&hover.range)),
-                }))
-            };
+        let query = move |document: &Document,
+                          cancel: &Cancel|
+              -> std::result::Result<_, Cancelled> {
+            let offset = document.positions().offset(place.position);
+            let hover = document.snapshot.hover(offset, cancel)?;
+            let range = hover.as_ref().map(|hover| document.positions().range(&hover.range));
+            let mut markup = hover.map(|hover| hover.markup).unwrap_or_default();
+            markup.section(passes::remarks(document, offset));
+            if markup.is_empty() {
+                return Ok(None);
+            }
+            Ok(Some(Hover { contents: editing::content(document, markup, prose).into(), range }))
+        };
         self.0.query(&place.text_document.uri, query).await
     }
 

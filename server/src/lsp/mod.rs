@@ -11,7 +11,9 @@ mod editing;
 mod graph;
 mod handlers;
 mod index;
+mod log_state;
 mod navigation;
+mod passes;
 mod positions;
 mod publish;
 mod refinement;
@@ -56,6 +58,12 @@ pub fn run() -> anyhow::Result<ExitCode> {
     .custom_method("ll-analyzer/cfg", Server::graph)
     .custom_method("ll-analyzer/source", Server::source)
     .custom_method("ll-analyzer/instructions", Server::instructions)
+    .custom_method("ll-analyzer/history", Server::history)
+    .custom_method("ll-analyzer/step", Server::step)
+    .custom_method("ll-analyzer/provenance", Server::provenance)
+    .custom_method("ll-analyzer/extractDump", Server::extract_dump)
+    .custom_method("ll-analyzer/compare", Server::compare)
+    .custom_method("ll-analyzer/pipeline", Server::pipeline)
     .finish();
     let was_shut_down = runtime.block_on(transport::serve(service, socket, &outbox));
     outbox.close();

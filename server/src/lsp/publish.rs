@@ -73,6 +73,15 @@ async fn publish(session: &Session, mut document: Document, pause: Duration) {
         let snapshot = snapshot.clone();
         session.workers.run(lane, move |cancel| query(&snapshot, cancel))
     };
+    if snapshot.is_large_log() {
+        send_status(session, &document, "analyzing");
+        let errors = diagnose(Lane::Errors, Snapshot::errors_of_steps).await;
+        let state = if errors.is_ok() { "ready" } else { "failed" };
+        send_findings(session, &mut document, &errors.unwrap_or_default(), &settings);
+        send_status(session, &document, state);
+        document.judged.is_complete = true;
+        return session.keep_findings(&Document { is_analysed: true, ..document });
+    }
     let errors = diagnose(Lane::Errors, |it, cancel| it.diagnostics(Severity::Error, cancel)).await;
     let mut known = errors.unwrap_or_default();
     send(session, &document, &known, &settings);

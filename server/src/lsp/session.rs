@@ -203,7 +203,7 @@ impl Session {
         tokio::spawn(async move { client.show_message(lsp::MessageType::Warning, message).await });
     }
 
-    fn refresh_annotations(&self) {
+    pub fn refresh_annotations(&self) {
         let client = self.client.clone();
         let Abilities { refreshes_hints, refreshes_lenses, .. } = *self.abilities();
         let has_documents = !self.documents.is_empty();
@@ -238,6 +238,11 @@ impl Session {
     /// The same, and also for the verdicts on its pairs.
     pub async fn judged(&self, uri: &Url) -> Result<()> {
         self.wait_until(uri, |document| document.judged.is_complete).await
+    }
+
+    /// Waits until a document has been edited or closed.
+    pub async fn outdated(&self, document: &Document) {
+        _ = self.wait_until(&document.uri, |now| now.version != document.version).await;
     }
 
     async fn wait_until(&self, uri: &Url, is_ready: impl Fn(&Document) -> bool) -> Result<()> {

@@ -7,6 +7,7 @@
 mod disassembler;
 mod llc;
 mod llvm;
+mod pipeline;
 mod program;
 mod shell;
 mod z3;
@@ -14,5 +15,6 @@ mod z3;
 pub use disassembler::Disassembler;
 pub use llc::Llc;
 pub use llvm::LlvmTools;
+pub use pipeline::{Compiler, Pipeline, Run};
 pub use shell::{Ending, Shell};
 pub use z3::Z3;

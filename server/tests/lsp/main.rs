@@ -3,6 +3,7 @@
 mod changes;
 mod client;
 mod features;
+mod passes;
 mod refinement;
 mod robustness;
 mod workspace;

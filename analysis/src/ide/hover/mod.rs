@@ -32,6 +32,10 @@ impl Snapshot {
         let Some(cursor) = self.cursor(offset) else { return Ok(None) };
         let mut markup = describe(&cursor).unwrap_or_default();
         markup.section(explain(&cursor, cancel)?);
+        if is_instruction_itself(&cursor) {
+            let provenance = self.provenance(offset, cancel)?;
+            markup.section(provenance.map(|it| it.markup()).unwrap_or_default());
+        }
         markup.section(background(&cursor).unwrap_or_default());
         if let Some(instruction) = cursor.body().zip(cursor.instruction).map(|(body, id)| &body[id])
         {
@@ -60,6 +64,15 @@ impl Snapshot {
             _ => None,
         };
         line.start + subject.or(first).map_or(0, |token| token.span.start as usize)
+    }
+}
+
+/// Whether the cursor is on an instruction's opcode or on the name that it defines.
+fn is_instruction_itself(cursor: &Cursor) -> bool {
+    match cursor.target {
+        Target::Instruction(_) => true,
+        Target::Value(Value::Instruction(id)) => cursor.instruction == Some(id),
+        _ => false,
     }
 }
 

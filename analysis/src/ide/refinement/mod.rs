@@ -12,6 +12,6 @@ pub use cache::Verdicts;
 pub use counterexample::Row;
 pub use judgement::{Judgement, Outcome};
 pub use pairs::FunctionPair;
-pub(super) use pairs::is_in_pair;
+pub(super) use pairs::{Member, is_in_pair};
 
 pub use crate::refine::{Limits as RefinementLimits, Solver, SolverFailure};

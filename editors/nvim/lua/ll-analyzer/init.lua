@@ -58,7 +58,8 @@ local function restart()
   end
 end
 
----@type table<string, fun()>
+---Each gets what was typed after its name.
+---@type table<string, fun(rest: string)>
 local subcommands = {
   cfg = function()
     require('ll-analyzer.graph').open({ dominators = false })
@@ -85,6 +86,39 @@ local subcommands = {
   ['update-checks'] = function()
     require('ll-analyzer.test').update(vim.api.nvim_get_current_buf())
   end,
+  history = function()
+    require('ll-analyzer.passes').history()
+  end,
+  previous = function()
+    require('ll-analyzer.passes').go_to_change('previous')
+  end,
+  next = function()
+    require('ll-analyzer.passes').go_to_change('next')
+  end,
+  diff = function()
+    require('ll-analyzer.passes').diff()
+  end,
+  introduced = function()
+    require('ll-analyzer.passes').go_to_pass('introduced')
+  end,
+  removed = function()
+    require('ll-analyzer.passes').go_to_pass('removed')
+  end,
+  extract = function()
+    require('ll-analyzer.passes').extract()
+  end,
+  compare = function(path)
+    require('ll-analyzer.passes').compare(path)
+  end,
+  opt = function(arguments)
+    require('ll-analyzer.live').start('opt', arguments)
+  end,
+  llc = function(arguments)
+    require('ll-analyzer.live').start('llc', arguments)
+  end,
+  view = function(view)
+    require('ll-analyzer.live').choose_view(view)
+  end,
   restart = restart,
   log = function()
     vim.cmd.tabnew(vim.fn.fnameescape(vim.lsp.log.get_filename()))
@@ -104,11 +138,12 @@ function M.complete(typed)
   return names
 end
 
----@param name string
-function M.run(name)
+---@param typed string A subcommand's name, and its argument if it takes one.
+function M.run(typed)
+  local name, rest = typed:match('^(%S*)%s*(.*)$')
   local subcommand = subcommands[name]
   if subcommand then
-    subcommand()
+    subcommand(rest)
   else
     M.notify(('`%s` is none of: %s'):format(name, table.concat(M.complete(''), ', ')))
   end
