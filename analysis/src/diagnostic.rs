@@ -2,7 +2,7 @@
 
 use strum::{EnumIter, EnumMessage, EnumString, IntoEnumIterator, IntoStaticStr};
 
-use crate::source::{Edit, Name, Span, Symbol};
+use crate::source::{Edit, Name, Opcode, Span, Symbol};
 
 /// How sure a finding is to be a mistake. The gravest is the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr)]
@@ -107,10 +107,40 @@ pub enum Code {
     /// From `check --link`: two files disagree on a global's type, calling convention or ABI
     /// attributes, or on the data layout. An error if both define one name, which no linker accepts.
     LinkMismatch,
-    /// A load or store reaches outside the `alloca` or global that its address lies in.
+    /// A call and its callee disagree on `byval`, `sret`, `zeroext` or another attribute that decides
+    /// how a value is passed. A direct call may leave out its callee's extension.
+    AbiMismatch,
+    /// The arguments of `printf` or its kin do not fit its constant format, in number or in type.
+    FormatMismatch,
+    /// A load, store, `memcpy` or `memset` reaches outside the `alloca`, global or allocation that
+    /// its address lies in.
     OutOfBounds,
-    /// A `load` reads an `alloca` that nothing has written.
+    /// An access states an `align` that its `alloca` or global does not have at that offset.
+    MisalignedAccess,
+    /// The two ranges of a `memcpy` overlap, and are not the same.
+    MemcpyOverlap,
+    /// A call passes one pointer twice, once as `noalias`, and the callee may write through it.
+    NoaliasOverlap,
+    /// A `load` reads bytes of an `alloca` that nothing has written, on any path or whenever one edge
+    /// of a branch is taken.
     UninitializedLoad,
+    /// Memory is accessed after it has been freed.
+    UseAfterFree,
+    /// An `alloca` is accessed after its `llvm.lifetime.end`.
+    UseAfterLifetime,
+    /// A pointer is freed twice.
+    DoubleFree,
+    /// What is freed is on the stack, a global, the middle of an allocation, or from another allocator.
+    InvalidFree,
+    /// A function returns a pointer into its own stack frame.
+    ReturnedAlloca,
+    /// A `tail` or `musttail` call is passed a pointer to an `alloca`, which it promises not to use.
+    TailCallAlloca,
+    /// A shift by the width or more, or a lane that the vector does not have, always gives poison.
+    /// `xor` or `sub` of `undef` and `undef` is not zero.
+    PoisonResult,
+    /// Every path through a function calls it again.
+    InfiniteRecursion,
     /// An `alloca` in a loop takes more stack on every trip. It belongs in the entry block.
     AllocaInLoop,
     /// Instructions follow a terminator with no label, so they form a block that never runs.
@@ -177,7 +207,20 @@ impl Code {
             | Code::InvalidDebugInfo
             | Code::CallMismatch
             | Code::LinkMismatch
+            | Code::AbiMismatch
+            | Code::FormatMismatch
             | Code::OutOfBounds
+            | Code::MisalignedAccess
+            | Code::MemcpyOverlap
+            | Code::NoaliasOverlap
+            | Code::UseAfterFree
+            | Code::UseAfterLifetime
+            | Code::DoubleFree
+            | Code::InvalidFree
+            | Code::ReturnedAlloca
+            | Code::TailCallAlloca
+            | Code::PoisonResult
+            | Code::InfiniteRecursion
             | Code::UninitializedLoad
             | Code::AllocaInLoop
             | Code::AfterTerminator
@@ -254,6 +297,41 @@ pub enum Repair {
     /// Gives a call its callee's function type.
     CallAsDeclared {
         call: Span,
+    },
+    /// Gives a call its callee's convention, and the attributes that decide how values are passed.
+    PassAsDeclared {
+        call: Span,
+    },
+    DropTail {
+        call: Span,
+    },
+    UseMemmove {
+        call: Span,
+    },
+    /// Casts an argument to an integer of this width or, with `fpext`, to `double`.
+    ExtendArgument {
+        call: Span,
+        argument: Span,
+        cast: Opcode,
+        bits: u32,
+    },
+    /// Of an access or an `alloca`.
+    SetAlign {
+        at: Span,
+        opcode: Opcode,
+        align: u64,
+    },
+    MoveToEntry {
+        alloca: Span,
+    },
+    /// Stores zero to an `alloca` wherever its lifetime starts.
+    ZeroSlot {
+        alloca: Span,
+    },
+    /// Deletes a call that has no result.
+    DeleteCall {
+        call: Span,
+        callee: Name,
     },
 }
 

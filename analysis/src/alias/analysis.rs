@@ -10,7 +10,10 @@ use super::scopes::Scopes;
 use super::tbaa::have_unrelated_types;
 use crate::domains::Object;
 use crate::flow::SsaFunction;
-use crate::ir::{Attr, Detail, InstId, Opcode, Value};
+use crate::ir::{Attr, Detail, InstId, Opcode, Operand, Value};
+
+/// Through how many calls a returned pointer is followed back to their arguments.
+const MOST_CALLS: usize = 2;
 
 /// Some memory that an instruction reads or writes.
 pub struct Location {
@@ -50,11 +53,11 @@ pub trait Escapes {
 }
 
 pub struct AliasAnalysis<'a> {
-    function: SsaFunction<'a>,
+    pub(super) function: SsaFunction<'a>,
     escapes: &'a dyn Escapes,
     /// The answers of `escapes` so far.
     escaped: RefCell<FxHashMap<Value, bool>>,
-    scopes: Scopes<'a>,
+    pub(super) scopes: Scopes<'a>,
 }
 
 impl<'a> AliasAnalysis<'a> {
@@ -91,24 +94,82 @@ impl<'a> AliasAnalysis<'a> {
         !location.writes && self.function.module.variable(name).is_some_and(|it| it.is_constant)
     }
 
-    fn have_distinct_objects(&self, a: &Location, b: &Location) -> bool {
-        if a.objects.is_empty() || b.objects.is_empty() {
-            return false;
-        }
-        iproduct!(&a.objects, &b.objects)
-            .all(|(&a, &b)| a != b && (self.excludes(a, b) || self.excludes(b, a)))
+    pub(super) fn have_distinct_objects(&self, a: &Location, b: &Location) -> bool {
+        self.are_distinct(&a.objects, &b.objects)
+            || self.is_too_large(a, b)
+            || self.is_too_large(b, a)
+    }
+
+    pub(super) fn are_distinct(&self, a: &[Object], b: &[Object]) -> bool {
+        let differ = |(&a, &b)| {
+            a != b && (self.excludes(a, b, MOST_CALLS) || self.excludes(b, a, MOST_CALLS))
+        };
+        !a.is_empty() && !b.is_empty() && iproduct!(a, b).all(differ)
+    }
+
+    /// Whether an access lies in another object than `other` does, because that one is too small.
+    fn is_too_large(&self, access: &Location, other: &Location) -> bool {
+        let (Some(size), Some(object)) = (access.size, other.only_object()) else { return false };
+        let Some(available) = self.function.object_size(object) else { return false };
+        // An optimiser may widen a load up to the alignment of its object.
+        let align = match object {
+            Object::Alloca(id) => match self.function.body[id].detail {
+                Detail::Alloca { align, .. } => align,
+                _ => None,
+            },
+            Object::Global(name) => {
+                self.function.module.global(name).and_then(|it| Some(it.align?.value))
+            }
+            _ => None,
+        };
+        let is_larger = |size: u64| {
+            available.checked_next_multiple_of(align.unwrap_or(1)).is_some_and(|it| size > it)
+        };
+        !access.objects.contains(&object)
+            && (is_larger(size) || is_larger(self.promised_size(access)))
+    }
+
+    /// The bytes that the attributes of an argument say its object has.
+    fn promised_size(&self, access: &Location) -> u64 {
+        let Some(Object::Argument(id)) = access.only_object() else { return 0 };
+        let attributes = self.function.parameter_attributes(id.as_u32() as usize);
+        attributes.integer(Attr::Dereferenceable).unwrap_or(0)
     }
 
     /// Whether a pointer to `other` cannot be one to `object`. The two are not equal.
-    fn excludes(&self, object: Object, other: Object) -> bool {
+    fn excludes(&self, object: Object, other: Object, calls: usize) -> bool {
         if let (Object::Global(_), Object::Global(_)) = (object, other) {
             return true;
         }
         let Some(own) = self.identified_local(object) else { return false };
         let Object::Unknown(pointer) = other else { return true };
-        let is_loaded =
-            self.function.body.definition(pointer).is_some_and(|it| it.opcode == Opcode::Load);
-        is_loaded && !self.may_escape(own)
+        let Some(definition) = self.function.body.definition(pointer) else {
+            return self.function.body.constant(pointer).is_some() && !self.may_escape(own);
+        };
+        // A call may return what it is passed, and whatever has escaped.
+        let is_not_passed = |argument: &Operand| {
+            let differs =
+                |&passed: &Object| passed != object && self.excludes(object, passed, calls - 1);
+            !argument.ty.scalar().is_pointer()
+                || calls > 0 && self.function.objects(argument.value).iter().all(differs)
+        };
+        let needs_escape = match definition.opcode {
+            Opcode::Load | Opcode::IntToPtr => true,
+            Opcode::Call | Opcode::Invoke => {
+                definition.call().is_some_and(|call| call.intrinsic.is_none())
+                    && definition.arguments().iter().all(is_not_passed)
+            }
+            _ => false,
+        };
+        needs_escape && !self.may_escape(own)
+    }
+
+    /// Whether only this function's own pointers lead to a location.
+    pub(super) fn is_private(&self, location: &Location) -> bool {
+        let is_private = |&object: &Object| {
+            self.identified_local(object).is_some_and(|own| !self.may_escape(own))
+        };
+        !location.objects.is_empty() && location.objects.iter().all(is_private)
     }
 
     /// The pointer to an object that, when the function starts, nothing else points to.

@@ -205,6 +205,11 @@ impl<'a> Context<'a> {
         self.tables.graph[self.id].is_exact()
     }
 
+    /// Whether it is on a cycle of calls.
+    pub fn is_recursive(&self) -> bool {
+        self.tables.graph.is_recursive(self.id)
+    }
+
     pub fn is_broken(&self) -> bool {
         self.verified.is_broken(self.function.item)
     }

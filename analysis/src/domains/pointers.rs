@@ -23,7 +23,7 @@ pub enum Object {
     Argument(ArgumentId),
     /// A variable or function. An alias is `Unknown`.
     Global(Name),
-    /// The result of a call that is marked `noalias`.
+    /// The result of a call that is marked `noalias`, or of the library's allocator.
     Allocation(InstId),
     Null,
     /// `undef` or `poison`, through which any access is undefined.
@@ -55,6 +55,12 @@ impl SsaFunction<'_> {
                     pending.push(base.value)
                 }
                 _ => {
+                    if let Some(same) =
+                        value.as_instruction().and_then(|id| self.copied_pointer(id))
+                    {
+                        pending.push(same);
+                        continue;
+                    }
                     let object = self.object(value);
                     if !objects.contains(&object) {
                         objects.push(object);
@@ -63,6 +69,52 @@ impl SsaFunction<'_> {
             }
         }
         smallvec![Object::Unknown(pointer)]
+    }
+
+    /// The pointer that an instruction gives unchanged.
+    pub fn copied_pointer(&self, id: InstId) -> Option<Value> {
+        let instruction = &self.body[id];
+        let mut copied = match instruction.opcode {
+            Opcode::BitCast | Opcode::Phi => instruction.operands.iter(),
+            Opcode::Select => instruction.operands[1..].iter(),
+            _ => {
+                let site = self.call_site(instruction)?;
+                let arguments = instruction.arguments();
+                let is_returned = |&index: &usize| {
+                    let attributes = site.argument_attributes(index);
+                    attributes.has(Attr::Returned) && !attributes.passes_by_value()
+                };
+                std::slice::from_ref(&arguments[(0..arguments.len()).find(is_returned)?]).iter()
+            }
+        }
+        .filter(|operand| operand.value != id.into());
+        let first = copied.next().filter(|first| first.ty == instruction.ty)?;
+        copied.all(|other| other.value == first.value).then_some(first.value)
+    }
+
+    /// The bytes that an object has, if nothing can give it more.
+    pub fn object_size(&self, object: Object) -> Option<u64> {
+        let layout = self.module.has_exact_layout().then(|| self.module.layout())?;
+        match object {
+            Object::Alloca(id) => {
+                let Detail::Alloca { allocated, .. } = self.body[id].detail else { return None };
+                let count = match self.body[id].operands.first() {
+                    Some(count) => self.body.constant(count.value)?.as_u64()?,
+                    None => 1,
+                };
+                layout.size(allocated)?.checked_mul(count)
+            }
+            Object::Global(name) => {
+                // Linkers join the globals of a section, and programs walk from one to the next.
+                let global = &self.module.definitive_variable(name)?.global;
+                if global.section.is_some() { None } else { layout.size(global.value_type) }
+            }
+            Object::Argument(id) => {
+                layout.size(self.parameter_attributes(id.as_u32() as usize).type_of(Attr::ByVal)?)
+            }
+            Object::Allocation(id) => self.builtin(&self.body[id])?.allocated_size(),
+            Object::Null | Object::Undefined | Object::Unknown(_) => None,
+        }
     }
 
     /// Whether a value is the result of an intrinsic that is based on its first argument.
@@ -75,12 +127,18 @@ impl SsaFunction<'_> {
         )
     }
 
-    fn object(&self, value: Value) -> Object {
+    /// The object of a value that is not computed from another pointer.
+    pub fn object(&self, value: Value) -> Object {
         match value {
             Value::Argument(id) => Object::Argument(id),
             Value::Instruction(id) if self.body[id].opcode == Opcode::Alloca => Object::Alloca(id),
             Value::Instruction(id) => match self.call_site(&self.body[id]) {
                 Some(site) if site.result_attributes().has(Attr::NoAlias) => Object::Allocation(id),
+                Some(_)
+                    if self.builtin(&self.body[id]).is_some_and(|it| it.allocates().is_some()) =>
+                {
+                    Object::Allocation(id)
+                }
                 _ => Object::Unknown(value),
             },
             Value::Constant(id) => match constant_base(&self.body.constants[id]).kind {

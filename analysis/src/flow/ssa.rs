@@ -10,7 +10,7 @@ use crate::ir::{
     Attr, AttributeSet, BlockId, Body, CallSite, Detail, Function, InstId, Instruction, ItemId,
     Module, Opcode, Type, Value,
 };
-use crate::semantics::Effects;
+use crate::semantics::{Builtin, Effects};
 
 pub struct Ssa {
     /// `None` where the written body serves as it is.
@@ -142,6 +142,16 @@ impl<'a> SsaFunction<'a> {
         self.ssa.promotion.maybe_poisoned.contains(&value)
     }
 
+    /// Whether it has an `alloca` that `mem2reg` would remove, as optimised code has not.
+    pub fn has_promoted_variables(&self) -> bool {
+        !self.ssa.promotion.replacements.is_empty()
+    }
+
+    /// Whether the file has a name for a value, as it has not for a phi that promotion made.
+    pub fn is_written(&self, value: Value) -> bool {
+        value.is_local() && value.as_instruction().is_none_or(|id| self.variable_of(id).is_none())
+    }
+
     /// The `alloca` that a phi was made for, if it is not written in the file.
     pub fn variable_of(&self, phi: InstId) -> Option<InstId> {
         self.ssa.promotion.variables.get(&phi).copied()
@@ -161,6 +171,19 @@ impl<'a> SsaFunction<'a> {
     /// Where an instruction is. One that promotion removed is put at the start of its block.
     pub fn point_of(&self, id: InstId) -> Point {
         Point { block: self.body[id].block, position: self.ssa.positions[id] }
+    }
+
+    /// Whether every path to `later` has run `earlier` before.
+    pub fn dominates(&self, earlier: InstId, later: InstId) -> bool {
+        let (first, second) = (self.point_of(earlier), self.point_of(later));
+        if first.block == second.block {
+            return first.position < second.position;
+        }
+        self.flow.dominators.dominates(first.block, second.block)
+    }
+
+    pub fn builtin(&self, call: &'a Instruction) -> Option<Builtin<'a>> {
+        Builtin::of(self.module, self.header, self.body, self.call_site(call)?)
     }
 
     pub fn effects(&self, instruction: &'a Instruction) -> Effects<'a> {

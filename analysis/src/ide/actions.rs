@@ -308,6 +308,16 @@ fn title(fix: &Fix) -> String {
             format!("Declare `@{name}` with the type of this call")
         }
         Repair::CallAsDeclared { .. } => "Call it with its declared type".to_owned(),
+        Repair::PassAsDeclared { .. } => "Use the callee's convention and attributes".to_owned(),
+        Repair::DropTail { .. } => "Make it a plain call".to_owned(),
+        Repair::UseMemmove { .. } => "Use `llvm.memmove`".to_owned(),
+        Repair::ExtendArgument { cast, .. } => format!("Widen the argument with `{cast}`"),
+        Repair::SetAlign { opcode, align, .. } => format!("Give the `{opcode}` `align {align}`"),
+        Repair::MoveToEntry { .. } => {
+            "Move it to the entry block, so that all trips share one".to_owned()
+        }
+        Repair::ZeroSlot { .. } => "Initialise it with zero".to_owned(),
+        Repair::DeleteCall { callee, .. } => format!("Delete the call of `@{callee}`"),
     }
 }
 

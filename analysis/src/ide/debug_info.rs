@@ -162,23 +162,8 @@ fn declaration(module: &Module, node: &Node) -> Option<Text> {
 /// The source variables that a value describes, and the position of its instruction.
 pub(super) fn describe_value(module: &Module, body: &Body, value: Value) -> Markup {
     let names_value = |metadata: &Metadata| metadata.locals().any(|local| local.value == value);
-    let in_records = body.records.iter().filter_map(|record| match &*record.operands {
-        [location, variable, ..] => Some((&location.value, &variable.value)),
-        _ => None,
-    });
-    let in_calls = body.instructions.values().filter_map(|call| match call.arguments() {
-        [location, variable, ..] if body.callee(call)?.as_str().starts_with("llvm.dbg.") => {
-            let (Value::Metadata(location), Value::Metadata(variable)) =
-                (location.value, variable.value)
-            else {
-                return None;
-            };
-            body.metadata.get(location as usize).zip(body.metadata.get(variable as usize))
-        }
-        _ => None,
-    });
-    let variables = in_records.chain(in_calls).filter(|(location, _)| names_value(location));
-    let variables = variables.filter_map(|(_, variable)| module.node(variable));
+    let records = body.variable_records().filter(|record| names_value(record.location));
+    let variables = records.filter_map(|record| module.node(record.variable));
     let location = body.definition(value).and_then(|instruction| location(module, instruction));
     let nodes =
         variables.unique_by(|node| std::ptr::from_ref(*node)).take(MOST_VARIABLES).chain(location);

@@ -12,6 +12,23 @@ use super::{
 };
 use crate::source::{Atom, Span};
 
+/// The attributes that change how a value is passed, so that caller and callee must agree on them.
+pub const ABI_ATTRIBUTES: [Attr; 13] = [
+    Attr::ZeroExt,
+    Attr::SignExt,
+    Attr::InReg,
+    Attr::ByVal,
+    Attr::ByRef,
+    Attr::Sret,
+    Attr::InAlloca,
+    Attr::Preallocated,
+    Attr::Nest,
+    Attr::AlignStack,
+    Attr::SwiftSelf,
+    Attr::SwiftAsync,
+    Attr::SwiftError,
+];
+
 /// The attributes written at one position, in text order.
 pub type Attributes = Box<[Attribute]>;
 

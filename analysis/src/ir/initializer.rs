@@ -18,7 +18,15 @@ impl Module {
 
     /// What a load of `ty` gives at an offset into a constant, if a member of that type is there.
     pub fn read_constant(&self, name: Name, offset: i64, ty: Type) -> Option<Constant> {
-        let variable = self.definitive_variable(name).filter(|variable| variable.is_constant)?;
+        if !self.variable(name)?.is_constant {
+            return None;
+        }
+        self.read_initializer(name, offset, ty)
+    }
+
+    /// The same of any variable, as it is when the program starts.
+    pub fn read_initializer(&self, name: Name, offset: i64, ty: Type) -> Option<Constant> {
+        let variable = self.definitive_variable(name)?;
         let mut constant = &variable.initializer.as_ref()?.value;
         let mut offset = u64::try_from(offset).ok()?;
         let layout = self.layout();
@@ -29,12 +37,18 @@ impl Module {
                 (ConstantKind::Bytes(bytes), _) if ty == Type::I8 => {
                     return Some(Constant::integer(ty, *bytes.get(usize::try_from(offset).ok()?)?));
                 }
-                (ConstantKind::Zero, TypeKind::Array { element, .. })
-                    if *element == ty && ty.is_integer() =>
-                {
-                    let is_member = offset.checked_rem(layout.size(ty)?)? == 0
-                        && offset < layout.size(constant.ty)?;
-                    return is_member.then(|| Constant::integer(ty, IBig::ZERO));
+                (ConstantKind::Zero, TypeKind::Array { element, .. }) => {
+                    if offset >= layout.size(constant.ty)? {
+                        return None;
+                    }
+                    return self.read_zero(
+                        *element,
+                        offset.checked_rem(layout.size(*element)?)?,
+                        ty,
+                    );
+                }
+                (ConstantKind::Zero, TypeKind::Struct { .. }) => {
+                    return self.read_zero(constant.ty, offset, ty);
                 }
                 (ConstantKind::Aggregate(_), TypeKind::Array { element, .. }) => {
                     let size = layout.size(*element)?;
@@ -50,5 +64,26 @@ impl Module {
             };
             (constant, offset) = (constant.parts().get(index)?, offset - start);
         }
+    }
+
+    /// Zero, if an aggregate has an integer member of this type at an offset. Padding is undefined.
+    fn read_zero(&self, mut outer: Type, mut offset: u64, ty: Type) -> Option<Constant> {
+        let layout = self.layout();
+        while outer != ty || offset != 0 {
+            let (index, start) = match outer.kind() {
+                TypeKind::Array { element, .. } => {
+                    let size = layout.size(*element)?;
+                    let index = offset.checked_div(size)?;
+                    (index, index * size)
+                }
+                _ => {
+                    let offsets = &layout.of_struct(outer)?.offsets;
+                    let index = offsets.partition_point(|start| *start <= offset).checked_sub(1)?;
+                    (index as u64, offsets[index])
+                }
+            };
+            (outer, offset) = (outer.member(index)?, offset - start);
+        }
+        ty.is_integer().then(|| Constant::integer(ty, IBig::ZERO))
     }
 }

@@ -29,6 +29,7 @@ mod module;
 mod opcode;
 pub mod print;
 mod producer;
+mod source_variable;
 mod symbols;
 mod triple;
 mod types;

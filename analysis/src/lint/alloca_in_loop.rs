@@ -1,7 +1,7 @@
 //! `alloca-in-loop`: an `alloca` that takes more stack on every trip.
 
 use super::subject::Subject;
-use crate::diagnostic::{Code, Finding};
+use crate::diagnostic::{Code, Finding, Repair};
 use crate::ir::{BlockId, Flags, Instruction, Opcode};
 
 pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
@@ -24,7 +24,9 @@ pub fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
             "each trip round the loop `%{}` takes more stack, which is only freed on return; move this `alloca` to the entry block",
             body[loops.header(around)].name
         );
-        findings.push(Finding::new(Code::AllocaInLoop, alloca.opcode_span, message));
+        let mut finding = Finding::new(Code::AllocaInLoop, alloca.opcode_span, message);
+        finding.repair(Repair::MoveToEntry { alloca: alloca.span });
+        findings.push(finding);
     }
 }
 

@@ -3,15 +3,31 @@
 //! Optimised code often holds such things on paths that are never taken, and compilers read
 //! uninitialised memory on purpose. Each rule is narrowed until their output is silent.
 
+mod abi_mismatch;
 mod after_terminator;
 mod alloca_in_loop;
 mod call_mismatch;
+mod derived;
+mod format_mismatch;
+mod infinite_recursion;
+mod inspection;
+mod invalid_address;
+mod invalid_free;
+mod memcpy_overlap;
+mod misaligned_access;
+mod noalias_overlap;
 mod out_of_bounds;
+mod poison_result;
+mod returned_alloca;
 mod stack_slots;
 mod subject;
+mod tail_call_alloca;
 mod undefined_behavior;
 mod uninitialized_load;
+mod use_after_free;
+mod use_after_lifetime;
 
+use self::inspection::Inspection;
 use self::subject::Subject;
 pub use self::undefined_behavior::check as undefined_behavior;
 use crate::attributor::Context;
@@ -20,19 +36,51 @@ use crate::ir::ItemId;
 use crate::verify::Verified;
 
 /// The lints that read a body as it is written.
-const ON_WRITTEN_BODY: &[fn(&Subject<'_>, &mut Vec<Finding>)] = &[
-    after_terminator::check,
-    call_mismatch::check,
-    alloca_in_loop::check,
+const ON_WRITTEN_BODY: &[fn(&Subject<'_>, &mut Vec<Finding>)] =
+    &[after_terminator::check, call_mismatch::check, alloca_in_loop::check];
+
+/// The lints that look at each live instruction of the SSA view.
+const ON_INSTRUCTION: &[fn(&Inspection<'_, '_>) -> Option<Finding>] = &[
+    abi_mismatch::check,
+    format_mismatch::check,
+    invalid_address::check,
+    invalid_free::check,
+    memcpy_overlap::check,
+    misaligned_access::check,
+    noalias_overlap::check,
     out_of_bounds::check,
-    uninitialized_load::check,
+    poison_result::check,
+    returned_alloca::check,
+    tail_call_alloca::check,
+    use_after_free::check,
+    use_after_lifetime::check,
 ];
 
 /// The warnings about one function. There are no `facts` if its body is opaque to the analyses.
-pub fn check(verified: &Verified, item: ItemId, facts: Option<&Context<'_>>) -> Vec<Finding> {
+pub fn check<'a>(
+    verified: &'a Verified,
+    item: ItemId,
+    facts: Option<&Context<'a>>,
+) -> Vec<Finding> {
     let mut findings = facts.map(undefined_behavior).unwrap_or_default();
-    if let Some(subject) = Subject::new(verified, item) {
-        ON_WRITTEN_BODY.iter().for_each(|lint| lint(&subject, &mut findings));
+    let Some(subject) = Subject::new(verified, item) else { return findings };
+    ON_WRITTEN_BODY.iter().for_each(|lint| lint(&subject, &mut findings));
+    uninitialized_load::check(&subject, facts, &mut findings);
+    let Some(context) = facts else { return findings };
+    findings.extend(infinite_recursion::check(context));
+    for (id, _) in context.live_instructions() {
+        let here = Inspection::new(&subject, context, id);
+        for finding in ON_INSTRUCTION.iter().filter_map(|lint| lint(&here)) {
+            // Each of two `free`s finds the use that follows both.
+            if !findings
+                .iter()
+                .rev()
+                .take(8)
+                .any(|it| (it.code, it.span) == (finding.code, finding.span))
+            {
+                findings.push(finding);
+            }
+        }
     }
     findings
 }

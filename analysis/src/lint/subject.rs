@@ -3,7 +3,7 @@
 use super::stack_slots::StackSlots;
 use crate::diagnostic::Finding;
 use crate::flow::Flow;
-use crate::ir::{Body, ItemId, Module};
+use crate::ir::{Body, ItemId, Module, Value};
 use crate::verify::Verified;
 
 pub struct Subject<'a> {
@@ -19,6 +19,20 @@ impl<'a> Subject<'a> {
         if body.has_unknown_edges || verified.findings_of(item).any(Finding::is_error) {
             return None;
         }
-        Some(Subject { module: &verified.module, body, flow, slots: StackSlots::new(body) })
+        Some(Subject {
+            module: &verified.module,
+            body,
+            flow,
+            slots: StackSlots::new(&verified.module, body),
+        })
+    }
+
+    /// "`%3`", or "`%3` (`count`)" if debug info names it.
+    pub fn name(&self, value: Value) -> String {
+        let spelling = self.body.spell(value);
+        match self.module.source_variable(self.body, value) {
+            Some(variable) if spelling[1..] != variable => format!("`{spelling}` (`{variable}`)"),
+            _ => format!("`{spelling}`"),
+        }
     }
 }

@@ -5,10 +5,10 @@
 use dashu_int::IBig;
 
 use crate::attributor::{Context, Exploration, LoopVerdicts, NoUnwind};
-use crate::diagnostic::{Code, Finding, Place};
+use crate::diagnostic::{Code, Finding, Place, Repair};
 use crate::domains::{Object, Range};
 use crate::ir::{
-    Attr, AttributeSet, BlockId, CallSite, ConstantKind, Flags, InstId, Instruction,
+    Attr, AttributeSet, BlockId, CallSite, Constant, ConstantKind, Flags, InstId, Instruction,
     MemoryLocation, ModRef, Opcode, Operand, Value,
 };
 use crate::loops::Termination;
@@ -130,6 +130,24 @@ impl Inspection<'_, '_> {
 
     fn division(&self) -> Option<Finding> {
         let [dividend, divisor] = &*self.instruction.operands else { return None };
+        let written = self.context.function.written;
+        if let Some(literal) = written.constant(written[self.id].operand(1)) {
+            let may_be_zero = |part: &Constant| {
+                matches!(part.kind, ConstantKind::Undef | ConstantKind::Poison | ConstantKind::Zero)
+                    || part.as_u64() == Some(0)
+            };
+            match literal.kind {
+                ConstantKind::Undef | ConstantKind::Poison => {
+                    return self.report(divisor, format!("this divides by `{literal}`"));
+                }
+                ConstantKind::Zero | ConstantKind::Aggregate(_) | ConstantKind::Splat(_)
+                    if may_be_zero(literal) || literal.parts().iter().any(may_be_zero) =>
+                {
+                    return self.report(divisor, "this divides a lane by zero");
+                }
+                _ => {}
+            }
+        }
         let range = self.range(divisor.value)?;
         let width = range.width();
         let is_signed = matches!(self.instruction.opcode, Opcode::SDiv | Opcode::SRem);
@@ -217,6 +235,7 @@ impl Inspection<'_, '_> {
                 Place::Definition(Symbol::Global(name)),
                 format!("declared `{}`", callee.convention),
             );
+            finding.repair(Repair::PassAsDeclared { call: self.instruction.span });
             return Some(finding);
         }
         let mut arguments = self.instruction.arguments().iter().enumerate();

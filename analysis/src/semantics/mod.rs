@@ -11,6 +11,7 @@
 //! - [`IntrinsicId`] names the intrinsics that have a meaning here. Any other may do all that its
 //!   attributes allow.
 
+mod builtin;
 mod claim;
 mod datum;
 mod effects;
@@ -27,6 +28,7 @@ mod tests;
 mod theory;
 mod x86;
 
+pub use builtin::*;
 pub use claim::*;
 pub use datum::*;
 pub use effects::*;

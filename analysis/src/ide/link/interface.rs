@@ -7,27 +7,10 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::Code;
 use crate::ide::{Snapshot, quiet};
 use crate::ir::{
-    Attr, Attribute, CallingConvention, Entity, Function, Intrinsic, ItemId, Linkage, Module,
-    Qualifier, Type,
+    ABI_ATTRIBUTES, Attr, Attribute, CallingConvention, Entity, Function, Intrinsic, ItemId,
+    Linkage, Module, Qualifier, Type,
 };
 use crate::source::{ItemKind, Name};
-
-/// The attributes that change how a value is passed, so that caller and callee must agree on them.
-const ABI_ATTRIBUTES: [Attr; 13] = [
-    Attr::ZeroExt,
-    Attr::SignExt,
-    Attr::InReg,
-    Attr::ByVal,
-    Attr::ByRef,
-    Attr::Sret,
-    Attr::InAlloca,
-    Attr::Preallocated,
-    Attr::Nest,
-    Attr::AlignStack,
-    Attr::SwiftSelf,
-    Attr::SwiftAsync,
-    Attr::SwiftError,
-];
 
 #[derive(Default)]
 pub struct LinkInterface {
