@@ -3,11 +3,11 @@
 use super::address::{Address, DEEPEST_INDEX, Decomposer};
 use super::analysis::{AliasAnalysis, Location};
 use super::footprint::{Footprint, MemoryFacts};
-use super::globals::UnwrittenGlobals;
+
 use super::overlap::AliasResult;
 use super::paths::{Direction, Ends, Paths, Step};
 
-use crate::domains::Object;
+use crate::domains::{Copied, Object, Surroundings};
 use crate::flow::SsaFunction;
 use crate::ir::{Attr, BlockId, Constant, InstId, Instruction, ModRef, Opcode, Type, Value};
 use crate::semantics::{
@@ -53,34 +53,24 @@ pub enum Fate {
     Seen(InstId),
 }
 
-/// What a load is known to give.
-pub enum Loaded {
-    Value(Value),
-    Constant(Constant),
-}
-
 pub struct MemoryDependence<'a> {
     function: SsaFunction<'a>,
     facts: &'a dyn MemoryFacts,
-    globals: &'a UnwrittenGlobals<'a>,
+
     aliases: AliasAnalysis<'a>,
     /// Whether control takes no other ways than the graph's, one after the other.
     is_sequential: bool,
 }
 
 impl<'a> MemoryDependence<'a> {
-    pub fn new(
-        function: SsaFunction<'a>,
-        facts: &'a dyn MemoryFacts,
-        globals: &'a UnwrittenGlobals<'a>,
-    ) -> Self {
+    pub fn new(function: SsaFunction<'a>, facts: &'a dyn MemoryFacts) -> Self {
         let body = function.body;
         let instructions: Vec<InstId> = body.instructions.keys().collect();
         let is_sequential = !body.instructions.values().any(|instruction| {
             instruction.opcode.is_parallel() || function.effects(instruction).may_return_twice()
         });
         let aliases = AliasAnalysis::new(function, facts, &instructions);
-        MemoryDependence { function, facts, globals, aliases, is_sequential }
+        MemoryDependence { function, facts, aliases, is_sequential }
     }
 
     /// The bytes of a `load`, `store`, `cmpxchg` or `atomicrmw`.
@@ -162,7 +152,8 @@ impl<'a> MemoryDependence<'a> {
         let Ends { mut found, reaches_entry } = if self.function.contains(load) {
             let location = self.location(load)?;
             if let Some(Object::Global(name)) = location.only_object()
-                && (self.function.module.variable(name)?.is_constant || self.globals.contains(name))
+                && (self.function.module.variable(name)?.is_constant
+                    || self.facts.is_never_written(name))
             {
                 return Some(Source::Initializer(name));
             }
@@ -264,14 +255,14 @@ impl<'a> MemoryDependence<'a> {
     }
 
     /// The value of a plain `load`, if that is a constant, or a value that is at hand there.
-    pub fn loaded(&self, load: InstId) -> Option<Loaded> {
+    fn value_of(&self, load: InstId) -> Option<Copied> {
         let (module, body) = (self.function.module, self.function.body);
         let (pointer, ty) = (body[load].operand(0), body[load].ty);
         let only = match self.find_source(load, true)? {
             Source::Initializer(name) => {
                 let address = self.address(pointer, load).filter(|it| it.global == Some(name))?;
                 let offset = address.offset.as_constant()?.try_into().ok()?;
-                return module.read_initializer(name, offset, ty).map(Loaded::Constant);
+                return module.read_initializer(name, offset, ty).map(Copied::Constant);
             }
             Source::Definitions(definitions) => match *definitions {
                 [only] => only,
@@ -279,7 +270,7 @@ impl<'a> MemoryDependence<'a> {
             },
         };
         match only {
-            Definition::Load(earlier) => Some(Loaded::Value(earlier.into())),
+            Definition::Load(earlier) => Some(Copied::Value(earlier.into())),
             Definition::Write(write) if self.function.dominates(write, load) => {
                 self.written_by(write, ty)
             }
@@ -288,12 +279,12 @@ impl<'a> MemoryDependence<'a> {
     }
 
     /// What a load of `ty` gives from bytes that an instruction has all written.
-    fn written_by(&self, write: InstId, ty: Type) -> Option<Loaded> {
+    fn written_by(&self, write: InstId, ty: Type) -> Option<Copied> {
         let body = self.function.body;
         let instruction = &body[write];
         if instruction.opcode == Opcode::Store {
             let stored = instruction.operands.first().filter(|stored| stored.ty == ty)?;
-            return Some(Loaded::Value(stored.value));
+            return Some(Copied::Value(stored.value));
         }
         let function = self.function.builtin(instruction).map(|it| it.function);
         let byte = match instruction.arguments() {
@@ -303,7 +294,7 @@ impl<'a> MemoryDependence<'a> {
         };
         let width = integer_width(ty).filter(|width| width.is_multiple_of(8))?;
         let bytes = (0..width / 8).fold(dashu_int::IBig::ZERO, |all, _| (all << 8) + byte);
-        Some(Loaded::Constant(Constant::integer(ty, bytes)))
+        Some(Copied::Constant(Constant::integer(ty, bytes)))
     }
 
     /// Whether anything may read what a plain `store` writes, unless that is too far to look for.
@@ -392,6 +383,12 @@ impl<'a> MemoryDependence<'a> {
             }
             _ => false,
         }
+    }
+}
+
+impl Surroundings for MemoryDependence<'_> {
+    fn loaded(&self, load: InstId) -> Option<Copied> {
+        self.value_of(load)
     }
 }
 

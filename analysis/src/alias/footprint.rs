@@ -7,14 +7,17 @@ use crate::domains::{Object, ValueFacts};
 use crate::flow::SsaFunction;
 use crate::ir::{Attr, CallSite, InstId, MemoryEffects, MemoryLocation, ModRef};
 use crate::semantics::{IntrinsicId, PointerAccess};
+use crate::source::Name;
 
-/// What is known of calls from the bodies of their callees.
+/// What is known of calls from the bodies of their callees, and of variables from all their users.
 pub trait MemoryFacts: Escapes + ValueFacts {
     fn effects_of_callee(&self, site: &CallSite<'_>) -> MemoryEffects;
 
     fn access_through(&self, site: &CallSite<'_>, argument: usize) -> ModRef;
 
     fn may_unwind(&self, site: &CallSite<'_>) -> bool;
+
+    fn is_never_written(&self, variable: Name) -> bool;
 }
 
 /// All that an instruction may do to memory.

@@ -12,55 +12,47 @@ use crate::verify::Verified;
 /// An address that is more `getelementptr`s than this from its variable is lost from sight.
 const LONGEST_CHAIN: usize = 16;
 
-/// The first question reads the whole module, so no result that is kept across edits may ask one.
-pub struct UnwrittenGlobals<'a> {
-    verified: &'a Verified,
-    names: OnceLock<FxHashSet<Name>>,
+/// The first question reads the whole module, so this belongs to one version of it.
+#[derive(Default)]
+pub struct UnwrittenGlobals(OnceLock<FxHashSet<Name>>);
+
+impl UnwrittenGlobals {
+    pub fn contains(&self, verified: &Verified, name: Name) -> bool {
+        is_candidate(&verified.module, name)
+            && self.0.get_or_init(|| find(verified)).contains(&name)
+    }
 }
 
-impl<'a> UnwrittenGlobals<'a> {
-    pub fn new(verified: &'a Verified) -> Self {
-        UnwrittenGlobals { verified, names: OnceLock::new() }
+fn find(verified: &Verified) -> FxHashSet<Name> {
+    let module = &verified.module;
+    if module.is_dump() || verified.is_fragment() {
+        return FxHashSet::default();
     }
-
-    pub fn contains(&self, name: Name) -> bool {
-        is_candidate(&self.verified.module, name)
-            && self.names.get_or_init(|| self.find()).contains(&name)
-    }
-
-    fn find(&self) -> FxHashSet<Name> {
-        let module = &self.verified.module;
-        if module.is_dump() || self.verified.is_fragment() {
+    let globals = module.items().filter_map(|item| Some(module.entity(item).global()?.name));
+    let mut names: FxHashSet<Name> = globals.filter(|&it| is_candidate(module, it)).collect();
+    for item in module.items() {
+        if verified.is_broken(item) {
             return FxHashSet::default();
         }
-        let globals = module.items().filter_map(|item| Some(module.entity(item).global()?.name));
-        let mut names: FxHashSet<Name> = globals.filter(|&it| is_candidate(module, it)).collect();
-        for item in module.items() {
-            if self.verified.is_broken(item) {
-                return FxHashSet::default();
-            }
-            let entity = module.entity(item);
-            if matches!(entity, Entity::Metadata(_)) {
-                continue;
-            }
-            let mut is_used_in_body = false;
-            for reference in &module.lowered(item).references {
-                let Some(name) = reference.symbol.as_global() else { continue };
-                match entity.function() {
-                    Some(function) if !function.header_span.contains(reference.span) => {
-                        is_used_in_body |= names.contains(&name);
-                    }
-                    _ => _ = names.remove(&name),
+        let entity = module.entity(item);
+        if matches!(entity, Entity::Metadata(_)) {
+            continue;
+        }
+        let mut is_used_in_body = false;
+        for reference in &module.lowered(item).references {
+            let Some(name) = reference.symbol.as_global() else { continue };
+            match entity.function() {
+                Some(function) if !function.header_span.contains(reference.span) => {
+                    is_used_in_body |= names.contains(&name);
                 }
-            }
-            if let Some(body) = entity.body().filter(|_| is_used_in_body) {
-                body.instructions
-                    .values()
-                    .for_each(|it| drop_written(module, body, it, &mut names));
+                _ => _ = names.remove(&name),
             }
         }
-        names
+        if let Some(body) = entity.body().filter(|_| is_used_in_body) {
+            body.instructions.values().for_each(|it| drop_written(module, body, it, &mut names));
+        }
     }
+    names
 }
 
 /// A linker script or assembly may reach a variable through its section or its comdat.

@@ -17,7 +17,7 @@ mod scopes;
 mod tbaa;
 
 pub use analysis::{AliasAnalysis, Escapes, Location, allocated_size};
-pub use dependence::{Death, Definition, Fate, Loaded, MemoryDependence, Source};
+pub use dependence::{Death, Definition, Fate, MemoryDependence, Source};
 pub use footprint::MemoryFacts;
 pub use globals::UnwrittenGlobals;
 pub use overlap::AliasResult;

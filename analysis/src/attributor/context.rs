@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::call_graph::FunctionId;
 use super::exploration::Exploration;
 use super::table::{Entries, Entry, Reads, State, Table, Tables};
+use crate::alias::UnwrittenGlobals;
 use crate::domains::{Range, ValueFacts};
 use crate::flow::{Edge, Point, SsaFunction};
 use crate::ir::{BlockId, CallSite, InstId, Instruction, Opcode, Value};
@@ -43,6 +44,8 @@ pub struct Context<'a> {
     tables: &'a Tables,
     verified: &'a Verified,
     pass: Option<Pass<'a>>,
+    /// Only a finished solution has them.
+    unwritten: Option<&'a UnwrittenGlobals>,
     reads: Cell<Reads>,
     is_assumed: Cell<bool>,
 }
@@ -57,9 +60,18 @@ impl<'a> Context<'a> {
             tables,
             verified,
             pass: None,
+            unwritten: None,
             reads: Cell::default(),
             is_assumed: Cell::default(),
         })
+    }
+
+    pub(super) fn with_globals(self, unwritten: &'a UnwrittenGlobals) -> Self {
+        Context { unwritten: Some(unwritten), ..self }
+    }
+
+    pub(super) fn is_unwritten(&self, variable: Name) -> bool {
+        self.unwritten.is_some_and(|it| it.contains(self.verified, variable))
     }
 
     pub(super) fn in_pass(self, pass: Pass<'a>) -> Self {

@@ -37,6 +37,7 @@ mod no_sync;
 mod no_undef;
 mod no_unwind;
 mod non_null;
+mod on_demand;
 mod returned_values;
 mod solver;
 mod table;
@@ -70,6 +71,7 @@ use solver::{Kind, Solution, Solver};
 pub use value_property::{Basis, Bounds, VACUOUS, ValueProperty, deduction, written};
 pub use will_return::WillReturn;
 
+use crate::alias::UnwrittenGlobals;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::ItemId;
 use crate::source::Revision;
@@ -97,6 +99,7 @@ const ALL: &[Kind] = &[
 /// The solved states of all functions of one module.
 pub struct Attributor {
     solution: Solution,
+    unwritten: UnwrittenGlobals,
 }
 
 impl Attributor {
@@ -108,13 +111,13 @@ impl Attributor {
     ) -> Result<Attributor, Cancelled> {
         let mut solver = Solver::new(verified, previous.map(|it| &it.solution), cancel)?;
         ALL.iter().try_for_each(|kind| (kind.solve)(&mut solver))?;
-        Ok(Attributor { solution: solver.finish() })
+        Ok(Attributor { solution: solver.finish(), unwritten: UnwrittenGlobals::default() })
     }
 
     /// The states of a function. There are none if its body is opaque.
     pub fn of<'a>(&'a self, verified: &'a Verified, item: ItemId) -> Option<Context<'a>> {
         let tables = &self.solution.tables;
-        Context::new(tables, verified, tables.graph.at(item)?)
+        Some(Context::new(tables, verified, tables.graph.at(item)?)?.with_globals(&self.unwritten))
     }
 
     /// Each function, with a revision that changes when it, one of its states, or a callee's does.

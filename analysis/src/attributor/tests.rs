@@ -27,7 +27,7 @@ fn each_aa_names_all_that_it_reads() {
         for kind in ALL {
             let mut solver = Solver::new(&verified, None, &cancel).unwrap();
             (kind.solve)(&mut solver).unwrap();
-            let alone = Attributor { solution: solver.finish() };
+            let alone = Attributor { unwritten: Default::default(), solution: solver.finish() };
             for (item, _) in together.revisions() {
                 let manifest = |attributor: &Attributor| {
                     let mut deductions = Vec::new();

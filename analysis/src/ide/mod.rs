@@ -3,6 +3,7 @@
 //! Every position is a byte offset into the snapshot's text.
 
 mod actions;
+mod alias_pairs;
 mod annotations;
 mod calls;
 mod captures;

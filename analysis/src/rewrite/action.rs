@@ -8,9 +8,9 @@ use super::reduce::branches::{self, Side};
 use super::reduce::{arguments, blocks, body, instructions};
 use super::request::{Offer, Refusal, Request};
 use super::{
-    add_attributes, canonicalize_loop, copy_as_pair, drop_unused, extract_function, mark_parallel,
-    merge_functions, name_values, outline, remove_dead, renumber, sequentialize, state_machine,
-    strip_debug_info, upgrade, version_region,
+    add_attributes, add_flags, canonicalize_loop, copy_as_pair, drop_unused, extract_function,
+    mark_parallel, merge_functions, name_values, outline, remove_dead, renumber, sequentialize,
+    simplify, state_machine, strip_debug_info, upgrade, version_region,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString)]
@@ -23,6 +23,10 @@ pub enum Action {
     RemoveDead,
     /// Writes the attributes that are proven.
     AddAttributes,
+    /// Replaces each value that is proven to be a constant, poison or another value.
+    Simplify,
+    /// Writes the `nsw`, `nuw`, `exact`, `disjoint`, `nneg` and `samesign` that are proven.
+    AddFlags,
     /// Builds an OpenMP kernel's worker state machine.
     StateMachine,
     /// Copies a loop or region behind a guard.
@@ -72,6 +76,8 @@ impl Action {
             Action::Outline => outline::offers(request),
             Action::RemoveDead => remove_dead::offers(request),
             Action::AddAttributes => add_attributes::offers(request),
+            Action::Simplify => simplify::offers(request),
+            Action::AddFlags => add_flags::offers(request),
             Action::CanonicalizeLoop => canonicalize_loop::offers(request),
             Action::StateMachine => state_machine::offers(request),
             Action::VersionRegion => version_region::offers(request),
@@ -143,6 +149,8 @@ impl Action {
 pub fn edits(actions: &[Action], request: &Request<'_>) -> Result<Edits, Refusal> {
     match actions {
         [Action::CanonicalizeLoop] => canonicalize_loop::edits(request),
+        [Action::Simplify] => simplify::edits(request),
+        [Action::AddFlags] => add_flags::edits(request),
         [Action::Outline] => outline::edits(request),
         [Action::VersionRegion] => version_region::edits(request),
         [Action::MarkParallel] => mark_parallel::edits(request),

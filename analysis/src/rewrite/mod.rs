@@ -6,6 +6,7 @@
 
 mod action;
 mod add_attributes;
+mod add_flags;
 mod canonicalize_loop;
 mod copy_as_pair;
 mod drop_flags;
@@ -26,6 +27,7 @@ mod renumber;
 mod repair;
 mod request;
 mod sequentialize;
+mod simplify;
 mod sizes;
 mod state_machine;
 mod strip_debug_info;

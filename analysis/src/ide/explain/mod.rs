@@ -72,8 +72,12 @@ fn add_rows(markup: &mut Markup, context: &Context<'_>, position: Position) {
     }
     let rows = [
         wording::loops::explain(context, position),
+        wording::values::explain(context, position),
+        wording::memory::explain(context, position),
         wording::attributes::explain(context, position),
         wording::parallel::explain(context, position),
     ];
-    markup.parts.extend(summarise(context.function.module, rows.concat()).parts);
+    let mut rows = rows.concat();
+    rows.iter_mut().for_each(|row| row.name_source_variables(context));
+    markup.parts.extend(summarise(context.function.module, rows).parts);
 }

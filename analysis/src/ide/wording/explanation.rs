@@ -2,7 +2,7 @@
 
 use crate::attributor::Context;
 use crate::ir::{BlockId, InstId, ItemId, Value};
-use crate::source::Span;
+use crate::source::{Name, Span};
 
 /// What a hover asks about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,32 @@ impl Explanation {
     pub fn then(mut self, text: impl Into<String>) -> Explanation {
         self.steps.push(Step { text: text.into(), place: None });
         self
+    }
+
+    /// Follows each value of the context's function that debug info names with that name.
+    pub fn name_source_variables(&mut self, context: &Context<'_>) {
+        let (module, body) = (context.function.module, context.function.written);
+        let variable = |spelling: &str| {
+            let name = Name::parse(spelling.strip_prefix('%')?);
+            let arguments = body.arguments.keys().map(Value::from);
+            let mut values = arguments.chain(body.instructions.keys().map(Value::from));
+            let value = values.find(|&value| body.name_of(value).is_some_and(|it| it.0 == name))?;
+            module.source_variable(body, value).filter(|variable| *variable != spelling[1..])
+        };
+        // From the first step into another function on, names may be that one's.
+        let is_here =
+            |step: &&mut Step| step.place.is_none_or(|(item, _)| item == context.function.item);
+        for step in self.steps.iter_mut().take_while(is_here) {
+            let mut text = String::new();
+            for (index, piece) in step.text.split('`').enumerate() {
+                match (index % 2 == 1).then(|| variable(piece)) {
+                    Some(Some(variable)) => text += &format!("`{piece}` (`{variable}`)"),
+                    Some(None) => text += &format!("`{piece}`"),
+                    None => text += piece,
+                }
+            }
+            step.text = text;
+        }
     }
 
     /// Points the last part at a place in the context's function.

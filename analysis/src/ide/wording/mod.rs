@@ -5,8 +5,10 @@ pub(super) mod attributes;
 mod explanation;
 mod formulas;
 pub(super) mod loops;
+pub(super) mod memory;
 pub(super) mod parallel;
 mod regions;
 mod similarity;
+pub(super) mod values;
 
 pub use explanation::{Explanation, Position, Status, Step};

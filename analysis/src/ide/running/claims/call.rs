@@ -8,15 +8,17 @@ use rustc_hash::FxHashMap;
 
 use super::function::{Check, Claims};
 use super::holders::{Holders, is_nameless};
+use super::values::Latest;
 use crate::attributor::{Exploration, LoopVerdicts, Slot};
 use crate::execute::{Held, Memory, ObjectId, ObjectKind, Touch};
 use crate::flow::{Edge, LoopId};
-use crate::ir::{Attr, BlockId, Captured, InstId, ItemId, MemoryLocation, ModRef};
+use crate::ir::{ArgumentId, Attr, BlockId, Captured, InstId, ItemId, MemoryLocation, ModRef};
 use crate::loops::Termination;
 
 pub(super) struct Activation {
     pub function: ItemId,
     pub arguments: Vec<Held>,
+    pub latest: Latest,
     /// The `Memory::time` at which it began.
     pub start: u64,
     /// The arguments that are the only way to their objects, by position.
@@ -54,7 +56,11 @@ impl Activation {
             }
         }
         let (arguments, start) = (arguments.to_vec(), memory.time());
-        Activation { function, arguments, start, sole_ways, loops: Vec::new() }
+        let latest = (0..)
+            .zip(&arguments)
+            .map(|(index, it)| (ArgumentId::from_u32(index).into(), it.as_word()))
+            .collect();
+        Activation { function, arguments, latest, start, sole_ways, loops: Vec::new() }
     }
 
     pub fn check_edge(&mut self, claims: &Claims<'_>, terminator: InstId, to: BlockId) -> Check {

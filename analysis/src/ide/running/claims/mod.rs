@@ -3,6 +3,7 @@
 mod call;
 mod function;
 mod holders;
+mod values;
 
 use std::collections::BTreeSet;
 
@@ -11,11 +12,12 @@ use rustc_hash::FxHashMap;
 use self::call::Activation;
 use self::function::{Check, Claims};
 use self::holders::Holders;
+use self::values::ValueClaims;
 use super::program::Program;
 use super::show::{instruction_at, line_of};
 use crate::attributor::Attributor;
 use crate::cancel::Cancel;
-use crate::execute::{Event, Held, Host, Location, Memory, Stop};
+use crate::execute::{Event, Held, Host, Location, Memory, Stop, Touch};
 use crate::ir::{Attr, InstId, ItemId, Module};
 use crate::semantics::Effects;
 use crate::verify::Verified;
@@ -29,6 +31,10 @@ struct Checker<'a> {
     calls: Vec<Activation>,
     holders: Holders,
     broken: BTreeSet<String>,
+    /// `None` if the claims that are worked out on demand are left out, as they take far longer.
+    values: Option<FxHashMap<ItemId, FxHashMap<InstId, ValueClaims>>>,
+    /// The bytes that were last written by a store that is said to be dead.
+    dead_bytes: FxHashMap<u64, (u64, Location)>,
 }
 
 impl Program {
@@ -36,13 +42,23 @@ impl Program {
     /// that the run has broken.
     #[doc(hidden)]
     pub fn broken_claims(&self) -> Vec<String> {
-        self.broken_claims_about(self)
+        self.check_claims(self, false)
+    }
+
+    /// The same, and those about bits, flags, equal values and memory.
+    #[doc(hidden)]
+    pub fn all_broken_claims(&self) -> Vec<String> {
+        self.check_claims(self, true)
     }
 
     /// The same for the claims about a twin, which has the same items, blocks and instructions, but
     /// other operands or flags. This is how the tests come by claims that are false.
     #[doc(hidden)]
     pub fn broken_claims_about(&self, twin: &Program) -> Vec<String> {
+        self.check_claims(twin, true)
+    }
+
+    fn check_claims(&self, twin: &Program, checks_values: bool) -> Vec<String> {
         let unit = &twin.snapshot.units[0];
         let Ok(attributor) = unit.attributor(&Cancel::default()) else { return Vec::new() };
         let mut checker = Checker {
@@ -53,6 +69,8 @@ impl Program {
             calls: Vec::new(),
             holders: Holders::default(),
             broken: BTreeSet::new(),
+            values: checks_values.then(FxHashMap::default),
+            dead_bytes: FxHashMap::default(),
         };
         let (mut interpreter, mut stop) = self.interpreter(Box::new(&mut checker), true);
         while stop.is_none() {
@@ -88,6 +106,9 @@ impl Checker<'_> {
         let is_recursive = self.calls.iter().any(|call| call.function == function);
         self.calls.push(Activation::new(function, arguments, memory, &mut self.holders));
         let Some(context) = self.attributor.of(self.verified, function) else { return Ok(()) };
+        if let Some(values) = &mut self.values {
+            values.entry(function).or_insert_with(|| ValueClaims::of(&context));
+        }
         let claims = self.functions.entry(function).or_insert_with(|| Claims::of(context));
         if is_recursive && claims.has(Attr::NoRecurse) {
             return Err("a `norecurse` function recurses");
@@ -111,7 +132,26 @@ impl Checker<'_> {
             return Err("a `nosync` function may synchronise");
         }
         let Some(claims) = self.functions.get_mut(&at.function) else { return Ok(()) };
-        claims.check_result(at.instruction, result)
+        claims.check_result(at.instruction, result)?;
+        let values = self.values.as_ref().and_then(|it| it.get(&at.function)?.get(&at.instruction));
+        let (Some(values), Some(call)) = (values, self.calls.last_mut()) else { return Ok(()) };
+        let check = values.check(claims.context.function, at.instruction, result, &call.latest);
+        call.latest.insert(at.instruction.into(), result.as_word());
+        check
+    }
+
+    fn check_dead_stores(&mut self, at: Location, touch: Touch) {
+        let Some(values) = &self.values else { return };
+        let claims = values.get(&at.function).and_then(|it| it.get(&at.instruction));
+        let is_dead = claims.is_some_and(|it| it.is_dead_store);
+        for address in touch.address..touch.address + touch.size {
+            let earlier = self.dead_bytes.remove(&address).filter(|it| it.0 == touch.object.birth);
+            if touch.is_write && is_dead {
+                self.dead_bytes.insert(address, (touch.object.birth, at));
+            } else if let Some((_, store)) = earlier.filter(|_| !touch.is_write) {
+                self.note(store, Err("a dead store is read"));
+            }
+        }
     }
 
     /// The program has ended, so no call that is under way will return.
@@ -138,6 +178,7 @@ impl Host for &mut Checker<'_> {
             }
             Event::Touched { at, touch } => {
                 self.holders.record(touch, memory);
+                self.check_dead_stores(at, touch);
                 let check = self.calls.iter_mut().try_for_each(|call| {
                     let Some(claims) = self.functions.get(&call.function) else { return Ok(()) };
                     call.check_touch(claims, touch)
