@@ -14,6 +14,7 @@ pub struct Csmith {
     csmith: Tool,
     clang: Clang,
     llvm: Llvm,
+    is_small: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -26,7 +27,21 @@ pub struct Program {
 
 impl Csmith {
     pub fn find() -> Option<Csmith> {
-        Some(Csmith { csmith: Tool::find("csmith")?, clang: Clang::find()?, llvm: Llvm::find()? })
+        Some(Csmith {
+            csmith: Tool::find("csmith")?,
+            clang: Clang::find()?,
+            llvm: Llvm::find()?,
+            is_small: false,
+        })
+    }
+
+    /// One whose programs have at most three functions, and no packed struct.
+    pub fn small(&self) -> Csmith {
+        Csmith { is_small: true, ..self.clone() }
+    }
+
+    fn stem(&self, seed: u64) -> String {
+        if self.is_small { format!("small-{seed}") } else { seed.to_string() }
     }
 
     /// The programs of seeds 1, 2, 3 and so on, without the slow ones. Use `take`.
@@ -36,7 +51,7 @@ impl Csmith {
 
     /// `None` for a slow seed.
     pub fn program(&self, seed: u64, level: Level) -> Option<Program> {
-        let checksum = cached(&format!("{seed}.checksum"), || {
+        let checksum = cached(&format!("{}.checksum", self.stem(seed)), || {
             let Some(output) = self.llvm.lli(&self.ir(seed, Level::O0), TIME_LIMIT) else {
                 return String::new();
             };
@@ -55,13 +70,15 @@ impl Csmith {
     }
 
     pub fn source(&self, seed: u64) -> String {
-        cached(&format!("{seed}.c"), || {
-            self.csmith.run(&["--seed", &seed.to_string()], "").unwrap().stdout
+        cached(&format!("{}.c", self.stem(seed)), || {
+            let size: &[&str] =
+                if self.is_small { &["--max-funcs", "3", "--no-packed-struct"] } else { &[] };
+            self.csmith.run(&[&["--seed", &seed.to_string()], size].concat(), "").unwrap().stdout
         })
     }
 
     fn ir(&self, seed: u64, level: Level) -> String {
-        cached(&format!("{seed}-{level:?}.ll"), || {
+        cached(&format!("{}-{level:?}.ll", self.stem(seed)), || {
             self.clang.compile(Language::C, &self.source(seed), level, &["-I", HEADERS])
         })
     }

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use testkit::Llvm;
 
 use super::Verified;
+use crate::attributor::Attributor;
 use crate::cancel::Cancel;
 use crate::diagnostic::{Code, Finding};
 use crate::ir::Module;
@@ -21,9 +22,15 @@ fn findings(text: &str) -> Vec<(usize, Finding)> {
     let module = Module::all(&Arc::new(Source::new(text)), None).pop().unwrap();
     let verified = Verified::new(module, None);
     let mut findings = verified.findings(&Cancel::default()).unwrap();
+    let attributor = text
+        .contains("; With facts.")
+        .then(|| Attributor::new(&verified, None, &Cancel::default()).unwrap());
     for item in verified.module.items() {
+        let facts = attributor.as_ref().and_then(|it| it.of(&verified, item));
         findings.extend(
-            crate::lint::check(&verified, item, None).into_iter().map(|found| (item, found)),
+            crate::lint::check(&verified, item, facts.as_ref())
+                .into_iter()
+                .map(|found| (item, found)),
         );
     }
     let placed =

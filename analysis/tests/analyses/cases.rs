@@ -154,3 +154,8 @@ fn facts_belong_to_a_place() {
 fn sharing() {
     check(ALL[9]);
 }
+
+#[test]
+fn bits_and_memory() {
+    check(include_str!("cases/bits.ll"));
+}

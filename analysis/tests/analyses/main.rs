@@ -18,6 +18,7 @@ mod random_loops;
 mod releases;
 mod rewrites;
 mod upgrade;
+mod values;
 
 use analysis::{
     Action, Cancel, Command, Diagnostic, Extent, FunctionFacts, Part, Piece, Severity, Snapshot,

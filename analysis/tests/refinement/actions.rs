@@ -6,7 +6,9 @@ use testkit::Corpus;
 
 use super::{Z3, changed_functions, judge};
 
-const KEEP_BEHAVIOUR: [Action; 9] = [
+const KEEP_BEHAVIOUR: [Action; 11] = [
+    Action::Simplify,
+    Action::AddFlags,
     Action::RemoveDead,
     Action::AddAttributes,
     Action::CanonicalizeLoop,

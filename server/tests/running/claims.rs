@@ -74,6 +74,22 @@ const CASES: &[(&str, &str)] = &[
         "define void @main() { store «i32 0, ptr @g¦atomic i32 0, ptr @g release», align 4 ret void }",
         "`nosync`",
     ),
+    (
+        "define i32 @main() {; %v = load i32, ptr @g; %x = or i32 %v, «2¦1»; ret i32 %x }",
+        "known bits",
+    ),
+    (
+        "define i32 @main() {; store i32 «1¦2», ptr @g; %v = load i32, ptr @g; ret i32 %v }",
+        "a value",
+    ),
+    (
+        "define i32 @main() {; %v = load i32, ptr @g; %a = and i32 %v, «-2¦-1»; %x = lshr i32 %a, 1; ret i32 %x }",
+        "a proven flag",
+    ),
+    (
+        "define i32 @main() {; store i32 1, ptr @g; store i32 2, ptr «@g¦@array»; %v = load i32, ptr @g; ret i32 %v }",
+        "a dead store",
+    ),
     ("define void @main() { call void «@rest¦@exit»(i32 0) ret void }", "`willreturn`"),
     (
         "define i32 @main() { %a = alloca i32 store i32 0, ptr %a %v = load i32, ptr «%a¦@g» ret i32 %v }",
@@ -106,7 +122,7 @@ fn a_false_claim_is_found_and_a_true_one_is_not() {
             Snapshot::new(&format!("{PRELUDE}{text}\n")).program(launch).expect(case)
         });
         let found = run.broken_claims_about(&claimed);
-        let wrongly_found = [claimed.broken_claims(), run.broken_claims()].concat();
+        let wrongly_found = [claimed.all_broken_claims(), run.all_broken_claims()].concat();
         if !found.iter().any(|it| it.contains(expected)) || !wrongly_found.is_empty() {
             failures.push(format!("{case}: {found:?}, {wrongly_found:?}"));
         }
