@@ -18,22 +18,22 @@ pub struct UnwrittenGlobals(OnceLock<FxHashSet<Name>>);
 
 impl UnwrittenGlobals {
     pub fn contains(&self, verified: &Verified, name: Name) -> bool {
-        is_candidate(&verified.module, name)
-            && self.0.get_or_init(|| find(verified)).contains(&name)
+        let module = &verified.module;
+        let find = || {
+            let is_whole = !module.is_dump()
+                && !verified.is_fragment()
+                && !module.items().any(|item| verified.is_broken(item));
+            if is_whole { unwritten_variables(module) } else { FxHashSet::default() }
+        };
+        is_candidate(module, name) && self.0.get_or_init(find).contains(&name)
     }
 }
 
-fn find(verified: &Verified) -> FxHashSet<Name> {
-    let module = &verified.module;
-    if module.is_dump() || verified.is_fragment() {
-        return FxHashSet::default();
-    }
+/// The module must be whole and valid.
+pub fn unwritten_variables(module: &Module) -> FxHashSet<Name> {
     let globals = module.items().filter_map(|item| Some(module.entity(item).global()?.name));
     let mut names: FxHashSet<Name> = globals.filter(|&it| is_candidate(module, it)).collect();
     for item in module.items() {
-        if verified.is_broken(item) {
-            return FxHashSet::default();
-        }
         let entity = module.entity(item);
         if matches!(entity, Entity::Metadata(_)) {
             continue;

@@ -19,7 +19,7 @@ mod tbaa;
 pub use analysis::{AliasAnalysis, Escapes, Location, allocated_size};
 pub use dependence::{Death, Definition, Fate, MemoryDependence, Source};
 pub use footprint::MemoryFacts;
-pub use globals::UnwrittenGlobals;
+pub use globals::{UnwrittenGlobals, unwritten_variables};
 pub use overlap::AliasResult;
 pub use scopes::declared_scopes;
 pub use tbaa::have_unrelated_types;

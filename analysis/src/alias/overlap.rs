@@ -2,7 +2,7 @@
 
 use super::address::{Address, DEEPEST_INDEX, Decomposer};
 use super::analysis::{AliasAnalysis, Location};
-use crate::domains::ValueFacts;
+use crate::domains::{Object, ValueFacts};
 use crate::flow::Edge;
 use crate::ir::{Instruction, Opcode, Value};
 
@@ -39,7 +39,7 @@ impl AliasAnalysis<'_> {
             let ((first, at_first), (second, at_second)) = (side(a)?, side(b)?);
             self.compare([first, second], [&at_first, &at_second], MOST_SPLITS)
         };
-        if a.size == Some(0) || b.size == Some(0) || self.have_distinct_objects(a, b) {
+        if self.touches_nothing(a) || self.touches_nothing(b) || self.have_distinct_objects(a, b) {
             return AliasResult::NoAlias;
         }
         if let Some(result) = by_address(DEEPEST_INDEX).or_else(|| by_address(0)) {
@@ -49,6 +49,19 @@ impl AliasAnalysis<'_> {
             return AliasResult::NoAlias;
         }
         AliasResult::MayAlias
+    }
+
+    /// An access of null itself is undefined, where no object can be there.
+    fn touches_nothing(&self, location: &Location) -> bool {
+        let function = self.function;
+        let is_null = |pointer| {
+            function.object(pointer) == Object::Null
+                && function
+                    .effects(&function.body[location.id])
+                    .dereferenced()
+                    .is_some_and(|(it, _)| function.is_null_invalid(it.ty))
+        };
+        location.size == Some(0) || location.pointer.is_some_and(|it| !it.is_local() && is_null(it))
     }
 
     fn compare(

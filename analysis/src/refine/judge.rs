@@ -10,10 +10,11 @@ use super::replay::confirms;
 use super::same::are_the_same;
 use super::verdict::{Assumption, Cause};
 use super::world::Plan;
+use crate::alias::unwritten_variables;
 use crate::cancel::Cancel;
 use crate::ir::Constant;
 use crate::semantics::{Boolean, Term};
-use crate::source::ItemKind;
+use crate::source::{ItemKind, Name};
 
 /// Without a stated bound, loops are unrolled further for as long as that is quick.
 const TRIPS: [u32; 3] = [2, 8, 32];
@@ -57,7 +58,22 @@ pub fn judge(
     if matches!(verdict, Verdict::Wrong(_)) && !is_open_to_any_input(pair, limits, &budget) {
         return Verdict::Unknown(Cause::HasCallers);
     }
+    if matches!(verdict, Verdict::Wrong(_))
+        && let Some(name) = unwritten_variable(pair.source)
+    {
+        return Verdict::Unknown(Cause::Unwritten(name));
+    }
     verdict
+}
+
+/// A pass may use that a variable keeps its initializer, where a counterexample gives it any value.
+fn unwritten_variable(subject: Subject<'_>) -> Option<Name> {
+    let unwritten = unwritten_variables(subject.module);
+    let is_mutable = |name| subject.module.variable(name).is_some_and(|it| !it.is_constant);
+    let constants = subject.body.constants.values().flat_map(Constant::descendants);
+    constants
+        .filter_map(Constant::as_global)
+        .find(|&name| unwritten.contains(&name) && is_mutable(name))
 }
 
 /// A pass may use what the callers of a local function pass to it, and what they do with its result. A

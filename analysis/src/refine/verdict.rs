@@ -45,6 +45,8 @@ pub enum Cause {
     NotReplayed,
     /// The function is local, so the counterexample may be one that no caller passes.
     HasCallers,
+    /// Nothing writes this internal variable, so the counterexample may give it a value that it never has.
+    Unwritten(Name),
 }
 
 /// Something that is not modelled exactly, on which the verdict depends.

@@ -42,7 +42,8 @@ pub fn cause(pair: &FunctionPair, cause: &Cause) -> String {
         Cause::Inconclusive => "the solver found neither a proof nor a counterexample that holds up".into(),
         Cause::Doubt(it) => format!("it depends on {}, which is not modelled exactly", doubt(*it)),
         Cause::NotReplayed => "a counterexample was found, but the interpreter could not confirm it".into(),
-        Cause::HasCallers => "there is a counterexample, but the function is local and its callers may never pass it".into(),
+        Cause::Unwritten(name) => format!("there is a counterexample, but it may need `@{name}` to change, and nothing writes that"),
+Cause::HasCallers => "there is a counterexample, but the function is local and its callers may never pass it".into(),
     }
 }
 

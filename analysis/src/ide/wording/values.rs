@@ -1,5 +1,6 @@
 //! The bits, classes, poison and flags of a value, and what may replace it.
 
+use dashu_int::IBig;
 use itertools::Itertools;
 
 use super::{Explanation, Position, Status};
@@ -77,7 +78,10 @@ fn lane_facts(lane: &Lane, range: Option<&Range>) -> Vec<String> {
     if lane.sign_bits > 1 && high == 0 {
         facts.push(format!("has {} sign bits", lane.sign_bits));
     }
-    if is_narrower {
+    // The bits alone bound a value, between all unknown ones clear and all set.
+    let unknown = lane.bits.iter().enumerate().filter(|(_, bit)| bit.is_none());
+    let span: IBig = unknown.map(|(index, _)| IBig::ONE << index).sum();
+    if is_narrower && *lane.range.count() <= span {
         facts.push(format!("is in {}", lane.range).replace("in not", "not"));
     }
     match (lane.has_at_most_one_bit && lane.range.count() > &3.into(), lane.is_non_zero) {

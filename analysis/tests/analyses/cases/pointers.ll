@@ -49,7 +49,7 @@ define void @through_a_result(ptr %p) { ; %p doubts AANoCapture
 }
 
 define ptr @copy(ptr byval(i32) %p) { ; omits AAReturnedValues
-  ret ptr %p
+  ret ptr %p ; warning returned-alloca
 }
 
 define ptr @entry() { ; says the result is `nonnull` ; says the result is `align 8`

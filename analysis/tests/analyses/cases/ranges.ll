@@ -100,7 +100,7 @@ define internal void @never_called() { ; hint dead-code
 }
 
 define internal void @called_by_the_dead() { ; hint dead-code
-  call void @called_by_the_dead()
+  call void @called_by_the_dead() ; warning infinite-recursion
   ret void
 }
 
