@@ -30,7 +30,7 @@ mod use_after_lifetime;
 use self::inspection::Inspection;
 use self::subject::Subject;
 pub use self::undefined_behavior::check as undefined_behavior;
-use crate::attributor::Context;
+use crate::attributor::{Context, Exploration};
 use crate::diagnostic::Finding;
 use crate::ir::ItemId;
 use crate::verify::Verified;
@@ -39,7 +39,7 @@ use crate::verify::Verified;
 const ON_WRITTEN_BODY: &[fn(&Subject<'_>, &mut Vec<Finding>)] =
     &[after_terminator::check, call_mismatch::check, alloca_in_loop::check];
 
-/// The lints that look at each live instruction of the SSA view.
+/// The lints that look at each instruction that can run, with its operands as the SSA view has them.
 const ON_INSTRUCTION: &[fn(&Inspection<'_, '_>) -> Option<Finding>] = &[
     abi_mismatch::check,
     format_mismatch::check,
@@ -68,7 +68,11 @@ pub fn check<'a>(
     uninitialized_load::check(&subject, facts, &mut findings);
     let Some(context) = facts else { return findings };
     findings.extend(infinite_recursion::check(context));
-    for (id, _) in context.live_instructions() {
+    // The written instructions, since the SSA view has dropped the accesses to promoted variables.
+    let exploration = context.get::<Exploration>();
+    for id in
+        subject.body.instructions.keys().filter(|&id| exploration.can_run(context.function, id))
+    {
         let here = Inspection::new(&subject, context, id);
         for finding in ON_INSTRUCTION.iter().filter_map(|lint| lint(&here)) {
             // Each of two `free`s finds the use that follows both.

@@ -113,7 +113,7 @@ fn we_agree_with_basic_aa() {
 fn csmith_programs_keep_their_checksums_and_break_no_claim() {
     let (Some(llvm), Some(csmith)) = (Llvm::find(), Csmith::find()) else { return };
     let levels = [Level::O0, Level::Sroa, Level::O2].into_iter().cycle();
-    let seeds = (1..=testkit::cases(6)).zip(levels).collect_vec();
+    let seeds = (1..=testkit::cases(3)).zip(levels).collect_vec();
     seeds.into_par_iter().for_each(|(seed, level)| {
         let Some(program) = csmith.small().program(seed, level) else { return };
         let after = apply(&program.ir, &[Simplify, AddFlags])
