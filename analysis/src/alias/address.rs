@@ -288,7 +288,7 @@ impl Decomposer<'_> {
     }
 
     /// An address whose base is a phi that moves by a constant on each trip, from its start instead.
-    pub fn from_start_of_loop(&self, outer: &Address, phi: &Instruction) -> Option<Address> {
+    pub fn since_start_of_loop(&self, outer: &Address, phi: &Instruction) -> Option<Address> {
         let dominators = &self.function.flow.dominators;
         let (mut start, mut step, mut is_exact) = (None, None, true);
         for (value, from) in phi.incoming() {

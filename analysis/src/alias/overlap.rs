@@ -144,7 +144,7 @@ impl AliasAnalysis<'_> {
             if !retreating.all(|edge| flow.dominators.is_back_edge(edge)) {
                 return None;
             }
-            return Some(vec![side.decomposer.from_start_of_loop(address, merge)?]);
+            return Some(vec![side.decomposer.since_start_of_loop(address, merge)?]);
         }
         if merge.operands.len() > MOST_ENTRIES {
             return None;

@@ -151,16 +151,16 @@ fn of_exact(operation: &Operation<'_>, operands: &[Span]) -> Option<FloatClasses
     let numbers = FloatClasses::all() - FloatClasses::NAN;
     Some(match operation.operator {
         Operator::Float(FloatBinary::Rem) => {
-            numbers - FloatClasses::INFINITE
+            (numbers - FloatClasses::INFINITE)
                 | nan_if(0, FloatClasses::INFINITE)
                 | nan_if(1, FloatClasses::ZERO)
         }
         Operator::Intrinsic(Pure::Float(F::Library(function))) => match function {
             LibraryFunction::Sin | LibraryFunction::Cos => {
-                numbers - FloatClasses::INFINITE | nan_if(0, FloatClasses::INFINITE)
+                (numbers - FloatClasses::INFINITE) | nan_if(0, FloatClasses::INFINITE)
             }
             LibraryFunction::Exp | LibraryFunction::Exp2 | LibraryFunction::Exp10 => {
-                numbers - FloatClasses::NEGATIVE | nan_if(0, FloatClasses::empty())
+                (numbers - FloatClasses::NEGATIVE) | nan_if(0, FloatClasses::empty())
             }
             LibraryFunction::Log | LibraryFunction::Log2 | LibraryFunction::Log10 => {
                 numbers | nan_if(0, FloatClasses::NEGATIVE - FloatClasses::NZERO)
@@ -242,7 +242,7 @@ fn at_corners(operation: &Operation<'_>, operands: &[Span]) -> Option<FloatClass
         let is_sum =
             matches!(scalar.operator, Operator::Float(FloatBinary::Add | FloatBinary::Sub));
         result |=
-            if is_sum { classes.hull() - FloatClasses::NZERO | classes } else { classes.hull() };
+            if is_sum { (classes.hull() - FloatClasses::NZERO) | classes } else { classes.hull() };
     }
     Some(result)
 }

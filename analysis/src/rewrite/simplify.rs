@@ -127,11 +127,13 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
 /// The `ret` after a `musttail` call or a deoptimisation must name it, and a bundle may use a result.
 fn may_be_replaced(context: &Context<'_>, id: InstId) -> bool {
     let (module, instruction) = (context.function.module, &context.function.written[id]);
+    // Two equal addresses may then differ in type.
+    let is_typed_pointer = instruction.ty.scalar().is_pointer()
+        && Dialect::of(module, module.output_version()).has_typed_pointers;
     !matches!(instruction.ty, Type::VOID | Type::TOKEN)
         && !instruction.flags.contains(Flags::MUSTTAIL)
         && instruction.call().is_none_or(|call| call.bundles.is_empty())
-        // With typed pointers, two equal addresses may differ in type.
-        && !(instruction.ty.scalar().is_pointer() && Dialect::of(module, module.output_version()).has_typed_pointers)
+        && !is_typed_pointer
 }
 
 impl Plan {

@@ -64,6 +64,7 @@ fn we_fold_most_of_what_llvms_scalar_passes_do() {
 
 #[test]
 fn we_agree_with_basic_aa() {
+    let address_space = regex::Regex::new(r" addrspace\(\d+\)\*").unwrap();
     let (Some(corpus), Some(opt)) = (Corpus::find(), Tool::find("opt-22")) else { return };
     let arguments = [
         "-aa-pipeline=basic-aa",
@@ -85,7 +86,7 @@ fn we_agree_with_basic_aa() {
             else {
                 continue;
             };
-            let rest = regex::Regex::new(r" addrspace\(\d+\)\*").unwrap().replace_all(rest, "*");
+            let rest = address_space.replace_all(rest, "*");
             let ours = pairs.iter().filter(|pair| pair.function == function).find(|pair| {
                 let [a, b] =
                     pair.accesses.each_ref().map(|(ty, pointer)| format!("{ty}* {pointer}"));
