@@ -107,6 +107,22 @@ fn a_copy_of_a_function_with_debug_info_is_a_correct_pair() {
 }
 
 #[test]
+fn an_argument_that_is_returned_as_another_type_makes_no_counterexample() {
+    let Some(z3) = Z3::find() else { return };
+    let verdict = |attribute: &str| {
+        let call = "%r = call <2 x i8> @f(<1 x i16> %x)";
+        let text = format!(
+            "declare <2 x i8> @f(<1 x i16> {attribute})\n\
+             define <2 x i8> @src(<1 x i16> %x) {{\n  {call}\n  ret <2 x i8> %r\n}}\n\
+             define <2 x i8> @tgt(<1 x i16> %x) {{\n  {call}\n  \
+             %c = bitcast <1 x i16> %x to <2 x i8>\n  ret <2 x i8> %c\n}}\n"
+        );
+        judge(&Snapshot::new(&text).pairs()[0], Some(&z3), 60).outcome.to_string()
+    };
+    assert_eq!([verdict("returned"), verdict("")], ["unknown", "wrong"]);
+}
+
+#[test]
 fn two_modules_may_differ_in_what_only_they_know() {
     let Some(z3) = Z3::find() else { return };
     let verdicts = |old: &str, new: &str| {

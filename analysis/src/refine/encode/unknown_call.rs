@@ -90,11 +90,14 @@ impl<'m> Encoder<'_, 'm> {
         }
         nameable.retain(|(when, _)| !when.is_false());
         let returned = callee.promises.arguments.iter().position(|it| it.has(Attr::Returned));
-        let result =
-            match returned.filter(|&index| instruction.arguments()[index].ty == instruction.ty) {
-                Some(index) => Some(self.refreshed(&arguments[index])),
-                None => self.result_of(&key, instruction.ty, &nameable)?,
-            };
+        let is_cast = returned.is_some_and(|it| instruction.arguments()[it].ty != instruction.ty);
+        if is_cast {
+            self.excuse_if(true.into(), Doubt::Attribute(Attr::Returned));
+        }
+        let result = match returned {
+            Some(index) if !is_cast => Some(self.refreshed(&arguments[index])),
+            _ => self.result_of(&key, instruction.ty, &nameable)?,
+        };
         self.record(Call {
             visit: self.visit,
             reached: self.state.reached.clone(),
