@@ -43,7 +43,11 @@ impl Snapshot {
         let with_blocks = self.text().len_bytes() <= LARGEST_WITH_BLOCKS;
         let is_large_log = self.is_large_log();
         let mut outline = Vec::new();
+        let mut before = None;
         for module in self.modules() {
+            if is_large_log && before.replace(module).is_some_and(|it| is_repeated(it, module)) {
+                continue;
+            }
             let mut entries = Vec::new();
             for item in module.items().filter(|_| !is_large_log) {
                 let children = if with_blocks { blocks(module, item) } else { Vec::new() };
@@ -136,6 +140,13 @@ fn blocks(module: &Module, item: ItemId) -> Vec<OutlineEntry> {
         children: Vec::new(),
     };
     labels(module, item).into_iter().map(block).collect()
+}
+
+/// Whether a dump has, under its header, the very text of the one before.
+fn is_repeated(before: &Module, dump: &Module) -> bool {
+    let text = |module: &Module, item| module.source().slice(code_range(module, item)).into_owned();
+    before.items().count() == dump.items().count()
+        && before.items().zip(dump.items()).skip(1).all(|(a, b)| text(before, a) == text(dump, b))
 }
 
 /// The entry for a whole dump or part, named by its header. A header with no dump under it has none.

@@ -11,6 +11,18 @@ fn steps(text: &str) -> Vec<String> {
 }
 
 #[test]
+fn the_outline_of_a_large_log_leaves_out_repeated_dumps() {
+    let dump = |pass: &str, result: u8| {
+        format!("; *** IR Dump After {pass} on f ***\ndefine i8 @f() {{\n  ret i8 {result}\n}}\n")
+    };
+    let small = [dump("APass", 1), dump("BPass", 1), dump("CPass", 2)].concat();
+    let names = |text: &str| Snapshot::new(text).outline().into_iter().map(|it| it.name).join(", ");
+    assert_eq!(names(&small), "After APass on f, After BPass on f, After CPass on f");
+    let large = small + &format!("; {}\n", "x".repeat(1000)).repeat(5000);
+    assert_eq!(names(&large), "After APass on f, After CPass on f");
+}
+
+#[test]
 fn every_scope_gives_the_same_steps() {
     let Some(compilers) = Compilers::find(22) else { return };
     for name in ["search", "visit", "gcd"] {
