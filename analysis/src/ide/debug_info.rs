@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Markup, Piece, Text};
+use crate::flow::{Flow, LoopId};
 use crate::ir::{Body, Instruction, Metadata, Module, Node, Value};
 use crate::source::unescape;
 
@@ -104,8 +105,31 @@ pub(super) fn frames(module: &Module, node: &Node) -> Vec<SourceFrame> {
 
 /// An instruction's preferred frame.
 pub(super) fn place_of(module: &Module, instruction: &Instruction) -> Option<SourceFrame> {
-    let frames = frames(module, location(module, instruction)?);
+    preferred_frame(module, location(module, instruction)?)
+}
+
+pub(super) fn preferred_frame(module: &Module, location: &Node) -> Option<SourceFrame> {
+    let frames = frames(module, location);
     frames.get(SourceFrame::preferred(&frames)).cloned()
+}
+
+/// Where `!llvm.loop` says that a loop starts, or else where the branch into it or that of its header is.
+pub(super) fn start_of_loop<'a>(
+    module: &'a Module,
+    body: &'a Body,
+    flow: &Flow,
+    id: LoopId,
+) -> Option<&'a Node> {
+    let loops = flow.loops();
+    let branches = loops.latches(id).iter().filter_map(|&latch| body.terminator(latch));
+    let nodes = branches.filter_map(|branch| module.node(&branch.attachment("llvm.loop")?.value));
+    let mut members = nodes.flat_map(|node| node.operands().filter_map(|it| module.node(it)));
+    members.find(|node| node.kind_name() == "DILocation").or_else(|| {
+        let header = loops.header(id);
+        let predecessors = flow.cfg.predecessors(header).iter().copied();
+        let entering = predecessors.filter(|&block| !loops.contains(id, block));
+        entering.chain([header]).find_map(|block| location(module, body.terminator(block)?))
+    })
 }
 
 fn link(SourceFrame { path, line, column, .. }: SourceFrame) -> Text {

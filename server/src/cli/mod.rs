@@ -11,6 +11,7 @@ mod file;
 mod fmt;
 mod function;
 mod log;
+mod loops;
 mod measure;
 mod output;
 mod patch;
@@ -70,6 +71,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Print what is known of each function, as JSON lines
     Facts(facts::Arguments),
+    /// List each loop: whether it ends, its trips and its parallelism, and why
+    Loops(loops::Arguments),
     /// List the groups of similar regions, best saving first
     Similar(similar::Arguments),
     /// Print a function's control-flow graph as Graphviz text
@@ -108,6 +111,7 @@ pub fn run() -> ExitCode {
         Some(Command::Fmt(arguments)) => fmt::run(arguments),
         Some(Command::Explain(arguments)) => explain::run(arguments),
         Some(Command::Facts(arguments)) => facts::run(arguments),
+        Some(Command::Loops(arguments)) => loops::run(arguments),
         Some(Command::Similar(arguments)) => similar::run(arguments),
         Some(Command::Cfg(arguments)) => cfg::run(arguments),
         Some(Command::Apply(arguments)) => apply::run(arguments),

@@ -18,6 +18,24 @@ exit:
 "#;
 
 #[test]
+fn loops_have_their_verdicts_and_reasons() {
+    let rows = json_lines(&run("loops --format json -", COUNTED));
+    let [row] = &rows[..] else { panic!("{rows:?}") };
+    let keys = ["function", "header", "line", "source", "depth", "termination", "trips"];
+    assert_eq!(
+        json!(keys.map(|key| &row[key])),
+        json!(["f", "loop", 4, null, 1, "never-endless", "8"])
+    );
+    assert!(row["termination_reason"].as_str().unwrap().starts_with("`%next` rises by 1"), "{row}");
+
+    let text = run("loops -", COUNTED).stdout;
+    assert!(text.starts_with("@f, %loop on line 4, depth 1\n  termination  never-endless: "));
+    assert!(text.contains("\n  trips        8\n"), "{text}");
+    let unreached = COUNTED.replacen("br label %loop", "br i1 false, label %loop, label %exit", 1);
+    assert_eq!(run("loops -", &unreached).stdout, "");
+}
+
+#[test]
 fn facts_have_their_fixed_shape() {
     let facts = &json_lines(&run("facts -", COUNTED))[0];
     assert_eq!(

@@ -120,6 +120,15 @@ fn the_remarks_of_a_build_explain_a_call_and_a_loop() {
     );
     assert!(!explain(find("ret i32")).stdout.contains("Remarks"));
 
+    let loops = run_in(folder.path(), "loops a.ll").stdout;
+    let with_remark = |remark: &str| {
+        let mut rows = loops.split("\n@").filter(|row| row.contains(remark));
+        rows.next().unwrap().trim_start_matches('@').split(',').next().unwrap()
+    };
+    assert_eq!(with_remark("call instruction cannot be vectorized"), "visit_all");
+    assert_eq!(with_remark("vectorized loop (vectorization width: 4"), "sum_of_squares");
+    assert!(loops.contains("a.c:"), "{loops}");
+
     std::fs::write(path("a.opt.yaml"), "--- !Missed\nPass: [").unwrap();
     let damaged = explain(call);
     assert!(

@@ -172,25 +172,7 @@ impl<'a, 'r> Subject<'a, 'r> {
             .collect()
     }
 
-    /// Where `!llvm.loop` says that it starts, or else where the branch into it or that of its header is.
     fn start_of(&self, id: LoopId) -> Option<&'a Node> {
-        let (loops, module, body) = (self.flow.loops(), self.module, self.body);
-        let branches = loops.latches(id).iter().filter_map(|&latch| body.terminator(latch));
-        let nodes =
-            branches.filter_map(|branch| module.node(&branch.attachment("llvm.loop")?.value));
-        let mut members = nodes.flat_map(|node| node.operands().filter_map(|it| module.node(it)));
-        members.find(|node| node.kind_name() == "DILocation").or_else(|| {
-            let header = loops.header(id);
-            let entering = self
-                .flow
-                .cfg
-                .predecessors(header)
-                .iter()
-                .copied()
-                .filter(|&it| !loops.contains(id, it));
-            entering
-                .chain([header])
-                .find_map(|block| debug_info::location(module, body.terminator(block)?))
-        })
+        debug_info::start_of_loop(self.module, self.body, self.flow, id)
     }
 }

@@ -52,7 +52,7 @@ pub fn endless_loop(context: &Context<'_>, header: BlockId, verdict: &Verdict) -
     finding
 }
 
-fn termination(context: &Context<'_>, verdict: &Verdict) -> Explanation {
+pub fn termination(context: &Context<'_>, verdict: &Verdict) -> Explanation {
     let body = context.function.body;
     let status =
         if verdict.termination == Termination::Unknown { Status::NotProven } else { Status::Known };

@@ -3,7 +3,7 @@
 
 pub(super) mod attributes;
 mod explanation;
-mod formulas;
+pub(super) mod formulas;
 pub(super) mod loops;
 pub(super) mod memory;
 pub(super) mod parallel;

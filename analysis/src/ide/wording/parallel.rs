@@ -33,7 +33,7 @@ pub fn explain(context: &Context<'_>, position: Position) -> Vec<Explanation> {
     row.into_iter().collect()
 }
 
-fn row(context: &Context<'_>, verdict: &Verdict) -> Explanation {
+pub fn row(context: &Context<'_>, verdict: &Verdict) -> Explanation {
     let parallelism = verdict.parallelism();
     let status =
         if parallelism == Parallelism::Unknown { Status::NotProven } else { Status::Known };

@@ -1,0 +1,100 @@
+//! Each loop of a file with its verdicts in words, and its place in the source.
+
+use rayon::prelude::*;
+
+use super::snapshot::Unit;
+use super::wording::{self, Explanation};
+use super::{Snapshot, SourceFrame, debug_info};
+use crate::attributor::{Attributor, Context, Exploration, LoopVerdicts};
+use crate::cancel::{Cancel, Cancelled};
+use crate::ir::ItemId;
+use crate::loops::Termination;
+use crate::parallel::{self, Parallelism};
+use crate::source::ItemKind;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoopReport {
+    /// Both as `facts` names them. The header of an irreducible cycle is its first entry.
+    pub function: String,
+    pub header: String,
+    /// Where the header starts.
+    pub offset: usize,
+    pub source: Option<SourceFrame>,
+    pub depth: u32,
+    pub termination: Termination,
+    /// Why that is so, or what blocks a verdict. Backticks enclose code.
+    pub termination_reason: String,
+    /// How often the header runs for each entry, as a number or an expression.
+    pub trips: Option<String>,
+    /// A bound on that, in decimal, unless it is only the counter's width.
+    pub max_trips: Option<String>,
+    pub parallelism: Parallelism,
+    pub parallelism_reason: String,
+}
+
+impl Snapshot {
+    /// The loops and irreducible cycles that may be entered, in file order.
+    pub fn loop_reports(&self, cancel: &Cancel) -> Result<Vec<LoopReport>, Cancelled> {
+        let mut reports = Vec::new();
+        for unit in self.units.iter() {
+            let attributor = unit.attributor(cancel)?;
+            let functions: Vec<ItemId> = unit.module().items_of(ItemKind::Function).collect();
+            let found = functions.into_par_iter().map(|item| {
+                cancel.check()?;
+                Ok(of_function(unit, attributor, item).unwrap_or_default())
+            });
+            reports.extend(found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
+        }
+        reports.sort_by_key(|report| report.offset);
+        Ok(reports)
+    }
+}
+
+fn of_function(unit: &Unit, attributor: &Attributor, item: ItemId) -> Option<Vec<LoopReport>> {
+    let module = unit.module();
+    let context = attributor.of(&unit.verified, item)?;
+    let name = module.item(item).symbol()?.as_global()?;
+    let (body, flow) = (context.function.written, context.function.flow);
+    let forest = flow.loops();
+    let parallel = parallel::judge(&context);
+    let verdicts = context.get::<LoopVerdicts>().all(context.function);
+    let live = verdicts.filter(|&(header, _)| context.get::<Exploration>().is_block_live(header));
+    let reports = live.map(|(header, verdict)| {
+        let id = forest.headed_by(header);
+        let parallel = id.and_then(|id| parallel.get(id.as_u32() as usize));
+        let start = id.and_then(|id| debug_info::start_of_loop(module, body, flow, id));
+        let around = forest.innermost(header).map_or(0, |around| forest.depth(around));
+        LoopReport {
+            function: name.plain(),
+            header: body[header].name.plain(),
+            offset: body[header].span.in_file(module.range_of(item).start).start,
+            source: start.and_then(|location| debug_info::preferred_frame(module, location)),
+            depth: around + u32::from(id.is_none()),
+            termination: verdict.termination,
+            termination_reason: reason(&context, wording::loops::termination(&context, verdict)),
+            trips: verdict
+                .trips
+                .as_ref()
+                .map(|trips| wording::formulas::trip_count(context.function.body, trips)),
+            max_trips: verdict
+                .max_trips
+                .as_ref()
+                .map(ToString::to_string)
+                .filter(|most| wording::loops::is_telling_bound(most)),
+            parallelism: parallel.map(|verdict| verdict.parallelism()).unwrap_or_default(),
+            parallelism_reason: match parallel {
+                Some(verdict) => reason(&context, wording::parallel::row(&context, verdict)),
+                None => "it is an irreducible cycle".to_owned(),
+            },
+        }
+    });
+    Some(reports.collect())
+}
+
+/// What follows the verdict and its colon in a row of the hover.
+fn reason(context: &Context<'_>, mut row: Explanation) -> String {
+    row.name_source_variables(context);
+    let sentence: String = row.steps.into_iter().map(|step| step.text).collect();
+    sentence.split_once(": ").map_or(&*sentence, |(_, reason)| reason).to_owned()
+}
