@@ -113,10 +113,18 @@ export class Editor {
     return this.page.locator(".statusbar-item", { hasText: "ll-analyzer" }).locator(".codicon-check").waitFor();
   }
 
-  async quickOpen(query, row) {
-    await this.page.keyboard.press("Control+P");
-    await this.page.locator(".quick-input-box input").fill(query);
-    await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: row }).waitFor();
+  /** A view that is still opening takes the focus, which closes the box. It is then opened again. */
+  async quickOpen(query, row, tries = 4) {
+    const timeout = 15_000;
+    try {
+      await this.page.keyboard.press("Control+P");
+      await this.page.locator(".quick-input-box input").fill(query, { timeout });
+      await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: row }).waitFor({ timeout });
+    } catch (error) {
+      if (tries === 1) throw error;
+      await this.page.keyboard.press("Escape");
+      return this.quickOpen(query, row, tries - 1);
+    }
     await this.page.keyboard.press("Enter");
   }
 
