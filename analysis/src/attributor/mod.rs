@@ -17,6 +17,7 @@ mod align;
 mod blocker;
 mod boundary;
 mod call_graph;
+mod checks;
 mod context;
 mod deduction;
 mod dereferenceable;
@@ -49,6 +50,7 @@ mod will_return;
 
 pub use align::Align;
 pub use blocker::{Blocker, Cause};
+pub use checks::{Check, CheckEvidence, CheckVerdict};
 pub use context::Context;
 pub use deduction::{Deduction, Slot};
 pub use dereferenceable::Dereferenceable;

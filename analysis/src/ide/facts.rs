@@ -62,11 +62,24 @@ pub struct LoopFacts {
 impl Snapshot {
     /// The facts of every defined function, in file order.
     pub fn facts(&self, cancel: &Cancel) -> Result<Vec<FunctionFacts>, Cancelled> {
+        self.of_each_function(cancel, |unit, attributor, item| {
+            of_function(unit, attributor, item).map(|facts| vec![facts])
+        })
+    }
+
+    /// What `describe` says of every defined function, in file order.
+    pub(super) fn of_each_function<T: Send>(
+        &self,
+        cancel: &Cancel,
+        describe: impl Fn(&Unit, &Attributor, ItemId) -> Option<Vec<T>> + Sync,
+    ) -> Result<Vec<T>, Cancelled> {
         let of_unit = |unit: &Unit| {
             let attributor = unit.attributor(cancel)?;
             let functions: Vec<ItemId> = unit.module().items_of(ItemKind::Function).collect();
-            let facts = functions.into_par_iter().map(|item| of_function(unit, attributor, item));
-            Ok(facts.flatten().collect::<Vec<_>>())
+            let found = functions.into_par_iter().map(|item| {
+                cancel.check().map(|()| describe(unit, attributor, item).unwrap_or_default())
+            });
+            found.collect::<Result<Vec<_>, _>>().map(itertools::concat)
         };
         self.units.par_iter().map(of_unit).collect::<Result<Vec<_>, _>>().map(itertools::concat)
     }

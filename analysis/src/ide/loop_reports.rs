@@ -1,16 +1,12 @@
 //! Each loop of a file with its verdicts in words, and its place in the source.
 
-use rayon::prelude::*;
-
 use super::snapshot::Unit;
-use super::wording::{self, Explanation};
-use super::{Snapshot, SourceFrame, debug_info};
-use crate::attributor::{Attributor, Context, Exploration, LoopVerdicts};
+use super::{Snapshot, SourceFrame, debug_info, wording};
+use crate::attributor::{Attributor, Exploration, LoopVerdicts};
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::ItemId;
 use crate::loops::Termination;
 use crate::parallel::{self, Parallelism};
-use crate::source::ItemKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -31,21 +27,14 @@ pub struct LoopReport {
     pub max_trips: Option<String>,
     pub parallelism: Parallelism,
     pub parallelism_reason: String,
+    /// A sentence about a run-time check that may leave it.
+    pub check: Option<String>,
 }
 
 impl Snapshot {
     /// The loops and irreducible cycles that may be entered, in file order.
     pub fn loop_reports(&self, cancel: &Cancel) -> Result<Vec<LoopReport>, Cancelled> {
-        let mut reports = Vec::new();
-        for unit in self.units.iter() {
-            let attributor = unit.attributor(cancel)?;
-            let functions: Vec<ItemId> = unit.module().items_of(ItemKind::Function).collect();
-            let found = functions.into_par_iter().map(|item| {
-                cancel.check()?;
-                Ok(of_function(unit, attributor, item).unwrap_or_default())
-            });
-            reports.extend(found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
-        }
+        let mut reports = self.of_each_function(cancel, of_function)?;
         reports.sort_by_key(|report| report.offset);
         Ok(reports)
     }
@@ -72,7 +61,8 @@ fn of_function(unit: &Unit, attributor: &Attributor, item: ItemId) -> Option<Vec
             source: start.and_then(|location| debug_info::preferred_frame(module, location)),
             depth: around + u32::from(id.is_none()),
             termination: verdict.termination,
-            termination_reason: reason(&context, wording::loops::termination(&context, verdict)),
+            termination_reason: wording::loops::termination(&context, verdict)
+                .into_reason(&context),
             trips: verdict
                 .trips
                 .as_ref()
@@ -84,17 +74,11 @@ fn of_function(unit: &Unit, attributor: &Attributor, item: ItemId) -> Option<Vec
                 .filter(|most| wording::loops::is_telling_bound(most)),
             parallelism: parallel.map(|verdict| verdict.parallelism()).unwrap_or_default(),
             parallelism_reason: match parallel {
-                Some(verdict) => reason(&context, wording::parallel::row(&context, verdict)),
+                Some(verdict) => wording::parallel::row(&context, verdict).into_reason(&context),
                 None => "it is an irreducible cycle".to_owned(),
             },
+            check: wording::checks::in_loop(&context, header).map(|row| row.into_reason(&context)),
         }
     });
     Some(reports.collect())
-}
-
-/// What follows the verdict and its colon in a row of the hover.
-fn reason(context: &Context<'_>, mut row: Explanation) -> String {
-    row.name_source_variables(context);
-    let sentence: String = row.steps.into_iter().map(|step| step.text).collect();
-    sentence.split_once(": ").map_or(&*sentence, |(_, reason)| reason).to_owned()
 }

@@ -8,6 +8,7 @@
 mod blockers;
 mod congruence;
 mod counting;
+mod dead_edge;
 mod encoding;
 mod endless;
 mod evidence;
@@ -20,6 +21,7 @@ mod shrinking;
 use dashu_int::IBig;
 use rustc_hash::FxHashSet;
 
+pub use dead_edge::rule_out;
 pub use evidence::*;
 
 use crate::domains::ValueFacts;

@@ -62,7 +62,7 @@ impl<'s, 'a> Ranking<'s, 'a> {
     }
 
     /// The phis that can be measured: they are numbers, and never poison.
-    fn phis(&self) -> &[InstId] {
+    pub fn phis(&self) -> &[InstId] {
         self.tested.get_or_init(|| {
             let subject = self.subject;
             let has_width = |ty| {
@@ -193,23 +193,25 @@ impl<'s, 'a> Ranking<'s, 'a> {
         encoding.system
     }
 
-    /// The largest set of the candidates that hold on entry and together are preserved.
+    /// Those that the loop's own tests suggest, and that hold.
     pub fn invariants(&mut self) -> Vec<Invariant> {
         if self.invariants.is_none() {
-            self.invariants = Some(self.find_invariants().unwrap_or_default());
+            let candidates = Invariant::candidates(self.subject, self.phis());
+            self.invariants = Some(self.preserved(self.phis(), candidates).unwrap_or_default());
         }
         self.invariants.clone().unwrap_or_default()
     }
 
-    fn find_invariants(&self) -> Option<Vec<Invariant>> {
-        let mut kept = Invariant::candidates(self.subject, self.phis());
+    /// The largest set of the candidates that hold on entry and together are preserved.
+    pub fn preserved(&self, phis: &[InstId], candidates: Vec<Invariant>) -> Option<Vec<Invariant>> {
+        let mut kept = candidates;
         kept.retain(|candidate| {
             let mut encoding = self.encoding();
             let slack = candidate.slack(|value, sign| self.on_entry(&mut encoding, value, sign));
             slack.is_some_and(|slack| self.settled_on_entry(encoding).proves(&0.into(), &slack))
         });
         while !kept.is_empty() {
-            let paths = self.paths(self.phis(), &kept, true)?;
+            let paths = self.paths(phis, &kept, true)?;
             let is_preserved = |index: usize| {
                 paths.iter().all(|path| {
                     path.slacks[index]

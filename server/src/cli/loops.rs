@@ -8,7 +8,7 @@ use analysis::{Cancel, LoopReport};
 use serde::Serialize;
 
 use super::file::{Reading, SourceFile};
-use super::{Format, finished, note, output};
+use super::{Format, finished, note, output, place};
 use crate::passes::Record;
 use crate::render::one_line;
 
@@ -34,6 +34,7 @@ struct Row {
     max_trips: Option<String>,
     parallel: String,
     parallel_reason: String,
+    check: Option<String>,
     remarks: Vec<Remark>,
 }
 
@@ -85,10 +86,7 @@ impl Row {
             function: report.function,
             header: report.header,
             line,
-            source: report
-                .source
-                .filter(|frame| frame.line > 0)
-                .map(|frame| format!("{}:{}:{}", frame.path.display(), frame.line, frame.column)),
+            source: report.source.as_ref().and_then(place::in_source),
             depth: report.depth,
             termination: report.termination.to_string(),
             termination_reason: report.termination_reason,
@@ -96,6 +94,7 @@ impl Row {
             max_trips: report.max_trips,
             parallel: report.parallelism.to_string(),
             parallel_reason: report.parallelism_reason,
+            check: report.check,
             remarks,
         }
     }
@@ -115,6 +114,7 @@ impl Row {
             format!("  trips        {trips}"),
             format!("  parallelism  {}: {}", self.parallel, self.parallel_reason),
         ];
+        lines.extend(self.check.iter().map(|check| format!("  check        {check}")));
         for Remark { kind, pass, message } in &self.remarks {
             lines.push(format!("  remark       {kind}, {pass}: {message}"));
         }

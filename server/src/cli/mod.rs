@@ -3,6 +3,7 @@
 mod apply;
 mod cfg;
 mod check;
+mod checks;
 mod diff;
 mod disassemble;
 mod explain;
@@ -73,6 +74,8 @@ enum Command {
     Facts(facts::Arguments),
     /// List each loop: whether it ends, its trips and its parallelism, and why
     Loops(loops::Arguments),
+    /// List each run-time check: whether it can fail, and why
+    Checks(checks::Arguments),
     /// List the groups of similar regions, best saving first
     Similar(similar::Arguments),
     /// Print a function's control-flow graph as Graphviz text
@@ -112,6 +115,7 @@ pub fn run() -> ExitCode {
         Some(Command::Explain(arguments)) => explain::run(arguments),
         Some(Command::Facts(arguments)) => facts::run(arguments),
         Some(Command::Loops(arguments)) => loops::run(arguments),
+        Some(Command::Checks(arguments)) => checks::run(arguments),
         Some(Command::Similar(arguments)) => similar::run(arguments),
         Some(Command::Cfg(arguments)) => cfg::run(arguments),
         Some(Command::Apply(arguments)) => apply::run(arguments),

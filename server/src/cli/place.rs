@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use analysis::SourceFrame;
 use anyhow::ensure;
 use ropey::Rope;
 
@@ -28,4 +29,9 @@ pub fn offset(text: &Rope, line: usize, column: usize) -> anyhow::Result<usize> 
         "line {line} has no column {column}: it has {count}"
     );
     Ok(range.start + content.char_to_byte(column - 1))
+}
+
+/// `FILE:LINE:COLUMN`, if debug info has the line.
+pub fn in_source(frame: &SourceFrame) -> Option<String> {
+    (frame.line > 0).then(|| format!("{}:{}:{}", frame.path.display(), frame.line, frame.column))
 }

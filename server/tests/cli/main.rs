@@ -4,6 +4,7 @@ mod analyses;
 mod apply;
 mod bitcode;
 mod check;
+mod checks;
 mod fmt;
 mod formats;
 mod link;

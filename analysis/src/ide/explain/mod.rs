@@ -72,6 +72,7 @@ fn add_rows(markup: &mut Markup, context: &Context<'_>, position: Position) {
     }
     let rows = [
         wording::loops::explain(context, position),
+        wording::checks::explain(context, position),
         wording::values::explain(context, position),
         wording::memory::explain(context, position),
         wording::attributes::explain(context, position),

@@ -82,6 +82,13 @@ impl Explanation {
         }
     }
 
+    /// What follows the verdict and its colon, without the places.
+    pub fn into_reason(mut self, context: &Context<'_>) -> String {
+        self.name_source_variables(context);
+        let sentence: String = self.steps.into_iter().map(|step| step.text).collect();
+        sentence.split_once(": ").map_or(&*sentence, |(_, reason)| reason).to_owned()
+    }
+
     /// Points the last part at a place in the context's function.
     #[must_use]
     pub fn at(mut self, context: &Context<'_>, span: Span) -> Explanation {

@@ -179,7 +179,7 @@ fn measure(body: &Body, measure: &Measure) -> String {
     }
 }
 
-fn invariant(body: &Body, invariant: &Invariant) -> String {
+pub(super) fn invariant(body: &Body, invariant: &Invariant) -> String {
     let Some(low) = invariant.low else {
         return format!("{} is above zero", name(body, invariant.high));
     };
@@ -295,7 +295,7 @@ fn wrapping(body: &Body, staying: Comparison, step: &IBig, margin: &IBig) -> Str
 }
 
 /// A comparison as a person would write it, in backticks.
-fn comparison(body: &Body, Comparison { left, predicate, right }: Comparison) -> String {
+pub(super) fn comparison(body: &Body, Comparison { left, predicate, right }: Comparison) -> String {
     use IntPredicate::*;
     let sign = match predicate {
         Eq => "==",

@@ -2,6 +2,7 @@
 //! handles, and it is put into a sentence here, when somebody looks.
 
 pub(super) mod attributes;
+pub(super) mod checks;
 mod explanation;
 pub(super) mod formulas;
 pub(super) mod loops;
