@@ -1,24 +1,14 @@
 //! `checks`: each branch to a panic, a trap or a failed assertion, and whether it can go there.
 
 use std::fmt::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use analysis::Cancel;
 use serde::Serialize;
 
-use super::file::{Reading, SourceFile};
+use super::listing::Arguments;
 use super::{Format, finished, note, output, place};
 use crate::render::one_line;
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    file: PathBuf,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    #[command(flatten)]
-    reading: Reading,
-}
 
 #[derive(Serialize)]
 struct Row {
@@ -32,7 +22,7 @@ struct Row {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let snapshot = SourceFile::read(&arguments.file, &arguments.reading)?.snapshot;
+    let snapshot = arguments.read()?;
     let reports = finished(snapshot.check_reports(&Cancel::default()));
     if reports.is_empty() {
         note("no run-time checks");

@@ -1,25 +1,15 @@
 //! `loops`: each loop's termination, trips and parallelism, with the reasons and the build's remarks.
 
 use std::fmt::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use analysis::{Cancel, LoopReport};
 use serde::Serialize;
 
-use super::file::{Reading, SourceFile};
+use super::listing::Arguments;
 use super::{Format, finished, note, output, place};
 use crate::passes::Record;
 use crate::render::one_line;
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    file: PathBuf,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    #[command(flatten)]
-    reading: Reading,
-}
 
 #[derive(Serialize)]
 struct Row {
@@ -46,7 +36,7 @@ struct Remark {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let snapshot = SourceFile::read(&arguments.file, &arguments.reading)?.snapshot;
+    let snapshot = arguments.read()?;
     let record = Record::beside(&arguments.file).unwrap_or_else(|error| {
         note(&format!("warning: {error:#}"));
         None

@@ -11,6 +11,7 @@ mod facts;
 mod file;
 mod fmt;
 mod function;
+mod listing;
 mod log;
 mod loops;
 mod measure;
@@ -73,9 +74,9 @@ enum Command {
     /// Print what is known of each function, as JSON lines
     Facts(facts::Arguments),
     /// List each loop: whether it ends, its trips and its parallelism, and why
-    Loops(loops::Arguments),
+    Loops(listing::Arguments),
     /// List each run-time check: whether it can fail, and why
-    Checks(checks::Arguments),
+    Checks(listing::Arguments),
     /// List the groups of similar regions, best saving first
     Similar(similar::Arguments),
     /// Print a function's control-flow graph as Graphviz text

@@ -84,3 +84,12 @@ fn the_hover_has_the_verdict_and_a_loop_names_its_check() {
     let check = |text: &str| json_lines(&run("loops --format json -", text))[0]["check"].clone();
     assert!(check(SEARCH).is_null() && check(&slip).as_str().unwrap().contains("`%fits`"));
 }
+
+#[test]
+fn an_error_that_may_hide_a_row_is_named() {
+    for command in ["checks -", "loops -"] {
+        let broken = run(command, &SEARCH.replacen("label %exit", "label %gone", 1));
+        assert!(broken.stderr.contains(":4 has an error, so the list may be incomplete"));
+        assert_eq!(run(command, SEARCH).stderr, "");
+    }
+}
