@@ -63,8 +63,7 @@ test("a wrong pair is debugged on its counterexample", async () => {
   await editor.quickOpen("pair.ll", "pair.ll");
   await page.locator(".squiggly-warning").first().waitFor();
   await editor.goTo(10, 13);
-  await page.keyboard.press("Control+.");
-  await page.locator(".action-widget .monaco-list-row", { hasText: "Drop `nuw`" }).waitFor();
+  await editor.showActions("Drop `nuw`");
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   await page.locator(".debug-variables .monaco-list-row", { hasText: /%x.*-1/ }).waitFor();

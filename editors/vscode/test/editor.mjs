@@ -170,6 +170,21 @@ export class Editor {
     return line;
   }
 
+  /** Opens the menu of code actions until it has this row. A request may come too early, or lose the focus. */
+  async showActions(title, tries = 4) {
+    const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
+    try {
+      await this.page.keyboard.press("Control+.");
+      await row.waitFor({ timeout: 15_000 });
+    } catch (error) {
+      if (tries === 1) throw error;
+      await this.page.keyboard.press("Escape");
+      await this.command("View: Focus Active Editor Group");
+      return this.showActions(title, tries - 1);
+    }
+    return row;
+  }
+
   async hover(text) {
     await this.page.keyboard.press("Control+K");
     await this.page.keyboard.press("Control+I");

@@ -52,8 +52,8 @@ test("a reduction offers to update the checks that it makes stale", async () => 
   await editor.open("fold.ll");
   await editor.goToMatch(/%y = add/);
   await editor.analyzed();
-  await page.keyboard.press("Control+.");
-  await page.locator(".action-widget .monaco-list-row", { hasText: "Delete this" }).click({ force: true });
+  const deletion = await editor.showActions("Delete this");
+  await deletion.click({ force: true });
   await page.locator(".notification-toast", { hasText: "may be stale" }).getByRole("button", { name: "Update Checks" }).click();
   await page.locator(".view-line", { hasText: /CHECK-NEXT:.*ret.i32.0/ }).first().waitFor();
 });
