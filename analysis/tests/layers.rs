@@ -186,7 +186,7 @@ fn a_module_uses_only_the_layers_below_it() {
 
     // A name is followed through `pub use`, by name and by glob, to the file that defines it.
     let names = edges.map(|(file, used)| (file.join("/"), used.join("/"))).collect_vec();
-    for used in ["domains/range/set", "semantics/theory/word"] {
+    for used in ["domains/range/set", "semantics/theory/operator"] {
         assert!(names.contains(&("loops/counting".to_owned(), used.to_owned())), "{used}");
     }
 }

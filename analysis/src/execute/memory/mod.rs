@@ -11,7 +11,6 @@ mod restriction;
 use std::collections::{BTreeMap, VecDeque};
 
 pub(super) use self::plain::plain_size;
-use self::restriction::Restriction;
 use super::object::{Allocator, Life, Location, ObjectId, ObjectInfo, ObjectKind, Pointer};
 use super::stop::{BadAccess, Fault, Intent, Limit, Problem, Result};
 use crate::ir::{DataLayout, Type};
@@ -44,6 +43,16 @@ struct Object {
     undefined: Vec<u8>,
     /// Empty until some byte has a tag.
     tags: Vec<Tag>,
+}
+
+/// See `restriction`.
+#[derive(Clone, Copy, Default)]
+struct Restriction {
+    least_permit: u64,
+    /// What is wrong with a write to an object whose permit is older.
+    problem: Option<Problem>,
+    /// How many of `Memory::renewed` are this call's or its callers'.
+    renewed: usize,
 }
 
 /// One access, for a host that watches.

@@ -4,18 +4,9 @@
 //! only objects whose permit is from its own time, and renews those of its arguments until it returns.
 //! So a store makes one comparison, however many restricted calls are under way.
 
-use super::Memory;
+use super::{Memory, Restriction};
 use crate::execute::object::{Location, ObjectId};
 use crate::execute::stop::Problem;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Restriction {
-    pub(super) least_permit: u64,
-    /// What is wrong with a write to an object whose permit is older.
-    pub(super) problem: Option<Problem>,
-    /// How many of `Memory::renewed` are this call's or its callers'.
-    renewed: usize,
-}
 
 impl Memory {
     /// Until `lift`, no object that exists may be written.

@@ -2,7 +2,7 @@
 //! most checks of an access at a constant offset never reach a solver.
 
 use super::node::{Bounds, Function, Literal, Sort, Term};
-use super::word::{BinaryOp, Checked, Relation, Sign};
+use super::operator::{BinaryOp, Checked, Relation, Sign};
 
 const GREATEST_ALIGN: u64 = 1 << 63;
 

@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 
 use super::number::Number;
+use super::operator::{BinaryOp, Relation, Sign};
 use super::traits::{BitVector, Boolean, FloatClass, FloatOp, FloatingPoint};
-use super::word::{BinaryOp, Relation, Sign, Word};
+use super::word::Word;
 use crate::ir::FloatKind;
 
 impl Boolean for bool {

@@ -3,9 +3,11 @@
 
 mod bounds;
 mod concrete;
+mod concrete_narrow;
 mod narrow;
 mod node;
 mod number;
+mod operator;
 mod simplify;
 mod term;
 mod traits;
@@ -14,6 +16,7 @@ mod word;
 pub use narrow::*;
 pub use node::*;
 pub use number::*;
+pub use operator::*;
 pub use term::*;
 pub use traits::*;
 pub use word::*;

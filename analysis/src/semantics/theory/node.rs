@@ -10,8 +10,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::number::Number;
+use super::operator::{BinaryOp, Relation, Sign};
 use super::traits::{BitVector, FloatClass, FloatOp, FloatingPoint};
-use super::word::{BinaryOp, Relation, Sign, Word};
+use super::word::Word;
 use crate::ir::FloatKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,8 +6,8 @@
 use smallvec::SmallVec;
 
 use super::node::{Bounds, Function, Literal, Sort, Term};
+use super::operator::{BinaryOp, Checked, Relation, Sign};
 use super::traits::{BitVector, FloatOp};
-use super::word::{BinaryOp, Checked, Relation, Sign};
 
 /// How far the rules look into a sum, or into a tree of selections.
 const DEPTH: u32 = 4;

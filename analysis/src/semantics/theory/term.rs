@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::node::{Bounds, Function, Literal, Sort, Symbol, Term};
+use super::operator::{BinaryOp, Relation, Sign};
 use super::traits::{BitVector, Boolean, FloatClass, FloatOp, FloatingPoint};
-use super::word::{BinaryOp, Relation, Sign, Word};
+use super::word::Word;
 use crate::ir::FloatKind;
 
 impl Term {

@@ -3,7 +3,8 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-use super::word::{BinaryOp, Checked, Relation, Sign, Word};
+use super::operator::{BinaryOp, Checked, Relation, Sign};
+use super::word::Word;
 use crate::ir::FloatKind;
 
 pub trait Boolean:
