@@ -1,8 +1,8 @@
 //! `abi-mismatch`: a call and its callee disagree on an attribute that decides how a value is passed.
 //!
 //! ```llvm
-//! declare void @f(ptr)
-//!   call void @f(ptr byval(i64) %p)
+//! declare void @f(ptr byval(i64))
+//!   call void @f(ptr %p)
 //! ```
 
 use super::inspection::Inspection;
@@ -16,6 +16,10 @@ pub fn check(here: &Inspection<'_, '_>) -> Option<Finding> {
     let name = callee.global.name;
     let report = |span: Span, what: String, passed: &[Attribute], declared: &[Attribute]| {
         let (passed, declared) = disagreement(here, passed, declared)?;
+        // A bare declaration says nothing of the definition. Clang declares `__muldc3` so.
+        if declared.is_none() && callee.body.is_none() {
+            return None;
+        }
         let say =
             |it: Option<&Attribute>| it.map_or("plain".to_owned(), |it| format!("`{}`", it.kind));
         let message = format!(
@@ -33,7 +37,10 @@ pub fn check(here: &Inspection<'_, '_>) -> Option<Finding> {
     for (index, (passed, parameter)) in lists.enumerate() {
         if disagreement(here, passed, &parameter.attributes).is_some() {
             let span = here.instruction.arguments()[index].span;
-            return report(span, format!("argument {}", index + 1), passed, &parameter.attributes);
+            let what = format!("argument {}", index + 1);
+            if let Some(finding) = report(span, what, passed, &parameter.attributes) {
+                return Some(finding);
+            }
         }
     }
     disagreement(here, &site.call.result_attributes, &callee.result_attributes)?;
