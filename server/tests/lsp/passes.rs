@@ -67,8 +67,6 @@ fn a_large_log_has_its_history_and_the_errors_of_its_steps() {
     let document = json!({ "textDocument": { "uri": URI } });
     let steps = client.request("ll-analyzer/history", document.clone())[0]["steps"].take();
     assert_eq!((steps.as_array().unwrap().len(), &steps[0]["verdict"]), (1, &json!("invalid")));
-    assert_eq!(
-        client.request("textDocument/documentSymbol", document).as_array().unwrap().len(),
-        45
-    );
+    let outline = client.request("textDocument/documentSymbol", document);
+    assert_eq!(outline.as_array().unwrap().len(), 2, "the repeated dumps are left out");
 }
