@@ -108,7 +108,7 @@ pub enum Code {
     /// attributes, or on the data layout. An error if both define one name, which no linker accepts.
     LinkMismatch,
     /// A call and its callee disagree on `byval`, `sret`, `zeroext` or another attribute that decides
-    /// how a value is passed. A direct call may leave out its callee's extension.
+    /// how a value is passed. A direct call may leave out its callee's extension, and a declaration any attribute of the call.
     AbiMismatch,
     /// The arguments of `printf` or its kin do not fit its constant format, in number or in type.
     FormatMismatch,
