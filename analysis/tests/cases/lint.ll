@@ -212,6 +212,15 @@ define void @f(ptr %p) {
 ; ---
 ; With facts.
 declare void @g(ptr sret(i64), i8 zeroext)
+define void @f(ptr %p) {
+  call void @g(ptr sret(i64) %p, i8 0)
+  call void @g(ptr %p, i8 zeroext 0)  ; abi-mismatch [fix]: argument 1 is plain here, but `sret(i64)` in `@g`
+  call void @g(ptr sret(i64) %p, i8 zeroext 0)
+  ret void
+}
+
+; ---
+; With facts.
 declare void @bare(ptr)
 define void @defined(ptr %p) {
   ret void
@@ -219,9 +228,6 @@ define void @defined(ptr %p) {
 define void @f(ptr %p) {
   call void @bare(ptr sret(i64) %p)
   call void @defined(ptr sret(i64) %p)  ; abi-mismatch [fix]: argument 1 is `sret(i64)` here, but plain in `@defined`
-  call void @g(ptr sret(i64) %p, i8 0)
-  call void @g(ptr %p, i8 zeroext 0)  ; abi-mismatch [fix]: argument 1 is plain here, but `sret(i64)` in `@g`
-  call void @g(ptr sret(i64) %p, i8 zeroext 0)
   ret void
 }
 
