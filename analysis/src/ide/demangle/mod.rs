@@ -1,5 +1,7 @@
 //! The source-language names behind Rust's and C++'s mangled symbols.
 
+mod cost;
+
 use cpp_demangle::DemangleOptions;
 
 use crate::source::Name;
@@ -27,6 +29,7 @@ fn demangle_with(name: Name, options: DemangleOptions) -> Option<String> {
     let is_rust = symbol.starts_with("_R") || symbol.contains("17h");
     let written = match rustc_demangle::try_demangle(symbol) {
         Ok(rust) if is_rust => std::fmt::write(&mut text, format_args!("{rust:#}")),
+        _ if !cost::is_affordable(symbol) => return None,
         _ => cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut text, &options),
     };
     match written {
@@ -59,5 +62,35 @@ mod tests {
         );
         assert_eq!(of("_RNvC3foo3bar").as_deref(), Some("foo::bar"));
         assert_eq!([of("main"), of("i"), of("_Z9")], [None, None, None]);
+    }
+
+    /// Each of these would take `cpp_demangle` minutes or far longer.
+    #[test]
+    fn a_name_that_nests_too_deep_is_left_as_it_is() {
+        let nested = |start: &str, open: &str, middle: &str, close: &str, depth| {
+            Name::new(&format!("{start}{}{middle}{}Ev", open.repeat(depth), close.repeat(depth)))
+        };
+        assert!(demangle(nested("_Z1fI", "St1aI", "i", "E", 8)).is_some());
+        for name in [
+            nested("_ZN1a", "cvT_I", "i", "E", 30),
+            nested("_Z1fI", "S_I", "S9_", "E", 29),
+            nested("_Z1fI", "S_I", "i", "", 29),
+            nested("_Z1fIX", "nw", "i", "", 40),
+        ] {
+            assert_eq!(demangle(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn no_name_of_a_real_program_is_too_dear() {
+        let Some(text) = testkit::input("cpp-O0g.ll") else { return };
+        let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        let symbols: std::collections::BTreeSet<&str> =
+            words.filter(|word| word.starts_with("_Z")).collect();
+        assert!(symbols.len() > 1000);
+        for symbol in symbols {
+            let is_lost = !cost::is_affordable(symbol) && cpp_demangle::Symbol::new(symbol).is_ok();
+            assert!(!is_lost, "{symbol}");
+        }
     }
 }
