@@ -33,3 +33,4 @@ pub use loops::Termination;
 pub use parallel::Parallelism;
 pub use rewrite::{Action, Refusal, TextEdit};
 pub use source::{MAX_FILE_SIZE, Version};
+pub use syntax::forget_parses;

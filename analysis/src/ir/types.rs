@@ -119,7 +119,7 @@ static TYPES: LazyLock<Interner<TypeData>> = LazyLock::new(|| {
     let floats = FloatKind::iter().map(TypeKind::Float);
     for kind in [TypeKind::Unknown].into_iter().chain(integers).chain(others).chain(floats) {
         let data = TypeData::new(kind);
-        types.intern(&data, || Box::new(data.clone()));
+        types.intern(&data, || Box::leak(Box::new(data.clone())));
     }
     types
 });
@@ -188,7 +188,7 @@ impl Type {
 
     pub fn new(kind: TypeKind) -> Type {
         let data = TypeData::new(kind);
-        Type(TYPES.intern(&data, || Box::new(data.clone())))
+        Type(TYPES.intern(&data, || Box::leak(Box::new(data.clone()))))
     }
 
     pub fn integer(bits: u32) -> Type {

@@ -12,13 +12,16 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::intern::Interner;
+use super::intern::{Interner, keep_text};
 
 /// An interned string. It is never zero, so that an `Option` of it takes no more room.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Atom(NonZeroU32);
 
 static ATOMS: LazyLock<Interner<str>> = LazyLock::new(Interner::new);
+
+/// A thread forgets the names that it has seen once there are this many.
+const MOST_SEEN: usize = 3000;
 
 thread_local! {
     /// Keeps the threads that lower items from contending for the same few hot names.
@@ -31,7 +34,11 @@ impl Atom {
             if let Some(&atom) = seen.get(text) {
                 return atom;
             }
-            let atom = Atom(NonZeroU32::MIN.saturating_add(ATOMS.intern(text, || text.into())));
+            let index = ATOMS.intern(text, || keep_text(text));
+            let atom = Atom(NonZeroU32::MIN.saturating_add(index));
+            if seen.len() == MOST_SEEN {
+                seen.clear();
+            }
             seen.insert(atom.as_str(), atom);
             atom
         })

@@ -12,5 +12,6 @@ mod skeleton;
 mod statements;
 mod tree;
 
+pub use skeleton::forget_parses;
 pub use statements::parse;
 pub use tree::{Kind, Node, Syntax};

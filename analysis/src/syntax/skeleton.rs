@@ -25,6 +25,13 @@ type Trees = DashMap<Box<[u8]>, Box<[Bone]>, FxBuildHasher>;
 static TREES: LazyLock<Trees> = LazyLock::new(Trees::default);
 static BYTES: AtomicUsize = AtomicUsize::new(0);
 
+/// Frees the parses that all files share. They are small, but each keeps a page of memory in use
+/// after the file that it was made for has gone. Those that are needed again are made again.
+pub fn forget_parses() {
+    BYTES.store(0, Ordering::Relaxed);
+    TREES.clear();
+}
+
 /// A node of a skeleton's tree.
 struct Bone {
     kind: Kind,
