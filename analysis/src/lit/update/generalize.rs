@@ -109,7 +109,10 @@ impl<'a> Generalizer<'a> {
             }
             1 => (format!("define {{{{[^@]+}}}}{}", literal(&head[start..end])), &head[end..]),
             2 => (literal(&head[..end]), &head[end..]),
-            _ => (literal(&head[..=end]), &head[end + 1..]),
+            _ => {
+                let end = end + usize::from(head[end..].starts_with('('));
+                (literal(&head[..end]), &head[end..])
+            }
         };
         let rest = self.pattern(rest, true);
         if rest.contains("[[") {
