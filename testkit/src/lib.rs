@@ -12,6 +12,7 @@
 mod clang;
 mod corpus;
 mod csmith;
+pub mod fuzz;
 mod inputs;
 mod llvm;
 mod release;

@@ -7,6 +7,7 @@ mod check;
 mod checks;
 mod fmt;
 mod formats;
+mod fuzz;
 mod link;
 mod measure;
 #[cfg(unix)]
