@@ -1,26 +1,21 @@
 //! `log`: the steps of a pass log that changed a function.
 
-use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::mpsc;
 
-use analysis::{Cancel, Outcome, Row, Severity, Snapshot, Step, StepKind, StepVerdict};
+use analysis::{Cancel, Outcome, Severity, Snapshot, Step, StepKind, StepVerdict};
 use anyhow::{Context, bail, ensure};
-use indicatif::ProgressBar;
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde_json::json;
 
 use super::file::{Reading, SourceFile, name_of};
 use super::output::{self, Output};
-use super::refine::Proving;
+use super::proving::{self, Proving};
 use super::{Format, counted, finished, function, note, place};
 use crate::passes;
 use crate::render::{harmless, one_line};
-use crate::tools::Z3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -76,14 +71,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             history.with_context(|| format!("{name} has no whole dump of `{wanted}`"))?.function;
         steps.retain(|step| step.function == function);
     }
-    let mut report = Report { arguments, name, log: &log, output: Output::new() };
+    let report = Report { arguments, name, log: &log };
     if arguments.validate {
         return report.validate(&steps);
     }
+    let mut output = Output::new();
     for step in &steps {
-        report.print(step, None)?;
+        output.write_all(report.of(step, None)?.as_bytes())?;
     }
-    report.output.flush()?;
+    output.flush()?;
     if steps.is_empty() && arguments.format == Format::Text {
         note("no step changed a function");
     }
@@ -94,58 +90,25 @@ struct Report<'a> {
     arguments: &'a Arguments,
     name: String,
     log: &'a Snapshot,
-    output: Output,
 }
 
 impl Report<'_> {
-    /// Judges the steps in parallel, and prints them in order.
-    fn validate(&mut self, steps: &[Step]) -> anyhow::Result<ExitCode> {
-        let (log, limits, solver) =
-            (self.log, self.arguments.proving.limits(), self.arguments.proving.solver()?);
-        let bar = ProgressBar::new(steps.len() as u64);
-        let mut outcomes = Vec::new();
-        let (sender, judged) = mpsc::channel();
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                steps.iter().enumerate().par_bridge().for_each_with(
-                    sender,
-                    |sender, (index, step)| {
-                        let verdict =
-                            log.validate(step, limits, Z3::as_solver(&solver), &Cancel::default());
-                        _ = sender.send((index, finished(verdict)));
-                        bar.inc(1);
-                    },
-                );
-            });
-            let mut waiting = BTreeMap::new();
-            for (index, verdict) in judged {
-                waiting.insert(index, verdict);
-                while let Some(verdict) = waiting.remove(&outcomes.len()) {
-                    bar.suspend(|| self.print(&steps[outcomes.len()], Some(&verdict)))?;
-                    outcomes.push(verdict.outcome);
-                }
-            }
-            anyhow::Ok(())
-        })?;
-        bar.finish_and_clear();
+    fn validate(&self, steps: &[Step]) -> anyhow::Result<ExitCode> {
+        let log = self.log;
+        let outcomes = self.arguments.proving.judge_all(
+            steps,
+            |step, limits, solver, cancel| log.validate(step, limits, solver, cancel),
+            |step, verdict| self.of(step, Some(verdict)),
+        )?;
         let first_wrong =
             outcomes.iter().position(|it| *it == Outcome::Wrong).map(|index| &steps[index]);
         if self.arguments.format == Format::Text {
             if let Some(step) = first_wrong {
-                let heading = one_line(&passes::step_heading(step));
-                writeln!(
-                    self.output,
-                    "\nThe first wrong step is on line {}: {heading}",
-                    self.line_of(step)
-                )?;
+                let (line, heading) = (self.line_of(step), one_line(&passes::step_heading(step)));
+                output::print(format!("\nThe first wrong step is on line {line}: {heading}\n"))?;
             }
-            let count = |outcome| {
-                format!("{} {outcome}", outcomes.iter().filter(|it| **it == outcome).count())
-            };
-            let counts = [Outcome::Correct, Outcome::Wrong, Outcome::Unknown].map(count).join(", ");
-            note(&format!("{}: {counts}", counted(steps.len(), "step")));
+            note(&format!("{}: {}", counted(steps.len(), "step"), proving::counts(&outcomes)));
         }
-        self.output.flush()?;
         Ok(if first_wrong.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 
@@ -153,18 +116,17 @@ impl Report<'_> {
         self.log.text().byte_to_line(step.header.start) + 1
     }
 
-    fn print(&mut self, step: &Step, verdict: Option<&StepVerdict>) -> anyhow::Result<()> {
+    fn of(&self, step: &Step, verdict: Option<&StepVerdict>) -> anyhow::Result<String> {
         let diff = self
             .arguments
             .diff
             .then(|| finished(self.log.diff_of(step, &Cancel::default())).unified());
-        let text = match self.arguments.format {
+        Ok(match self.arguments.format {
             Format::Text => {
                 harmless(&(self.text(step, verdict) + &diff.unwrap_or_default())).into_owned()
             }
             Format::Json => output::json(&self.json(step, verdict, diff))? + "\n",
-        };
-        Ok(self.output.write_all(text.as_bytes())?)
+        })
     }
 
     fn text(&self, step: &Step, verdict: Option<&StepVerdict>) -> String {
@@ -201,7 +163,7 @@ impl Report<'_> {
             "function": step.function,
             "added": step.added,
             "removed": step.removed,
-            "verdict": verdict.map(|it| it.outcome.to_string()),
+            "verdict": null,
         });
         match step.kind {
             StepKind::Created => object["status"] = json!("new"),
@@ -218,14 +180,7 @@ impl Report<'_> {
             object["diff"] = json!(diff);
         }
         if let Some(verdict) = verdict {
-            object["reason"] = json!(verdict.reason);
-        }
-        if let Some(judgement) = verdict.and_then(|it| it.judgement.as_ref()) {
-            let texts = |rows: &[Row]| rows.iter().map(|row| row.text.clone()).collect_vec();
-            object["assuming"] = json!(judgement.assuming);
-            object["inputs"] = judgement.inputs.iter().cloned().collect();
-            object["source_values"] = json!(texts(&judgement.source_values));
-            object["target_values"] = json!(texts(&judgement.target_values));
+            proving::add_fields(&mut object, verdict);
         }
         object
     }

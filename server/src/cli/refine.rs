@@ -1,27 +1,17 @@
 //! `refine`: whether each target may replace its source.
 
-use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::mpsc;
-use std::time::Duration;
 
-use analysis::{Cancel, Judgement, Outcome, RefinementLimits, Snapshot};
-use anyhow::{anyhow, ensure};
-use indicatif::ProgressBar;
-use itertools::Itertools;
-use rayon::prelude::*;
+use analysis::{FunctionPair, Outcome, Snapshot, StepVerdict};
+use anyhow::ensure;
 use serde_json::json;
 
 use super::file::{Reading, SourceFile, name_of};
-use super::output::{self, Output};
-use super::{Format, finished, note};
+use super::proving::{self, Proving};
+use super::{Format, note, output};
 use crate::passes;
 use crate::render::harmless;
-use crate::tools::Z3;
-
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 3600);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,35 +25,6 @@ pub struct Arguments {
     format: Format,
     #[command(flatten)]
     reading: Reading,
-}
-
-/// The flags of every command that checks refinement.
-#[derive(clap::Args)]
-pub struct Proving {
-    /// How long one pair may take
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
-    timeout: Duration,
-    /// How often a loop may go round. Without it, 2 times, and then 8 and 32 if that is quick
-    #[arg(long, value_name = "N")]
-    unroll: Option<u32>,
-    /// The z3 to use. Without it, the one on the PATH
-    #[arg(long, value_name = "PATH")]
-    solver: Option<PathBuf>,
-}
-
-fn seconds(text: &str) -> anyhow::Result<Duration> {
-    let time = Duration::try_from_secs_f64(text.parse()?).ok().filter(|time| !time.is_zero());
-    Ok(time.ok_or(anyhow!("it must be above zero"))?.min(LONGEST_TIMEOUT))
-}
-
-impl Proving {
-    pub fn limits(&self) -> RefinementLimits {
-        RefinementLimits { timeout: self.timeout, unroll: self.unroll }
-    }
-
-    pub fn solver(&self) -> anyhow::Result<Option<Z3>> {
-        Z3::find(self.solver.as_deref())
-    }
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
@@ -86,36 +47,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let path = name_of(arguments.target.as_ref().unwrap_or(&arguments.file));
     let report =
         Report { path, target: target.as_ref().unwrap_or(&source), format: arguments.format };
-    let (limits, solver) = (arguments.proving.limits(), arguments.proving.solver()?);
-    let (bar, mut output) = (ProgressBar::new(pairs.len() as u64), Output::new());
-    let mut outcomes = Vec::new();
-    let (sender, judged) = mpsc::channel();
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            pairs.iter().enumerate().par_bridge().for_each_with(sender, |sender, (index, pair)| {
-                _ = sender.send((
-                    index,
-                    finished(pair.judge(limits, Z3::as_solver(&solver), &Cancel::default())),
-                ));
-                bar.inc(1);
-            });
-        });
-        let mut waiting = BTreeMap::new();
-        for (index, judgement) in judged {
-            waiting.insert(index, judgement);
-            while let Some(judgement) = waiting.remove(&outcomes.len()) {
-                let text = report.of(&judgement)?;
-                bar.suspend(|| output.write_all(text.as_bytes()).and_then(|()| output.flush()))?;
-                outcomes.push(judgement.outcome);
-            }
-        }
-        anyhow::Ok(())
-    })?;
-    bar.finish_and_clear();
+    let outcomes = arguments.proving.judge_all(
+        &pairs,
+        |pair, limits, solver, cancel| pair.judge(limits, solver, cancel).map(Into::into),
+        |pair, verdict| report.of(pair, verdict),
+    )?;
     if arguments.format == Format::Text && outcomes.len() > 1 {
-        let count =
-            |outcome| format!("{} {outcome}", outcomes.iter().filter(|it| **it == outcome).count());
-        note(&[Outcome::Correct, Outcome::Wrong, Outcome::Unknown].map(count).join(", "));
+        note(&proving::counts(&outcomes));
     }
     let is_correct = outcomes.iter().all(|outcome| *outcome == Outcome::Correct);
     Ok(if is_correct { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -128,34 +66,16 @@ struct Report<'a> {
 }
 
 impl Report<'_> {
-    fn of(&self, judgement: &Judgement) -> anyhow::Result<String> {
-        let line = self.target.text().byte_to_line(judgement.pair().range().start) + 1;
-        if self.format == Format::Text {
-            let text =
-                format!("{}:{line}: @{}: {}", self.path, judgement.target, describe(judgement));
-            return Ok(harmless(&text).into_owned());
+    fn of(&self, pair: &FunctionPair, verdict: &StepVerdict) -> anyhow::Result<String> {
+        let line = self.target.text().byte_to_line(pair.range().start) + 1;
+        let [source, target] = pair.names();
+        if self.format == Format::Json {
+            let mut object = json!({ "source": source, "target": target, "line": line });
+            proving::add_fields(&mut object, verdict);
+            return Ok(output::json(&object)? + "\n");
         }
-        let texts = |rows: &[analysis::Row]| rows.iter().map(|row| row.text.clone()).collect_vec();
-        let inputs: serde_json::Map<_, _> =
-            judgement.inputs.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
-        let object = json!({
-            "source": judgement.source,
-            "target": judgement.target,
-            "line": line,
-            "verdict": judgement.outcome.to_string(),
-            "assuming": judgement.assuming,
-            "reason": judgement.reason,
-            "inputs": inputs,
-            "source_values": texts(&judgement.source_values),
-            "target_values": texts(&judgement.target_values),
-        });
-        Ok(output::json(&object)? + "\n")
+        let heading = format!("{}:{line}: @{target}: {}", self.path, passes::verdict(verdict));
+        let lines = [heading].into_iter().chain(passes::counterexample(verdict));
+        Ok(harmless(&lines.map(|line| line + "\n").collect::<String>()).into_owned())
     }
-}
-
-/// The verdict, and the lines of its counterexample.
-fn describe(judgement: &Judgement) -> String {
-    let verdict = judgement.clone().into();
-    let lines = [passes::verdict(&verdict)].into_iter().chain(passes::counterexample(&verdict));
-    lines.map(|line| line + "\n").collect()
 }

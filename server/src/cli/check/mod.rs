@@ -24,6 +24,7 @@ use self::findings::{Checked, Checker};
 use self::formats::{Format, Printer, Report};
 use self::policy::{Denial, Policy};
 use super::file::Reading;
+use super::in_order::in_order;
 use super::output::{self, Output};
 use super::paths::{self, Input};
 use super::{complain, counted, note};
@@ -79,20 +80,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let reports = start(inputs, checker, printer, bar.clone());
 
     let (mut stdout, mut totals) = (Output::new(), Totals::default());
-    let (mut waiting, mut printed) = (BTreeMap::new(), 0);
-    for (index, report) in reports {
-        waiting.insert(index, report);
-        while let Some(report) = waiting.remove(&printed) {
-            printed += 1;
-            match report {
-                Ok(report) => {
-                    if !report.output.is_empty() {
-                        bar.suspend(|| stdout.write_all(report.output.as_bytes()))?;
-                    }
-                    totals.add(report);
+    for report in in_order(reports) {
+        match report {
+            Ok(report) => {
+                if !report.output.is_empty() {
+                    bar.suspend(|| stdout.write_all(report.output.as_bytes()))?;
                 }
-                Err(error) => bar.suspend(|| complain(&error)),
+                totals.add(report);
             }
+            Err(error) => bar.suspend(|| complain(&error)),
         }
     }
     bar.finish_and_clear();
