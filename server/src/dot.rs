@@ -74,7 +74,9 @@ impl<'a> Drawing<'a> {
         }
         let mut shown = vec![false; self.shown.len()];
         let (mut pending, mut count) = (VecDeque::from([self.graph.focus]), 0);
-        while let Some(block) = pending.pop_front().filter(|_| count < most) {
+        while count < most
+            && let Some(block) = pending.pop_front()
+        {
             if !std::mem::replace(&mut shown[block], true) {
                 count += 1;
                 pending.extend(&neighbours[block]);
@@ -107,13 +109,13 @@ impl<'a> Drawing<'a> {
     fn write_blocks(&self, dot: &mut String) {
         let Graph { blocks, loops, .. } = self.graph;
         // Level 0 is the function, and level `n + 1` is loop `n`.
-        let level = |id: Option<usize>| id.filter(|_| !self.view.dominators).map_or(0, |id| id + 1);
+        let level = |id: Option<usize>| id.map_or(0, |id| id + 1);
         let mut members = vec![Vec::new(); loops.len() + 1];
         let mut inner = vec![Vec::new(); loops.len() + 1];
         let mut is_listed = vec![false; loops.len()];
         for (index, block) in blocks.iter().enumerate().filter(|(index, _)| self.shown[*index]) {
-            members[level(block.innermost_loop)].push(index);
-            let mut around = block.innermost_loop.filter(|_| !self.view.dominators);
+            let mut around = if self.view.dominators { None } else { block.innermost_loop };
+            members[level(around)].push(index);
             while let Some(id) = around.filter(|&id| !is_listed[id]) {
                 (is_listed[id], around) = (true, loops[id].parent);
                 inner[level(around)].push(id + 1);

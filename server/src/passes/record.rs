@@ -17,7 +17,7 @@ impl Record {
     /// When `NAME.opt.yaml` was written, if there is one beside `NAME.ll`.
     pub fn written(file: &Path) -> Option<SystemTime> {
         let metadata = fs::metadata(file.with_extension("opt.yaml")).ok()?;
-        metadata.modified().ok().filter(|_| metadata.is_file())
+        if metadata.is_file() { metadata.modified().ok() } else { None }
     }
 
     pub fn beside(file: &Path) -> anyhow::Result<Option<Record>> {

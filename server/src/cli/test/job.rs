@@ -117,8 +117,10 @@ impl<'a> Job<'a> {
         let text = snapshot.text();
         if complaint.path != self.paths.test {
             // A tool's own message starts with its name, as in `opt: a.ll:1:2`.
-            let part =
-                snapshot.split_part(complaint.path).filter(|_| !complaint.path.contains(": "))?;
+            if complaint.path.contains(": ") {
+                return None;
+            }
+            let part = snapshot.split_part(complaint.path)?;
             if !steps.iter().any(|(command, _)| command.contains("-leading-lines")) {
                 line += text.byte_to_line(part.start);
             }
