@@ -36,7 +36,8 @@ impl<T> Latest<T> {
         self.last().is_some()
     }
 
-    /// Two threads may compute at once. Making one wait could deadlock the pool that both use.
+    /// Two threads may compute at once. Making one wait could deadlock the pool that both use,
+    /// so callers that want to share the work wait outside it, for `Snapshot::prepare_module`.
     pub fn get(
         &self,
         compute: impl FnOnce(Option<&T>) -> Result<T, Cancelled>,

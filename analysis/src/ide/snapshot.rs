@@ -15,7 +15,7 @@ use crate::lit::passes::Log;
 use crate::lit::{self, Checks, Slip};
 use crate::rewrite::TextEdit;
 use crate::similarity::Similarity;
-use crate::source::{Source, Version};
+use crate::source::{ItemKind, Source, Version};
 use crate::verify::Verified;
 
 /// An immutable version of a file. Cloning is cheap, and clones share their results.
@@ -163,6 +163,29 @@ impl Snapshot {
     /// leave them out rather than wait.
     pub fn analyse(&self, cancel: &Cancel) -> Result<(), Cancelled> {
         self.units.par_iter().try_for_each(|unit| unit.attributor(cancel).map(drop))
+    }
+
+    /// The module whose analyses a hover, a list of actions or a graph at an offset would wait for.
+    pub fn module_analysed_for(&self, offset: usize) -> Option<usize> {
+        let (unit, item, _) = self.locate(offset)?;
+        if !unit.is_warm() || unit.module().item(item).kind != ItemKind::Function {
+            return None;
+        }
+        self.units.iter().position(|other| std::ptr::eq(other, unit))
+    }
+
+    /// Works out what such requests wait for. Requests that run at once would each do that work, so
+    /// a server calls this once and lets them wait for it.
+    pub fn prepare_module(&self, module: usize, cancel: &Cancel) -> Result<(), Cancelled> {
+        let Some(unit) = self.units.get(module) else { return Ok(()) };
+        if self.unreadable().is_some() {
+            return Ok(());
+        }
+        unit.attributor(cancel)?;
+        if unit.is_small() && !lit::is_test(&self.source) {
+            unit.similarity.groups(&unit.verified, false, cancel)?;
+        }
+        Ok(())
     }
 
     /// Whether a hover or a list of actions at an offset would now include the analyses.

@@ -128,7 +128,7 @@ pub fn run() -> ExitCode {
         Some(Command::Refine(arguments)) => refine::run(arguments),
         Some(Command::Log(arguments)) => log::run(arguments),
         Some(Command::Diff(arguments)) => diff::run(arguments),
-        Some(Command::Dap) => crate::dap::run(),
+        Some(Command::Dap) => Ok(crate::dap::run()),
         Some(Command::Completions { shell }) => print_completions(*shell),
         None if arguments.stdio || !io::stdin().is_terminal() => crate::lsp::run(),
         None => print_help(),

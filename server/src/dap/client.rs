@@ -2,19 +2,20 @@
 
 use std::cell::Cell;
 use std::io;
-use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::ops::ControlFlow;
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::lsp::{read_frame, write_frame};
+use super::request::Request;
+use crate::framing::{read_frames, write_frame};
 
+/// The adapter asks the editor nothing, so no response is expected.
 #[derive(Deserialize)]
-pub struct Request {
-    seq: i64,
-    pub command: String,
-    #[serde(default)]
-    pub arguments: Value,
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Message {
+    Request(Request),
 }
 
 pub struct Client {
@@ -22,17 +23,24 @@ pub struct Client {
     sent: Cell<i64>,
 }
 
+fn read_requests(requests: &Sender<Request>) {
+    let forward = |body: &[u8]| {
+        match serde_json::from_slice(body) {
+            Ok(Message::Request(request)) => _ = requests.send(request),
+            // What is no request has no number to answer to.
+            Err(error) => tracing::warn!("ignored a message that is no request: {error}"),
+        }
+        ControlFlow::Continue(())
+    };
+    if let Err(error) = read_frames(io::stdin(), forward) {
+        tracing::error!("{error:#}");
+    }
+}
+
 impl Client {
     pub fn connect() -> Client {
         let (sender, requests) = mpsc::channel();
-        std::thread::spawn(move || {
-            let mut input = io::stdin().lock();
-            let bodies = std::iter::from_fn(|| read_frame(&mut input).ok().flatten());
-            // What is no request has no number to answer to.
-            bodies
-                .filter_map(|body| serde_json::from_slice(&body).ok())
-                .try_for_each(|it| sender.send(it).ok())
-        });
+        std::thread::spawn(move || read_requests(&sender));
         Client { requests, sent: Cell::new(0) }
     }
 
@@ -51,7 +59,7 @@ impl Client {
             Err(error) => json!({ "success": false, "message": format!("{error:#}"), "body": {} }),
         };
         response["request_seq"] = request.seq.into();
-        response["command"] = request.command.clone().into();
+        response["command"] = request.name.clone().into();
         self.send("response", response);
     }
 
@@ -59,7 +67,7 @@ impl Client {
         self.send("event", json!({ "event": event, "body": body }));
     }
 
-    pub fn output(&self, category: &str, text: &str) {
+    pub fn output(&self, category: Category, text: &str) {
         self.event("output", json!({ "category": category, "output": text }));
     }
 
@@ -67,6 +75,15 @@ impl Client {
         self.sent.set(self.sent.get() + 1);
         message["seq"] = self.sent.get().into();
         message["type"] = kind.into();
-        _ = write_frame(message.to_string().as_bytes());
+        _ = write_frame(io::stdout().lock(), message.to_string().as_bytes());
     }
+}
+
+/// Where the editor shows some output.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Category {
+    Console,
+    Stdout,
+    Stderr,
 }

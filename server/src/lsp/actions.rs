@@ -5,20 +5,23 @@ use analysis::{Action, Cancel, Cancelled, Change, CodeAction, Refusal};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types as lsp;
-use tower_lsp_server::jsonrpc::Result as Response;
-use url::Url;
+use tower_lsp_server::jsonrpc::{Error, Result as Response};
 
+use super::abilities::ActionForm;
 use super::document::Document;
 use super::session::Session;
-use super::{editing, publish, refinement};
+use super::{diagnostic, editing, refinement};
 
 /// With the action's title, this finds it again.
 #[derive(Serialize, Deserialize)]
 struct Origin {
-    uri: Url,
+    uri: lsp::Uri,
     version: i32,
     range: lsp::Range,
 }
+
+/// The command that carries an action, for a client that takes no other form.
+pub const APPLY: &str = "ll-analyzer.applyAction";
 
 const LARGEST_EAGERLY_REDUCED: usize = 1 << 20;
 const OUTDATED: &str = "The file has changed since this action was offered";
@@ -29,7 +32,26 @@ pub fn list(
     params: &lsp::CodeActionParams,
     cancel: &Cancel,
 ) -> Result<Vec<lsp::CodeActionResponse>, Cancelled> {
-    let (abilities, settings) = (session.abilities(), &document.settings);
+    let actions = match session.abilities().action_form {
+        ActionForm::None => Vec::new(),
+        ActionForm::Command => {
+            let actions = offered(session, document, params, cancel)?.into_iter();
+            actions.map(|action| as_command(action).into()).collect()
+        }
+        ActionForm::Literal => {
+            offered(session, document, params, cancel)?.into_iter().map(Into::into).collect()
+        }
+    };
+    Ok(actions)
+}
+
+fn offered(
+    session: &Session,
+    document: &Document,
+    params: &lsp::CodeActionParams,
+    cancel: &Cancel,
+) -> Result<Vec<lsp::CodeAction>, Cancelled> {
+    let abilities = session.abilities();
     let origin =
         Origin { uri: document.uri.clone(), version: document.version, range: params.range };
     let range = document.positions().offsets(params.range);
@@ -44,8 +66,8 @@ pub fn list(
     offers.extend(document.snapshot.code_actions(range.clone(), cancel)?);
     let is_wanted = |kind: &str| {
         let is_under = |base: &lsp::CodeActionKind| {
-            let rest = kind.strip_prefix(&base.to_string());
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            let base = base.to_string();
+            base.is_empty() || kind == base || kind.starts_with(&format!("{base}."))
         };
         params.context.only.as_ref().is_none_or(|only| only.iter().any(is_under))
     };
@@ -57,12 +79,13 @@ pub fn list(
         if offered.action.is_some_and(Action::shrinks_tests) && !lists_reductions {
             continue;
         }
-        let fixed = offered.fixes.and_then(|fixed| publish::convert(document, &fixed, settings));
+        let fixed =
+            offered.fixes.and_then(|fixed| diagnostic::convert(document, &fixed, abilities));
         let mut action = lsp::CodeAction {
             title: offered.title,
             kind: Some(kind.into()),
             diagnostics: fixed.map(|fixed| vec![fixed]),
-            is_preferred: offered.is_preferred.then_some(true),
+            is_preferred: (abilities.prefers_actions && offered.is_preferred).then_some(true),
             ..Default::default()
         };
         if abilities.resolves_edits && matches!(offered.change, Change::Command(_)) {
@@ -83,15 +106,41 @@ pub fn list(
                 Err(_) => continue,
             }
         }
-        actions.push(action.into());
+        actions.push(action);
     }
     if abilities.has_extension && is_wanted(refinement::DEBUG_KIND) {
-        actions.extend(refinement::debug_actions(document, &range).into_iter().map(Into::into));
+        actions.extend(refinement::debug_actions(document, &range));
     }
     if !is_complete && params.context.only.is_none() {
-        actions.push(unfinished_notice().into());
+        actions.push(unfinished_notice());
     }
     Ok(actions)
+}
+
+fn as_command(action: lsp::CodeAction) -> lsp::Command {
+    if let (None, Some(command)) = (&action.edit, &action.command) {
+        return command.clone();
+    }
+    let (title, arguments) = (action.title.clone(), Some(vec![json!(action)]));
+    lsp::Command { title, command: APPLY.into(), arguments, ..Default::default() }
+}
+
+/// Carries out what `as_command` has made.
+pub async fn execute(session: &Session, params: lsp::ExecuteCommandParams) -> Response<()> {
+    let (APPLY, Some([action])) = (&*params.command, params.arguments.as_deref()) else {
+        return Err(Error::invalid_params(format!(
+            "the one command is `{APPLY}`, with one action"
+        )));
+    };
+    let action = lsp::CodeAction::deserialize(action)
+        .map_err(|error| Error::invalid_params(error.to_string()))?;
+    let Some(edit) = resolve(session, action).await?.edit else { return Ok(()) };
+    let outcome = session.client.apply_edit(edit).await?;
+    if !outcome.applied {
+        let reason = outcome.failure_reason.unwrap_or("The editor did not apply the edit".into());
+        return Err(editing::refusal(reason));
+    }
+    Ok(())
 }
 
 /// An entry that does nothing. VS Code's menu would hide a disabled one.
@@ -148,7 +197,7 @@ pub async fn resolve(session: &Session, action: lsp::CodeAction) -> Response<lsp
 }
 
 /// An editor runs it after the edit.
-fn update_offer(uri: &Url, notice: &str) -> lsp::Command {
+fn update_offer(uri: &lsp::Uri, notice: &str) -> lsp::Command {
     lsp::Command {
         title: "Update checks".into(),
         command: "ll-analyzer.offerCheckUpdate".into(),

@@ -10,7 +10,7 @@ use tower_lsp_server::jsonrpc::Result;
 use super::document::Document;
 use super::session::Session;
 use super::settings::{CodeLens, InlayHints};
-use super::{editing, passes};
+use super::{editing, log_hints};
 use crate::render::one_line;
 
 /// Of a large log, no more than this many bytes are analysed for one request.
@@ -30,7 +30,7 @@ pub async fn inlay_hints(
     let kinds: Vec<_> =
         kinds.into_iter().filter_map(|(is_on, kind)| is_on.then_some(kind)).collect();
     session.judged(&params.text_document.uri).await?;
-    let prose = session.abilities().prose;
+    let prose = session.abilities().hover_prose;
     let query = move |document: &Document, cancel: &_| {
         let positions = document.positions();
         let range = positions.offsets(params.range);
@@ -38,7 +38,7 @@ pub async fn inlay_hints(
         if range.len() <= MOST_ANALYSED || !document.snapshot.is_large_log() {
             annotations = document.snapshot.annotations(range.clone(), &kinds, cancel)?;
         }
-        let (mut all, unjudged) = passes::hints(document, range.clone(), prose, cancel)?;
+        let (mut all, unjudged) = log_hints::hints(document, range.clone(), prose, cancel)?;
         let verdicts = document.judged.judgements.iter().filter_map(|it| it.annotation());
         annotations.extend(verdicts.filter(|it| (range.start..=range.end).contains(&it.offset)));
         let hints = annotations.into_iter().map(|annotation| lsp::InlayHint {
@@ -58,7 +58,7 @@ pub async fn inlay_hints(
     else {
         return Ok(None);
     };
-    passes::judge_in_background(session, document, unjudged);
+    log_hints::judge_in_background(session, document, unjudged);
     Ok(Some(hints))
 }
 

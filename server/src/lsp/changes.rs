@@ -7,7 +7,10 @@ use std::ops::Range;
 
 use analysis::MAX_FILE_SIZE;
 use ropey::Rope;
+use serde::Deserialize;
+use tower_lsp_server::gen_lsp_types as lsp;
 pub use tower_lsp_server::gen_lsp_types::TextDocumentContentChangeEvent as Change;
+use tower_lsp_server::jsonrpc::Request;
 
 use super::positions::Positions;
 
@@ -18,6 +21,19 @@ pub struct Edit {
 
 /// The text would be larger than `MAX_FILE_SIZE`.
 pub struct TooLarge;
+
+/// Fails on a `didChange` with a malformed range, such as a negative one. The library would read
+/// that change as having no range, and so as the whole new text.
+pub fn check_ranges(call: &Request) -> serde_json::Result<()> {
+    if call.method() != "textDocument/didChange" {
+        return Ok(());
+    }
+    let changes = call.params().and_then(|params| params["contentChanges"].as_array());
+    for change in changes.into_iter().flatten() {
+        Option::<lsp::Range>::deserialize(&change["range"])?;
+    }
+    Ok(())
+}
 
 /// The edit that does what all of `changes` do, of which there is at least one.
 pub fn combine(before: Positions<'_>, changes: &[Change]) -> Result<Edit, TooLarge> {

@@ -1,22 +1,20 @@
 //! One version of an open document.
-//!
-//! The warnings and hints of the last finished analysis travel with the text through each edit, so
-//! that they stay on screen until the next analysis replaces them.
 
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use analysis::{Code, Diagnostic, Judgement, Severity, Snapshot, Verdicts};
-use itertools::Itertools;
+use analysis::{Cancel, Cancelled, Judgement, Snapshot, Verdicts};
 use tower_lsp_server::gen_lsp_types as lsp;
-use url::Url;
+use tower_lsp_server::jsonrpc::Result as Response;
 
 use super::changes::{self, Change, TooLarge};
+use super::findings::Findings;
 use super::log_state::{RecordCache, StepVerdicts};
 use super::positions::{Encoding, Positions};
+use super::preparation::{Preparation, Preparations};
 use super::settings::Settings;
-use crate::project::{Level, Project};
+use super::workers::{Lane, Workers};
+use crate::project::Project;
 
 /// A few changes, as from several cursors, are an edit each, which keeps the results for the text
 /// between them. More become one edit, because each edit takes a pass over the file's items.
@@ -25,7 +23,7 @@ const MOST_SEPARATE_CHANGES: usize = 8;
 #[derive(Clone)]
 pub struct Document {
     /// As the client spelt it.
-    pub uri: Url,
+    pub uri: lsp::Uri,
     pub version: i32,
     pub snapshot: Snapshot,
     pub encoding: Encoding,
@@ -41,6 +39,8 @@ pub struct Document {
     pub verdicts: Arc<Verdicts>,
     pub steps: Arc<StepVerdicts>,
     pub record: Arc<RecordCache>,
+    workers: Workers,
+    preparations: Arc<Preparations>,
 }
 
 /// What is known of the pairs of one version.
@@ -50,31 +50,13 @@ pub struct Judged {
     pub is_complete: bool,
 }
 
-#[derive(Default)]
-pub struct Findings {
-    /// The warnings and hints that are published.
-    pub shown: Vec<Diagnostic>,
-    /// All dead code, in order and apart.
-    pub dead: Vec<Range<usize>>,
-}
-
-/// The file that a document is, or that it is the disassembly of.
-pub fn path_of(uri: &Url) -> Option<PathBuf> {
-    match uri.scheme() {
-        "file" => uri.to_file_path().ok(),
-        "ll-analyzer-bitcode" => {
-            Url::parse(&format!("file://{}", uri.path())).ok()?.to_file_path().ok()
-        }
-        _ => None,
-    }
-}
-
 impl Document {
     pub fn new(
         item: lsp::TextDocumentItem,
         encoding: Encoding,
         user: &Settings,
         project: Arc<Project>,
+        workers: Workers,
     ) -> Document {
         let settings = Arc::new(user.within(&project));
         Document {
@@ -91,6 +73,8 @@ impl Document {
             verdicts: Arc::default(),
             steps: Arc::default(),
             record: Arc::default(),
+            workers,
+            preparations: Arc::default(),
         }
     }
 
@@ -106,9 +90,31 @@ impl Document {
         (self.judged, self.verdicts, self.steps) = Default::default();
         if options != self.snapshot.options() {
             self.snapshot = Snapshot::with_options(&self.snapshot.text().to_string(), options);
-            self.findings = Arc::default();
+            (self.findings, self.preparations) = Default::default();
         }
         true
+    }
+
+    /// Runs a query on a copy of this version.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        query: impl FnOnce(&Document, &Cancel) -> Result<T, Cancelled> + Send + 'static,
+    ) -> Response<T> {
+        // A query that does not stop must not keep the version's analyses from being cancelled.
+        let copy = Document { preparations: Arc::default(), ..self.clone() };
+        let size = self.snapshot.text().len_bytes();
+        self.workers.run(lane, size, move |cancel| query(&copy, cancel)).await
+    }
+
+    /// Waits for the analyses of a module. If they fail, the query that needs them reports it.
+    pub fn prepare(&self, module: usize) -> Preparation {
+        let (workers, snapshot) = (self.workers.clone(), self.snapshot.clone());
+        self.preparations.of(module, async move {
+            let size = snapshot.text().len_bytes();
+            let query = move |cancel: &Cancel| snapshot.prepare_module(module, cancel);
+            _ = workers.run(Lane::Analyses, size, query).await;
+        })
     }
 
     pub fn positions(&self) -> Positions<'_> {
@@ -122,7 +128,7 @@ impl Document {
     /// Applies the changes of one notification, each to the result of the one before.
     pub fn change(&mut self, changes: &[Change]) -> Result<(), TooLarge> {
         let at_once = if changes.len() <= MOST_SEPARATE_CHANGES { 1 } else { changes.len() };
-        (self.judged, self.steps) = Default::default();
+        (self.judged, self.steps, self.preparations) = Default::default();
         for changes in changes.chunks(at_once) {
             let edit = changes::combine(self.positions(), changes)?;
             self.snapshot = self.snapshot.edit(edit.range.clone(), &edit.text);
@@ -131,56 +137,4 @@ impl Document {
         }
         Ok(())
     }
-}
-
-impl Findings {
-    pub fn new(diagnostics: &[Diagnostic], settings: &Settings, focus: usize) -> Findings {
-        let is_shown = |diagnostic: &&Diagnostic| {
-            diagnostic.severity != Severity::Error && settings.level(diagnostic) != Level::Off
-        };
-        let wanted = diagnostics.iter().filter(is_shown);
-        let dead = wanted.clone().filter(|diagnostic| diagnostic.code == Code::DeadCode);
-        let dead = dead.map(|diagnostic| diagnostic.range.clone()).coalesce(|a, b| {
-            if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }
-        });
-        let (hints, graver): (Vec<_>, _) = wanted.partition(|it| settings.level(it) == Level::Hint);
-        let hints = nearest(hints, focus, settings.diagnostics.max_hints);
-        let shown = nearest(graver, focus, MOST_PROBLEMS).chain(hints).cloned().collect();
-        Findings { shown, dead: dead.collect() }
-    }
-
-    /// The findings after an edit. One whose edge the edit touched is dropped.
-    fn moved(&self, edited: &Range<usize>, length: usize) -> Findings {
-        let shifted = |offset: usize| offset + length - edited.len();
-        let moved = |range: &Range<usize>| match range {
-            _ if range.end <= edited.start => Some(range.clone()),
-            _ if edited.end <= range.start => Some(shifted(range.start)..shifted(range.end)),
-            _ if range.start < edited.start && edited.end < range.end => {
-                Some(range.start..shifted(range.end))
-            }
-            _ => None,
-        };
-        let shown = self.shown.iter().filter_map(|old| {
-            let mut new = old.clone();
-            new.range = moved(&old.range)?;
-            new.related
-                .retain_mut(|related| moved(&related.range).map(|it| related.range = it).is_some());
-            Some(new)
-        });
-        Findings { shown: shown.collect(), dead: self.dead.iter().filter_map(moved).collect() }
-    }
-}
-
-/// The most errors, and the most warnings, in one publication.
-pub const MOST_PROBLEMS: usize = 1000;
-
-/// The `most` diagnostics nearest to `focus`, in text order.
-pub fn nearest(
-    diagnostics: Vec<&Diagnostic>,
-    focus: usize,
-    most: usize,
-) -> impl Iterator<Item = &Diagnostic> {
-    let most = most.min(diagnostics.len());
-    let kept = diagnostics.into_iter().k_smallest_by_key(most, |it| it.range.start.abs_diff(focus));
-    kept.sorted_by_key(|diagnostic| diagnostic.range.start)
 }

@@ -4,8 +4,9 @@ use analysis::{CompletionKind, Markup, TextEdit};
 use tower_lsp_server::gen_lsp_types as lsp;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode};
 
+use super::abilities::{Abilities, Kinds, Prose};
 use super::document::Document;
-use super::settings::Prose;
+use super::uri::path_of;
 use crate::render;
 
 /// The protocol's `RequestFailed`. Editors show its message.
@@ -37,25 +38,33 @@ pub fn content(document: &Document, mut markup: Markup, prose: Prose) -> lsp::Ma
     document.settings.source_map.apply_to_links(&mut markup);
     let text = document.snapshot.text();
     if prose != Prose::Plain {
-        let value =
-            render::markdown(&markup, text, &document.uri, prose == Prose::MarkdownWithTables);
+        let path = path_of(&document.uri).unwrap_or_default();
+        let origin = render::Origin { text, uri: document.uri.as_ref(), path: &path };
+        let value = render::markdown(&markup, origin, prose == Prose::MarkdownWithTables);
         lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value }
     } else {
         lsp::MarkupContent { kind: lsp::MarkupKind::PlainText, value: render::plain(&markup, text) }
     }
 }
 
+/// A client that lists no format for documentation knows only strings.
+fn documentation(document: &Document, markup: Markup, prose: Prose) -> lsp::Documentation {
+    let content = content(document, markup, prose);
+    if prose == Prose::Plain { lsp::Documentation::String(content.value) } else { content.into() }
+}
+
 pub fn completions(
     document: &Document,
     offset: usize,
-    prose: Prose,
+    client: &Abilities,
 ) -> Option<lsp::CompletionList> {
     let completions = document.snapshot.completions(offset)?;
     let range = document.positions().range(&completions.range);
     let items = completions.items.into_iter().enumerate().map(|(rank, item)| {
-        let documentation = item.documentation.map(|it| content(document, it, prose).into());
+        let documentation =
+            item.documentation.map(|it| documentation(document, it, client.completion_prose));
         lsp::CompletionItem {
-            kind: Some(completion_kind(item.kind)),
+            kind: Some(completion_kind(item.kind, client.completion_kinds)),
             detail: item.detail,
             documentation,
             sort_text: Some(format!("{rank:04}")),
@@ -69,26 +78,35 @@ pub fn completions(
     Some(lsp::CompletionList { is_incomplete, items: items.collect(), ..Default::default() })
 }
 
-fn completion_kind(kind: CompletionKind) -> lsp::CompletionItemKind {
+fn completion_kind(kind: CompletionKind, known: Kinds) -> lsp::CompletionItemKind {
+    use lsp::CompletionItemKind as Kind;
     match kind {
-        CompletionKind::Value => lsp::CompletionItemKind::Variable,
-        CompletionKind::Block => lsp::CompletionItemKind::Reference,
-        CompletionKind::Function => lsp::CompletionItemKind::Function,
-        CompletionKind::Constant => lsp::CompletionItemKind::Constant,
-        CompletionKind::Type => lsp::CompletionItemKind::Struct,
-        CompletionKind::Keyword => lsp::CompletionItemKind::Keyword,
-        CompletionKind::Attribute => lsp::CompletionItemKind::Property,
-        CompletionKind::Field => lsp::CompletionItemKind::Field,
-        _ => lsp::CompletionItemKind::Text,
+        CompletionKind::Value => Kind::Variable,
+        CompletionKind::Block => Kind::Reference,
+        CompletionKind::Function => Kind::Function,
+        CompletionKind::Constant => known.choose(Kind::Constant, Kind::Value),
+        CompletionKind::Type => known.choose(Kind::Struct, Kind::Class),
+        CompletionKind::Keyword => Kind::Keyword,
+        CompletionKind::Attribute => Kind::Property,
+        CompletionKind::Field => Kind::Field,
+        _ => Kind::Text,
     }
 }
 
-pub fn signature_help(document: &Document, offset: usize) -> Option<lsp::SignatureHelp> {
+pub fn signature_help(
+    document: &Document,
+    offset: usize,
+    client: &Abilities,
+) -> Option<lsp::SignatureHelp> {
     let signature = document.snapshot.signature(offset)?;
     // These offsets count UTF-16 units, whatever positions count.
     let units = |offset: usize| signature.text[..offset].encode_utf16().count() as u32;
     let parameters = signature.parameters.iter().map(|range| lsp::ParameterInformation {
-        label: lsp::ParameterInformationLabel::Tuple((units(range.start), units(range.end))),
+        label: if client.parameter_offsets {
+            lsp::ParameterInformationLabel::Tuple((units(range.start), units(range.end)))
+        } else {
+            lsp::ParameterInformationLabel::String(signature.text[range.clone()].to_owned())
+        },
         documentation: None,
     });
     let information = lsp::SignatureInformation {

@@ -12,7 +12,7 @@ use crate::dot::{Drawing, View, loop_title};
 #[serde(rename_all = "camelCase")]
 pub struct Params {
     pub text_document: lsp::TextDocumentIdentifier,
-    position: lsp::Position,
+    pub position: lsp::Position,
     #[serde(flatten)]
     view: View,
 }

@@ -9,115 +9,25 @@ use tower_lsp_server::LanguageServer;
 use tower_lsp_server::gen_lsp_types::*;
 use tower_lsp_server::jsonrpc::Result;
 
-use super::document::{Document, path_of};
-use super::positions::Encoding;
+use super::abilities::Abilities;
+use super::document::Document;
 use super::session::Session;
-use super::settings::Abilities;
-use super::workers::Lane;
+use super::uri::path_of;
 use super::workspace::Workspace;
-use super::{actions, annotations, editing, graph, navigation, passes, source, tokens};
-
-use crate::passes::Pane;
+use super::{
+    actions, annotations, capabilities, configuration, editing, navigation, passes, publish,
+    source, tokens,
+};
 
 pub struct Server(pub Arc<Session>);
 
-fn capabilities(abilities: &Abilities) -> Value {
-    json!({
-        "positionEncoding": if abilities.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16" },
-        "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::Incremental },
-        "hoverProvider": true,
-        "declarationProvider": true,
-        "definitionProvider": true,
-        "referencesProvider": true,
-        "documentHighlightProvider": true,
-        "renameProvider": { "prepareProvider": true },
-        "documentSymbolProvider": true,
-        "workspaceSymbolProvider": true,
-        "foldingRangeProvider": true,
-        "selectionRangeProvider": true,
-        "callHierarchyProvider": true,
-        "semanticTokensProvider": { "legend": tokens::legend(), "full": true, "range": true },
-        "completionProvider": { "triggerCharacters": ["%", "@", "!", "#", "$", "["] },
-        "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
-        "codeActionProvider": { "codeActionKinds": ["quickfix", "refactor"], "resolveProvider": true },
-        "inlayHintProvider": true,
-        "codeLensProvider": abilities.has_extension.then(|| json!({})),
-        "documentFormattingProvider": true,
-        "documentRangeFormattingProvider": true,
-        "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
-    })
-}
-
 impl Server {
-    pub async fn graph(&self, params: graph::Params) -> Result<Option<Value>> {
-        let uri = params.text_document.uri.clone();
-        self.0.query(&uri, move |document, cancel| graph::answer(document, &params, cancel)).await
-    }
-
-    pub async fn source(
-        &self,
-        place: TextDocumentPositionParams,
-    ) -> Result<Option<Vec<source::Frame>>> {
-        self.at(place, |document, offset| Some(source::frames(document, offset))).await
-    }
-
-    pub async fn instructions(&self, place: TextDocumentPositionParams) -> Result<Vec<Location>> {
-        let open = self.0.documents();
-        self.0
-            .workers
-            .run(Lane::Request, move |cancel| source::instructions(&open, &place, cancel))
-            .await
-    }
-
-    pub async fn history(&self, params: passes::HistoryParams) -> Result<Option<Value>> {
-        let uri = params.text_document.uri.clone();
-        passes::wait_for_history(&self.0, &uri).await?;
-        self.0.query(&uri, move |document, cancel| passes::history(document, &params, cancel)).await
-    }
-
-    pub async fn step(&self, params: passes::StepParams) -> Result<Option<Value>> {
-        let (uri, validates) = (params.text_document.uri.clone(), params.validate);
-        let answer = self.0.query(&uri, move |it, cancel| passes::step(it, &params, cancel)).await;
-        if validates {
-            self.0.refresh_annotations();
-        }
-        answer
-    }
-
-    pub async fn provenance(&self, place: TextDocumentPositionParams) -> Result<Option<Value>> {
-        let uri = place.text_document.uri;
-        passes::wait_for_history(&self.0, &uri).await?;
-        self.0.query(&uri, move |it, cancel| passes::provenance(it, place.position, cancel)).await
-    }
-
-    pub async fn extract_dump(&self, place: TextDocumentPositionParams) -> Result<Option<String>> {
-        let query = move |document: &Document, cancel: &Cancel| {
-            let offset = document.positions().offset(place.position);
-            document.snapshot.extract_dump(offset, cancel).map(Some)
-        };
-        self.0.query(&place.text_document.uri, query).await?.transpose().map_err(editing::refusal)
-    }
-
-    pub async fn compare(&self, params: passes::CompareParams) -> Result<Option<Value>> {
-        let uri = params.text_document.uri.clone();
-        let query =
-            move |it: &Document, cancel: &Cancel| passes::compare(it, &params, cancel).map(Some);
-        self.0.query(&uri, query).await?.transpose().map_err(editing::refusal)
-    }
-
-    pub async fn pipeline(&self, params: passes::PipelineParams) -> Result<Option<Pane>> {
-        let uri = params.text_document.uri.clone();
-        self.0
-            .query(&uri, move |document, cancel| passes::pipeline(document, &params, cancel))
-            .await
-    }
-
     fn workspace(&self) -> Workspace {
         Workspace { open: self.0.documents(), index: self.0.index.clone() }
     }
 
     /// Answers a request about a position.
-    async fn at<T: Send + 'static>(
+    pub async fn at<T: Send + 'static>(
         &self,
         place: TextDocumentPositionParams,
         query: impl FnOnce(&Document, usize) -> Option<T> + Send + 'static,
@@ -134,21 +44,6 @@ impl Server {
     ) -> Result<Option<T>> {
         self.0.query(uri, move |document, _| Ok(query(document))).await
     }
-
-    /// Asks the client for the settings. `fallback` is for one that has none to give.
-    fn fetch_settings(&self, fallback: Option<Value>) {
-        let session = self.0.clone();
-        tokio::spawn(async move {
-            let item = ConfigurationItem { scope_uri: None, section: Some("ll-analyzer".into()) };
-            let mut sections = Vec::new();
-            if session.abilities().gives_configuration {
-                sections = session.client.configuration(vec![item]).await.unwrap_or_default();
-            }
-            if let Some(settings) = sections.pop().filter(Value::is_object).or(fallback) {
-                session.configure(&settings);
-            }
-        });
-    }
 }
 
 impl LanguageServer for Server {
@@ -158,17 +53,21 @@ impl LanguageServer for Server {
         }
         let abilities =
             self.0.abilities.get_or_init(|| Abilities::new(&json!(params.capabilities)));
-        self.0.configure(&params.initialization_options.unwrap_or_default());
+        configuration::initialize(&self.0, &params.initialization_options.unwrap_or_default());
+        #[cfg(unix)]
+        if let Some(process_id) = params.process_id {
+            super::parent::exit_with(process_id);
+        }
         let result = json!({
-            "capabilities": capabilities(abilities),
+            "capabilities": capabilities::offered_to(abilities),
             "serverInfo": { "name": "ll-analyzer", "version": env!("CARGO_PKG_VERSION") },
         });
         Ok(serde_json::from_value(result).expect("the capabilities follow the protocol"))
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        self.fetch_settings(None);
-        tokio::spawn(self.0.clone().watch_projects());
+        tokio::spawn(configuration::fetch(self.0.clone(), Value::Null));
+        tokio::spawn(configuration::watch_projects(self.0.clone()));
         if self.0.abilities().registers_for_settings {
             let method = "workspace/didChangeConfiguration".to_owned();
             let registration = Registration { id: method.clone(), method, register_options: None };
@@ -181,7 +80,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        self.fetch_settings(Some(params.settings).filter(Value::is_object));
+        tokio::spawn(configuration::fetch(self.0.clone(), params.settings));
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
@@ -194,7 +93,9 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.0.open(params.text_document);
+        if let Some(versions) = self.0.open(params.text_document) {
+            tokio::spawn(publish::run(self.0.clone(), versions));
+        }
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
@@ -210,7 +111,7 @@ impl LanguageServer for Server {
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let place = params.text_document_position_params;
-        let prose = self.0.abilities().prose;
+        let prose = self.0.abilities().hover_prose;
         let query = move |document: &Document,
                           cancel: &Cancel|
               -> std::result::Result<_, Cancelled> {
@@ -224,7 +125,7 @@ impl LanguageServer for Server {
             }
             Ok(Some(Hover { contents: editing::content(document, markup, prose).into(), range }))
         };
-        self.0.query(&place.text_document.uri, query).await
+        self.0.query_analyses(&place.text_document.uri, place.position, query).await
     }
 
     async fn goto_declaration(
@@ -297,22 +198,26 @@ impl LanguageServer for Server {
         &self,
         params: DocumentSymbolParams,
     ) -> Result<Option<DocumentSymbolResponse>> {
-        let nested = self.0.abilities().nested_symbols;
-        self.on(&params.text_document.uri, move |it| Some(navigation::document_symbols(it, nested)))
-            .await
+        let client = *self.0.abilities();
+        self.on(&params.text_document.uri, move |it| {
+            Some(navigation::document_symbols(it, &client))
+        })
+        .await
     }
 
     async fn symbol(
         &self,
         params: WorkspaceSymbolParams,
     ) -> Result<Option<WorkspaceSymbolResponse>> {
-        let workspace = self.workspace();
-        let query = move |_: &Cancel| Ok(workspace.symbols(&params.query));
-        Ok(Some(self.0.workers.run(Lane::Request, query).await?.into()))
+        let (index, kinds) = (self.0.index.clone(), self.0.abilities().workspace_symbol_kinds);
+        let query =
+            move |open, _: &Cancel| Ok(Workspace { open, index }.symbols(&params.query, kinds));
+        Ok(Some(self.0.query_all(query).await?.into()))
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
-        self.on(&params.text_document.uri, |document| Some(navigation::folds(document))).await
+        let most = self.0.abilities().most_folds;
+        self.on(&params.text_document.uri, move |it| Some(navigation::folds(it, most))).await
     }
 
     async fn selection_range(
@@ -387,7 +292,7 @@ impl LanguageServer for Server {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        let prose = self.0.abilities().prose;
+        let client = *self.0.abilities();
         let trigger = params.context.and_then(|context| context.trigger_character);
         self.at(params.text_document_position_params, move |document, offset| {
             // Only the second bracket of a capture opens the list.
@@ -395,13 +300,14 @@ impl LanguageServer for Server {
             if trigger.as_deref() == Some("[") && before != Some(b'[') {
                 return None;
             }
-            editing::completions(document, offset, prose).map(Into::into)
+            editing::completions(document, offset, &client).map(Into::into)
         })
         .await
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        self.at(params.text_document_position_params, editing::signature_help).await
+        let (place, client) = (params.text_document_position_params, *self.0.abilities());
+        self.at(place, move |it, offset| editing::signature_help(it, offset, &client)).await
     }
 
     async fn code_action(
@@ -412,9 +318,15 @@ impl LanguageServer for Server {
         if actions::waits_for_analyses(&params.context) {
             session.analysed(&uri).await?;
         }
-        self.0
-            .query(&uri, move |it, cancel| actions::list(&session, it, &params, cancel).map(Some))
-            .await
+        let start = params.range.start;
+        let query = move |document: &Document, cancel: &Cancel| {
+            actions::list(&session, document, &params, cancel).map(Some)
+        };
+        self.0.query_analyses(&uri, start, query).await
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        actions::execute(&self.0, params).await.map(|()| None)
     }
 
     async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
@@ -458,5 +370,5 @@ fn place_of(item: CallHierarchyItem) -> TextDocumentPositionParams {
 fn folders(params: &Value) -> Vec<PathBuf> {
     let listed = params["workspaceFolders"].as_array().into_iter().flatten();
     let uris = listed.map(|folder| &folder["uri"]).chain([&params["rootUri"]]);
-    uris.filter_map(|uri| path_of(&uri.as_str()?.parse().ok()?)).collect()
+    uris.filter_map(|uri| path_of(&uri.as_str()?.into())).collect()
 }

@@ -1,8 +1,12 @@
 //! The answers that lead from one place to others in the same file: highlights, symbols and calls.
 
+use std::cmp::Reverse;
+
 use analysis::{Calls, OutlineEntry, OutlineKind};
+use itertools::Itertools;
 use tower_lsp_server::gen_lsp_types as lsp;
 
+use super::abilities::{Abilities, Kinds};
 use super::document::Document;
 use crate::render::one_line;
 
@@ -25,40 +29,45 @@ pub fn highlights(document: &Document, offset: usize) -> Vec<lsp::DocumentHighli
         .collect()
 }
 
-fn symbol_kind(kind: OutlineKind) -> lsp::SymbolKind {
+pub fn symbol_kind(kind: OutlineKind, known: Kinds) -> lsp::SymbolKind {
     match kind {
         OutlineKind::Section => lsp::SymbolKind::Module,
         OutlineKind::Function => lsp::SymbolKind::Function,
         OutlineKind::Declaration => lsp::SymbolKind::Interface,
-        OutlineKind::Block => lsp::SymbolKind::Key,
+        OutlineKind::Block => known.choose(lsp::SymbolKind::Key, lsp::SymbolKind::Field),
         OutlineKind::Variable => lsp::SymbolKind::Variable,
-        OutlineKind::Type => lsp::SymbolKind::Struct,
+        OutlineKind::Type => known.choose(lsp::SymbolKind::Struct, lsp::SymbolKind::Class),
         OutlineKind::AttributeGroup => lsp::SymbolKind::Property,
-        _ => lsp::SymbolKind::Object,
+        _ => known.choose(lsp::SymbolKind::Object, lsp::SymbolKind::Constant),
     }
 }
 
-pub fn document_symbols(document: &Document, nested: bool) -> lsp::DocumentSymbolResponse {
-    let outline = document.snapshot.outline();
-    if nested {
-        return nested_symbols(document, outline).into();
+pub fn document_symbols(document: &Document, client: &Abilities) -> lsp::DocumentSymbolResponse {
+    let (outline, kinds) = (document.snapshot.outline(), client.document_symbol_kinds);
+    if client.nested_symbols {
+        return nested_symbols(document, outline, kinds).into();
     }
     let mut symbols = Vec::new();
-    flatten(document, &outline, None, &mut symbols);
+    flatten(document, &outline, None, kinds, &mut symbols);
     symbols.into()
 }
 
 #[expect(deprecated, reason = "the field must be named")]
-fn nested_symbols(document: &Document, entries: Vec<OutlineEntry>) -> Vec<lsp::DocumentSymbol> {
+fn nested_symbols(
+    document: &Document,
+    entries: Vec<OutlineEntry>,
+    kinds: Kinds,
+) -> Vec<lsp::DocumentSymbol> {
     let symbol = |entry: OutlineEntry| lsp::DocumentSymbol {
         name: one_line(&entry.name),
         detail: entry.mangled,
-        kind: symbol_kind(entry.kind),
+        kind: symbol_kind(entry.kind, kinds),
         tags: None,
         deprecated: None,
         range: document.positions().range(&entry.range),
         selection_range: document.positions().range(&entry.name_range),
-        children: (!entry.children.is_empty()).then(|| nested_symbols(document, entry.children)),
+        children: (!entry.children.is_empty())
+            .then(|| nested_symbols(document, entry.children, kinds)),
     };
     entries.into_iter().map(symbol).collect()
 }
@@ -67,19 +76,21 @@ fn flatten(
     document: &Document,
     entries: &[OutlineEntry],
     container: Option<&str>,
+    kinds: Kinds,
     symbols: &mut Vec<lsp::SymbolInformation>,
 ) {
     for entry in entries {
         let location = document.location(&entry.name_range);
-        symbols.push(symbol_information(&entry.name, entry.kind, location, container));
-        flatten(document, &entry.children, Some(&entry.name), symbols);
+        let kind = symbol_kind(entry.kind, kinds);
+        symbols.push(symbol_information(&entry.name, kind, location, container));
+        flatten(document, &entry.children, Some(&entry.name), kinds, symbols);
     }
 }
 
 #[expect(deprecated, reason = "the field must be named")]
 pub fn symbol_information(
     name: &str,
-    kind: OutlineKind,
+    kind: lsp::SymbolKind,
     location: lsp::Location,
     container: Option<&str>,
 ) -> lsp::SymbolInformation {
@@ -88,7 +99,7 @@ pub fn symbol_information(
         location,
         base_symbol_information: lsp::BaseSymbolInformation {
             name: one_line(name),
-            kind: symbol_kind(kind),
+            kind,
             tags: None,
             container_name: container.map(one_line),
         },
@@ -118,7 +129,8 @@ pub fn calls(
     })
 }
 
-pub fn folds(document: &Document) -> Vec<lsp::FoldingRange> {
+/// Past the client's limit the longest are kept, so a function keeps its fold before its blocks do.
+pub fn folds(document: &Document, most: Option<usize>) -> Vec<lsp::FoldingRange> {
     let line = |offset| document.snapshot.text().byte_to_line(offset) as u32;
     let folds = document.snapshot.folds().into_iter().map(|fold| lsp::FoldingRange {
         start_line: line(fold.range.start),
@@ -126,7 +138,15 @@ pub fn folds(document: &Document) -> Vec<lsp::FoldingRange> {
         kind: fold.is_comment.then_some(lsp::FoldingRangeKind::Comment),
         ..lsp::FoldingRange::default()
     });
-    folds.filter(|fold| fold.start_line < fold.end_line).collect()
+    let mut folds = folds.filter(|fold| fold.start_line < fold.end_line).collect_vec();
+    if let Some(most) = most
+        && folds.len() > most
+    {
+        folds.sort_by_key(|fold| Reverse(fold.end_line - fold.start_line));
+        folds.truncate(most);
+        folds.sort_by_key(|fold| fold.start_line);
+    }
+    folds
 }
 
 pub fn selection(document: &Document, position: lsp::Position) -> lsp::SelectionRange {

@@ -1,12 +1,9 @@
-//! Pass logs, comparisons and live pipelines: their requests, the hints on a log's headers, and the
-//! remarks in a hover. `docs/passes.md` describes them.
-
-use std::ops::Range;
-use std::sync::Arc;
+//! Pass logs, comparisons and live pipelines: their requests, and the remarks in a hover.
+//! `docs/passes.md` describes them.
 
 use analysis::{
-    Cancel, Cancelled, FunctionHistory, Markup, Outcome, Part, Piece, Sighting, Snapshot, Step,
-    StepVerdict, Text,
+    Cancel, Cancelled, FunctionHistory, Markup, Part, Piece, Sighting, Snapshot, Step, StepVerdict,
+    Text,
 };
 use itertools::Itertools;
 use serde::Deserialize;
@@ -14,17 +11,12 @@ use serde_json::{Value, json};
 use tower_lsp_server::gen_lsp_types as lsp;
 use tower_lsp_server::jsonrpc::Result as Response;
 
-use super::document::{Document, path_of};
-use super::editing;
+use super::document::Document;
 use super::session::Session;
-use super::settings::Prose;
-use super::workers::Lane;
+use super::uri::path_of;
 use crate::passes::{self, Pane};
 use crate::render::one_line;
 use crate::tools::Z3;
-
-/// Of the steps that a request for hints covers, this many are judged unasked. Neovim asks for the whole file.
-const MOST_JUDGED_FOR_HINTS: usize = 32;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -71,7 +63,7 @@ fn start(document: &Document, offset: usize) -> lsp::Position {
 }
 
 /// The verdict if it is known. A step that makes the IR invalid needs no solver to be told.
-fn outcome(document: &Document, step: &Step) -> Option<String> {
+pub fn outcome(document: &Document, step: &Step) -> Option<String> {
     match step.error {
         Some(_) => Some("invalid".to_owned()),
         None => document.steps.known.get(&step.index).map(|it| it.outcome.to_string()),
@@ -124,7 +116,7 @@ pub fn history(
     Ok(Some(json!([answer])))
 }
 
-fn judge(document: &Document, step: &Step, cancel: &Cancel) -> Result<(), Cancelled> {
+pub fn judge(document: &Document, step: &Step, cancel: &Cancel) -> Result<(), Cancelled> {
     if !document.steps.known.contains_key(&step.index) {
         let (limits, solver) =
             (document.settings.refinement.limits(), document.settings.refinement.solver());
@@ -135,7 +127,7 @@ fn judge(document: &Document, step: &Step, cancel: &Cancel) -> Result<(), Cancel
 }
 
 /// The lines that say what is known of a step.
-fn report(document: &Document, step: &Step) -> Vec<String> {
+pub fn report(document: &Document, step: &Step) -> Vec<String> {
     let mut lines = vec![passes::step_heading(step)];
     let verdict: Option<StepVerdict> = document.steps.known.get(&step.index).map(|it| it.clone());
     match (verdict, &step.error) {
@@ -240,87 +232,4 @@ pub fn remarks(document: &Document, offset: usize) -> Markup {
         },
         _ => Markup::default(),
     }
-}
-
-/// The size and the verdict of the steps in a range, on their headers. Also gives the steps to judge next.
-pub fn hints(
-    document: &Document,
-    range: Range<usize>,
-    prose: Prose,
-    cancel: &Cancel,
-) -> Result<(Vec<lsp::InlayHint>, Vec<Step>), Cancelled> {
-    const MOST_DESCRIBED: usize = 20;
-    if !document.snapshot.is_log() {
-        return Ok(Default::default());
-    }
-    let mut steps = document.snapshot.steps_in(range, cancel)?;
-    let hint = |steps: &[Step]| {
-        let lines = steps.iter().take(MOST_DESCRIBED).flat_map(|step| report(document, step));
-        let detail =
-            Markup { parts: vec![Part::Listing(lines.map(|line| format!("; {line}")).join("\n"))] };
-        lsp::InlayHint {
-            position: start(document, steps[0].header.end),
-            label: label(document, steps).into(),
-            kind: None,
-            text_edits: None,
-            tooltip: Some(editing::content(document, detail, prose).into()),
-            padding_left: Some(true),
-            padding_right: None,
-            data: None,
-        }
-    };
-    let hints = steps.chunk_by(|a, b| a.header == b.header).map(hint).collect();
-    steps.truncate(MOST_JUDGED_FOR_HINTS);
-    steps.retain(|step| outcome(document, step).is_none());
-    Ok((hints, steps))
-}
-
-/// The sum of the steps of one dump, with the worst of their verdicts.
-fn label(document: &Document, steps: &[Step]) -> String {
-    let (added, removed) =
-        steps.iter().fold((0, 0), |(added, removed), it| (added + it.added, removed + it.removed));
-    let outcomes = steps
-        .iter()
-        .map(|step| document.steps.known.get(&step.index).map(|it| it.outcome))
-        .collect_vec();
-    let verdict = if steps.iter().any(|step| step.error.is_some()) {
-        ", invalid"
-    } else if outcomes.contains(&Some(Outcome::Wrong)) {
-        ", wrong"
-    } else if outcomes.contains(&None) {
-        ""
-    } else if outcomes.contains(&Some(Outcome::Unknown)) {
-        ", unknown"
-    } else {
-        ", correct"
-    };
-    match steps {
-        [step] => format!("{}{verdict}", passes::size(step.kind, added, removed)),
-        _ => format!("+{added} -{removed} in {} functions{verdict}", steps.len()),
-    }
-}
-
-/// Judges some steps one by one, and has the hints shown again after each. An edit ends it.
-pub fn judge_in_background(session: &Arc<Session>, document: Document, steps: Vec<Step>) {
-    if steps.is_empty() {
-        return;
-    }
-    let (session, verdicts) = (session.clone(), document.steps.clone());
-    let task = tokio::spawn(async move {
-        let work = async {
-            for step in steps {
-                let document = document.clone();
-                _ = session
-                    .workers
-                    .run(Lane::Request, move |cancel| judge(&document, &step, cancel))
-                    .await;
-                session.refresh_annotations();
-            }
-        };
-        tokio::select! {
-            () = work => {}
-            () = session.outdated(&document) => {}
-        }
-    });
-    verdicts.replace_task(task.abort_handle());
 }

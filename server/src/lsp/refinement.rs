@@ -3,32 +3,22 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use analysis::{Cancel, Cancelled, CodeAction, FunctionPair, Judgement, Outcome, Verdicts};
+use analysis::{Cancel, Cancelled, CodeAction, FunctionPair, Judgement, Outcome};
 use serde_json::json;
 use tower_lsp_server::gen_lsp_types as lsp;
 
 use super::document::Document;
-use super::workers::{Lane, Workers};
+use super::workers::Lane;
 use crate::tools::Z3;
 
 pub const DEBUG_KIND: &str = "quickfix.debug-counterexample";
 
-/// It waits for a solver on a thread of its own, so that it delays no other file.
-pub async fn judge(
-    workers: &Workers,
-    document: &Document,
-    pair: FunctionPair,
-) -> Option<Judgement> {
-    let (verdicts, document): (Arc<Verdicts>, _) = (document.verdicts.clone(), document.clone());
-    let query = move |cancel: &Cancel| {
-        verdicts.judge(
-            &pair,
-            document.settings.refinement.limits(),
-            Z3::as_solver(&document.settings.refinement.solver()),
-            cancel,
-        )
+pub async fn judge(document: &Document, pair: FunctionPair) -> Option<Judgement> {
+    let query = move |document: &Document, cancel: &Cancel| {
+        let settings = &document.settings.refinement;
+        document.verdicts.judge(&pair, settings.limits(), Z3::as_solver(&settings.solver()), cancel)
     };
-    workers.run(Lane::Request, query).await.ok()
+    document.run(Lane::Request, query).await.ok()
 }
 
 /// The wrong pairs whose warnings are on the lines of a range.

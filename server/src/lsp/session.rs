@@ -3,57 +3,68 @@
 //! Only the protocol's thread changes it, and never across an `await`. A query works on its own
 //! copy of a document, which is cheap.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
-use analysis::{Cancel, Cancelled, Code, MAX_FILE_SIZE};
+use analysis::{Cancel, Cancelled, Code, Diagnostic, MAX_FILE_SIZE, Snapshot};
 use dashmap::DashMap;
 use itertools::Itertools;
 use serde_json::Value;
 use tokio::sync::watch;
 use tower_lsp_server::Client;
-use tower_lsp_server::gen_lsp_types as lsp;
+use tower_lsp_server::gen_lsp_types::{self as lsp, Uri};
 use tower_lsp_server::jsonrpc::{Error, Result};
-use url::Url;
 
-use super::document::{Document, path_of};
+use super::abilities::Abilities;
+use super::document::Document;
 use super::index::Index;
-use super::publish;
-use super::settings::{Abilities, Settings};
-use super::transport::Outbox;
-use super::workers::{Lane, Workers};
+use super::outbox::Outbox;
+use super::settings::Settings;
+use super::uri::{Identity, path_of};
+use super::workers::{IdlePools, Lane, Workers};
 use crate::project::{Project, Projects};
 
-/// How often `ll-analyzer.toml` is looked at. Not every editor can watch a file, and none watches
-/// above its workspace.
-const PROJECT_INTERVAL: Duration = Duration::from_secs(1);
+pub type Diagnose = fn(&Snapshot, &Cancel) -> std::result::Result<Vec<Diagnostic>, Cancelled>;
 
 pub struct Session {
     pub client: Client,
     pub outbox: Outbox,
-    pub workers: Workers,
+    pub idle_pools: IdlePools,
     pub index: Arc<Index>,
+    /// Gives all diagnostics, `similar-region` included.
+    pub diagnose_fully: Diagnose,
     pub abilities: OnceLock<Abilities>,
+    /// What `initializationOptions` has set.
+    pub initial_settings: OnceLock<Value>,
     settings: watch::Sender<Arc<Settings>>,
-    documents: DashMap<String, watch::Sender<Document>>,
+    documents: DashMap<Identity, watch::Sender<Document>>,
+    /// For queries that concern no one document.
+    workers: Workers,
 }
 
-/// Editors spell one file's URI in several ways.
-fn key(uri: &Url) -> String {
-    let path = (uri.scheme() == "file").then(|| uri.to_file_path().ok()).flatten();
-    path.and_then(|path| path.into_os_string().into_string().ok())
-        .unwrap_or_else(|| uri.to_string())
-}
-
-fn project_of(uri: &Url, projects: &mut Projects) -> anyhow::Result<Arc<Project>> {
+pub fn project_of(uri: &Uri, projects: &mut Projects) -> anyhow::Result<Arc<Project>> {
     path_of(uri).map_or_else(|| Ok(Arc::default()), |path| projects.of(&path))
 }
 
 impl Session {
-    pub fn new(client: Client, outbox: Outbox, workers: Workers, index: Arc<Index>) -> Session {
-        let (abilities, settings, documents) = Default::default();
-        Session { client, outbox, workers, index, abilities, settings, documents }
+    pub fn new(
+        client: Client,
+        outbox: Outbox,
+        index: Arc<Index>,
+        diagnose_fully: Diagnose,
+    ) -> Session {
+        let idle_pools = IdlePools::default();
+        Session {
+            client,
+            outbox,
+            workers: Workers::new(&idle_pools),
+            idle_pools,
+            index,
+            diagnose_fully,
+            abilities: OnceLock::new(),
+            initial_settings: OnceLock::new(),
+            settings: watch::Sender::default(),
+            documents: DashMap::new(),
+        }
     }
 
     pub fn abilities(&self) -> &Abilities {
@@ -64,30 +75,33 @@ impl Session {
         self.settings.borrow().clone()
     }
 
-    pub fn document(&self, uri: &Url) -> Option<Document> {
-        Some(self.documents.get(&key(uri))?.borrow().clone())
+    pub fn document(&self, uri: &Uri) -> Option<Document> {
+        Some(self.documents.get(&Identity::of(uri))?.borrow().clone())
     }
 
     /// In the order of their URIs.
     pub fn documents(&self) -> Vec<Document> {
         let documents = self.documents.iter().map(|entry| entry.borrow().clone());
-        documents.sorted_by(|a, b| a.uri.cmp(&b.uri)).collect()
+        documents.sorted_by(|a, b| a.uri.0.cmp(&b.uri.0)).collect()
     }
 
-    pub fn open(self: &Arc<Self>, item: lsp::TextDocumentItem) {
+    /// Gives the document's versions as they come, unless it is too large.
+    pub fn open(&self, item: lsp::TextDocumentItem) -> Option<watch::Receiver<Document>> {
         if item.text.len() > MAX_FILE_SIZE {
-            return self.refuse(item.uri);
+            self.refuse(item.uri);
+            return None;
         }
         // `watch_projects` reports a faulty file.
         let project = project_of(&item.uri, &mut Projects::default()).unwrap_or_default();
         if let Some(path) = path_of(&item.uri) {
             self.index.include(path);
         }
-        let document = Document::new(item, self.abilities().encoding, &self.settings(), project);
-        let key = key(&document.uri);
-        let (sender, versions) = watch::channel(document);
-        self.documents.insert(key, sender);
-        tokio::spawn(publish::run(self.clone(), versions));
+        let (identity, workers) = (Identity::of(&item.uri), Workers::new(&self.idle_pools));
+        let encoding = self.abilities().encoding;
+        let (sender, versions) =
+            watch::channel(Document::new(item, encoding, &self.settings(), project, workers));
+        self.documents.insert(identity, sender);
+        Some(versions)
     }
 
     pub fn change(&self, params: lsp::DidChangeTextDocumentParams) {
@@ -97,20 +111,20 @@ impl Session {
             return self.refuse(uri);
         }
         (document.version, document.is_analysed) = (params.text_document.version, false);
-        if let Some(sender) = self.documents.get(&key(&uri)) {
+        if let Some(sender) = self.documents.get(&Identity::of(&uri)) {
             sender.send_replace(document);
         }
     }
 
-    pub fn close(&self, uri: &Url) {
-        if let Some((_, sender)) = self.documents.remove(&key(uri)) {
+    pub fn close(&self, uri: &Uri) {
+        if let Some((_, sender)) = self.documents.remove(&Identity::of(uri)) {
             self.publish(sender.borrow().uri.clone(), None, Vec::new());
         }
     }
 
     /// Drops a document that is too large, and says so.
-    fn refuse(&self, uri: Url) {
-        self.documents.remove(&key(&uri));
+    fn refuse(&self, uri: Uri) {
+        self.documents.remove(&Identity::of(&uri));
         let limit = lsp::Diagnostic {
             severity: Some(lsp::DiagnosticSeverity::Error),
             code: Some(Code::Limit.as_str().to_owned().into()),
@@ -120,14 +134,14 @@ impl Session {
         self.publish(uri, None, vec![limit]);
     }
 
-    pub fn publish(&self, uri: Url, version: Option<i32>, diagnostics: Vec<lsp::Diagnostic>) {
+    pub fn publish(&self, uri: Uri, version: Option<i32>, diagnostics: Vec<lsp::Diagnostic>) {
         let params = lsp::PublishDiagnosticsParams { uri, version, diagnostics };
         self.outbox.notify::<lsp::PublishDiagnosticsNotification>(params);
     }
 
     /// Records how far a document's current version has been analysed. Only the end wakes anyone.
     pub fn keep_findings(&self, analysed: &Document) {
-        if let Some(sender) = self.documents.get(&key(&analysed.uri)) {
+        if let Some(sender) = self.documents.get(&Identity::of(&analysed.uri)) {
             sender.send_if_modified(|document| {
                 if document.version != analysed.version {
                     return false;
@@ -141,15 +155,10 @@ impl Session {
     }
 
     /// Takes new settings, and has everything that depends on them shown again.
-    pub fn configure(&self, value: &Value) {
-        let settings = match Settings::parse(value) {
-            Ok(settings) if settings == *self.settings() => return,
-            Ok(settings) => settings,
-            Err(error) => {
-                return self
-                    .warn(format!("ll-analyzer keeps its settings: in the new ones, {error}"));
-            }
-        };
+    pub fn set_settings(&self, settings: Settings) {
+        if settings == *self.settings() {
+            return;
+        }
         for fault in settings.unknown_codes() {
             self.warn(format!("In the setting ll-analyzer.diagnostics.levels, {fault}"));
         }
@@ -160,37 +169,9 @@ impl Session {
         self.refresh_annotations();
     }
 
-    /// Keeps each open document's project current. A fault is reported once, and the last good
-    /// settings stay until it is repaired.
-    pub async fn watch_projects(self: Arc<Self>) {
-        let mut reported = BTreeSet::new();
-        loop {
-            tokio::time::sleep(PROJECT_INTERVAL).await;
-            let uris = self.documents.iter().map(|entry| entry.borrow().uri.clone()).collect_vec();
-            let read = move |_: &Cancel| {
-                let mut projects = Projects::default();
-                Ok(uris.into_iter().map(|uri| (project_of(&uri, &mut projects), uri)).collect_vec())
-            };
-            let (mut faults, mut has_changed) = (BTreeSet::new(), false);
-            for (project, uri) in self.workers.run(Lane::Request, read).await.unwrap_or_default() {
-                match project {
-                    Ok(project) => has_changed |= self.set_project(&uri, project),
-                    Err(fault) => _ = faults.insert(format!("{fault:#}")),
-                }
-            }
-            for fault in faults.difference(&reported) {
-                self.warn(format!("ll-analyzer cannot use its settings file: {fault}"));
-            }
-            reported = faults;
-            if has_changed {
-                self.refresh_annotations();
-            }
-        }
-    }
-
     /// Returns whether that changes the document's settings.
-    fn set_project(&self, uri: &Url, project: Arc<Project>) -> bool {
-        let Some(sender) = self.documents.get(&key(uri)) else { return false };
+    pub fn set_project(&self, uri: &Uri, project: Arc<Project>) -> bool {
+        let Some(sender) = self.documents.get(&Identity::of(uri)) else { return false };
         sender.send_if_modified(|document| {
             document.project = project;
             document.reconfigure(&self.settings())
@@ -201,6 +182,16 @@ impl Session {
         // VS Code makes a link of `[a](b)` in a message, and this one may quote a file.
         let (client, message) = (self.client.clone(), message.replace("](", "] ("));
         tokio::spawn(async move { client.show_message(lsp::MessageType::Warning, message).await });
+    }
+
+    /// Says that a message was ignored, after which an open document may differ from the editor's.
+    pub fn warn_of_lost_change(&self, what: &str) {
+        tracing::warn!("ignored {what}");
+        if !self.documents.is_empty() {
+            self.warn(format!(
+                "ll-analyzer ignored {what}. If a file's results look wrong, close it and open it again."
+            ));
+        }
     }
 
     pub fn refresh_annotations(&self) {
@@ -220,23 +211,50 @@ impl Session {
     /// Answers from the document as it is now, or with `None` if it is not open.
     pub async fn query<T: Send + 'static>(
         &self,
-        uri: &Url,
+        uri: &Uri,
         query: impl FnOnce(&Document, &Cancel) -> std::result::Result<Option<T>, Cancelled>
         + Send
         + 'static,
     ) -> Result<Option<T>> {
         let Some(document) = self.document(uri) else { return Ok(None) };
-        self.workers.run(Lane::Request, move |cancel| query(&document, cancel)).await
+        document.run(Lane::Request, query).await
+    }
+
+    /// The same for a query that reads the analyses at a position, which all such queries share.
+    pub async fn query_analyses<T: Send + 'static>(
+        &self,
+        uri: &Uri,
+        position: lsp::Position,
+        query: impl FnOnce(&Document, &Cancel) -> std::result::Result<Option<T>, Cancelled>
+        + Send
+        + 'static,
+    ) -> Result<Option<T>> {
+        let Some(document) = self.document(uri) else { return Ok(None) };
+        let offset = document.positions().offset(position);
+        if let Some(module) = document.snapshot.module_analysed_for(offset) {
+            document.prepare(module).await;
+        }
+        document.run(Lane::Request, query).await
+    }
+
+    /// Answers from all open documents, as they are now.
+    pub async fn query_all<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(Vec<Document>, &Cancel) -> std::result::Result<T, Cancelled> + Send + 'static,
+    ) -> Result<T> {
+        let open = self.documents();
+        let size = open.iter().map(|document| document.snapshot.text().len_bytes()).sum();
+        self.workers.run(Lane::Request, size, move |cancel| query(open, cancel)).await
     }
 
     /// Waits for the analyses of the current version, for a request that editors send on every
     /// keystroke and that would otherwise start them each time. An edit ends the wait with an error.
-    pub async fn analysed(&self, uri: &Url) -> Result<()> {
+    pub async fn analysed(&self, uri: &Uri) -> Result<()> {
         self.wait_until(uri, |document| document.is_analysed).await
     }
 
     /// The same, and also for the verdicts on its pairs.
-    pub async fn judged(&self, uri: &Url) -> Result<()> {
+    pub async fn judged(&self, uri: &Uri) -> Result<()> {
         self.wait_until(uri, |document| document.judged.is_complete).await
     }
 
@@ -245,8 +263,9 @@ impl Session {
         _ = self.wait_until(&document.uri, |now| now.version != document.version).await;
     }
 
-    async fn wait_until(&self, uri: &Url, is_ready: impl Fn(&Document) -> bool) -> Result<()> {
-        let Some(mut versions) = self.documents.get(&key(uri)).map(|sender| sender.subscribe())
+    async fn wait_until(&self, uri: &Uri, is_ready: impl Fn(&Document) -> bool) -> Result<()> {
+        let Some(mut versions) =
+            self.documents.get(&Identity::of(uri)).map(|sender| sender.subscribe())
         else {
             return Ok(());
         };

@@ -1,4 +1,4 @@
-//! What the user has set, and what the client can do.
+//! What the user has set.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use analysis::{Code, Diagnostic, Options, RefinementLimits, Version};
 use serde::{Deserialize, Deserializer, de};
-use serde_json::Value;
 
-use super::positions::Encoding;
 use crate::project::{Level, Project, SourceMap};
 use crate::tools::Z3;
 
@@ -99,12 +97,6 @@ impl Default for InlayHints {
 }
 
 impl Settings {
-    /// Reads the section, or a configuration that holds it.
-    pub fn parse(value: &Value) -> serde_json::Result<Settings> {
-        let section = value.get("ll-analyzer").unwrap_or(value);
-        Ok(Option::deserialize(section)?.unwrap_or_default())
-    }
-
     pub fn options(&self) -> Options {
         Options { llvm: self.llvm.version }
     }
@@ -130,66 +122,5 @@ impl Settings {
             settings.source_map.0.entry(from.clone()).or_insert_with(|| to.clone());
         }
         settings
-    }
-}
-
-/// How the client shows rich text. Editors in a terminal leave a Markdown table unaligned.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Prose {
-    #[default]
-    Plain,
-    Markdown,
-    MarkdownWithTables,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Abilities {
-    pub encoding: Encoding,
-    pub prose: Prose,
-    pub nested_symbols: bool,
-    pub resolves_edits: bool,
-    pub shows_disabled_actions: bool,
-    pub versioned_edits: bool,
-    pub gives_configuration: bool,
-    pub registers_for_settings: bool,
-    pub shows_progress: bool,
-    pub refreshes_tokens: bool,
-    pub refreshes_hints: bool,
-    pub refreshes_lenses: bool,
-    /// Whether it has the commands `ll-analyzer.showCfg` and `ll-analyzer.outline`, and takes
-    /// `ll-analyzer/status`. Our own extensions do.
-    pub has_extension: bool,
-    /// Whether it has the command `ll-analyzer.offerCheckUpdate`.
-    pub updates_checks: bool,
-}
-
-impl Abilities {
-    pub fn new(capabilities: &Value) -> Abilities {
-        let has = |path| capabilities.pointer(path) == Some(&Value::Bool(true));
-        let lists = |path, wanted: &str| {
-            let list = capabilities.pointer(path).and_then(Value::as_array);
-            list.is_some_and(|list| list.iter().any(|entry| entry == wanted))
-        };
-        let has_utf8 = lists("/general/positionEncodings", "utf-8");
-        Abilities {
-            encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
-            prose: match capabilities.pointer("/general/markdown/parser").and_then(Value::as_str) {
-                _ if !lists("/textDocument/hover/contentFormat", "markdown") => Prose::Plain,
-                Some("marked") => Prose::MarkdownWithTables,
-                _ => Prose::Markdown,
-            },
-            nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
-            resolves_edits: lists("/textDocument/codeAction/resolveSupport/properties", "edit"),
-            shows_disabled_actions: has("/textDocument/codeAction/disabledSupport"),
-            versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
-            gives_configuration: has("/workspace/configuration"),
-            registers_for_settings: has("/workspace/didChangeConfiguration/dynamicRegistration"),
-            shows_progress: has("/window/workDoneProgress"),
-            refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
-            refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
-            refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
-            updates_checks: has("/experimental/llAnalyzerTests"),
-            has_extension: has("/experimental/llAnalyzer"),
-        }
     }
 }

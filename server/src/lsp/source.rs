@@ -9,7 +9,8 @@ use serde::Serialize;
 use tower_lsp_server::gen_lsp_types as lsp;
 use url::Url;
 
-use super::document::{Document, path_of};
+use super::document::Document;
+use super::uri::{path_of, uri_of};
 use crate::render::one_line;
 
 #[derive(Serialize)]
@@ -39,8 +40,7 @@ pub fn frames(document: &Document, offset: usize) -> Vec<Frame> {
         let from_zero = |number: u64| u32::try_from(number.saturating_sub(1)).unwrap_or(0);
         let start =
             lsp::Position { line: from_zero(frame.line), character: from_zero(frame.column) };
-        let uri =
-            path.as_ref().filter(|it| it.is_file()).and_then(|it| Url::from_file_path(it).ok());
+        let uri = path.as_ref().filter(|it| it.is_file()).and_then(|it| uri_of(it));
         Frame {
             path: one_line(&path.unwrap_or(frame.path).to_string_lossy()),
             function: frame.function.as_deref().map(one_line),

@@ -10,12 +10,13 @@ use std::sync::Arc;
 use analysis::{Cancel, Cancelled, LinkName, OutlineEntry, Snapshot, SymbolMatch};
 use itertools::Itertools;
 use tower_lsp_server::gen_lsp_types as lsp;
-use url::Url;
 
-use super::document::{Document, path_of};
+use super::abilities::Kinds;
+use super::document::Document;
 use super::index::{self, Index, IndexedFile};
-use super::navigation::{declaration, symbol_information};
+use super::navigation::{declaration, symbol_information, symbol_kind};
 use super::positions::Positions;
+use super::uri::{path_of, uri_of};
 
 const MOST_SYMBOLS: usize = 1000;
 /// Thousands of tests define `@f`. Those nearest to the open file are read.
@@ -96,9 +97,7 @@ impl Workspace {
         });
         for file in files.iter().take(MOST_FILES_READ) {
             cancel.check()?;
-            let (Some(snapshot), Ok(uri)) =
-                (index::load(&file.path), Url::from_file_path(&file.path))
-            else {
+            let (Some(snapshot), Some(uri)) = (index::load(&file.path), uri_of(&file.path)) else {
                 continue;
             };
             let positions = Positions { text: snapshot.text(), encoding: document.encoding };
@@ -116,7 +115,7 @@ impl Workspace {
     }
 
     /// The best matches come first, since the list is capped.
-    pub fn symbols(&self, query: &str) -> Vec<lsp::SymbolInformation> {
+    pub fn symbols(&self, query: &str, kinds: Kinds) -> Vec<lsp::SymbolInformation> {
         let files = self.unopened();
         let open = self
             .open
@@ -130,7 +129,7 @@ impl Workspace {
         let best = matches.enumerate().k_smallest_by_key(MOST_SYMBOLS, |(order, (how, found))| {
             (*how, found.entry().name.len(), *order)
         });
-        best.filter_map(|(_, (how, found))| found.information(how)).collect()
+        best.filter_map(|(_, (how, found))| found.information(how, kinds)).collect()
     }
 }
 
@@ -142,22 +141,23 @@ impl Found<'_> {
         }
     }
 
-    fn information(&self, how: SymbolMatch) -> Option<lsp::SymbolInformation> {
+    fn information(&self, how: SymbolMatch, kinds: Kinds) -> Option<lsp::SymbolInformation> {
         let entry = self.entry();
         let location = match self {
             Found::Open(document, _) => document.location(&entry.name_range),
             Found::Unopened(file, symbol) => {
                 let start = lsp::Position { line: symbol.line, character: symbol.column };
-                let uri = Url::from_file_path(&file.path).ok()?;
+                let uri = uri_of(&file.path)?;
                 lsp::Location { uri, range: lsp::Range { start, end: start } }
             }
         };
+        let kind = symbol_kind(entry.kind, kinds);
         // Editors match the query against the name once more, so it has to be the one that matched.
         Some(match &entry.mangled {
             Some(mangled) if how == SymbolMatch::Mangled => {
-                symbol_information(mangled, entry.kind, location, Some(&entry.name))
+                symbol_information(mangled, kind, location, Some(&entry.name))
             }
-            _ => symbol_information(&entry.name, entry.kind, location, None),
+            _ => symbol_information(&entry.name, kind, location, None),
         })
     }
 }

@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 
 pub const URI: &str = "file:///work/a.ll";
 
+pub const DEAD: &str = "define i8 @f(i8 %a) {\n  %x = add i8 %a, 1\n  ret i8 %a\n}\n";
+
 pub struct Client {
     child: Child,
     stdin: Option<ChildStdin>,
@@ -21,6 +23,8 @@ pub struct Client {
     /// What `workspace/configuration` answers.
     pub settings: Value,
     last_id: u64,
+    /// Frames that will go out in one write.
+    batch: Option<Vec<u8>>,
 }
 
 fn read_message(input: &mut impl BufRead) -> Option<Value> {
@@ -44,12 +48,16 @@ pub fn at(line: usize, character: usize) -> Value {
     json!({ "textDocument": { "uri": URI }, "position": position(line, character) })
 }
 
+pub fn codes(diagnostics: &[Value]) -> Vec<&str> {
+    diagnostics.iter().map(|diagnostic| diagnostic["code"].as_str().unwrap()).collect()
+}
+
 impl Client {
     pub fn start() -> Client {
         Client::with(json!({}))
     }
 
-    /// `capabilities` are added to the one that asks for `ll-analyzer/status`.
+    /// `capabilities` are added to those for code actions as literals and for `ll-analyzer/status`.
     pub fn with(capabilities: Value) -> Client {
         Client::launch(capabilities, None)
     }
@@ -60,9 +68,20 @@ impl Client {
     }
 
     fn launch(mut capabilities: Value, folder: Option<&Path>) -> Client {
+        let kinds = json!({ "codeActionKind": { "valueSet": ["quickfix", "refactor"] } });
+        capabilities["textDocument"]["codeAction"]["codeActionLiteralSupport"] = kinds;
+        let root = folder.map(|folder| url::Url::from_file_path(folder).unwrap().to_string());
+        Client::spawn(json!({ "rootUri": root, "capabilities": capabilities }), folder)
+    }
+
+    /// With these parameters of `initialize`, and no other capability than that for `ll-analyzer/status`.
+    pub fn initialized_with(params: Value) -> Client {
+        Client::spawn(params, None)
+    }
+
+    fn spawn(mut params: Value, rustup_home: Option<&Path>) -> Client {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ll-analyzer"));
-        command.envs(folder.map(|folder| ("RUSTUP_HOME", folder)));
-        let root = folder.map(|folder| url::Url::from_file_path(folder).unwrap());
+        command.envs(rustup_home.map(|folder| ("RUSTUP_HOME", folder)));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
         let (sender, messages) = channel();
@@ -78,9 +97,9 @@ impl Client {
             capabilities: json!({}),
             settings: json!({}),
             last_id: 0,
+            batch: None,
         };
-        capabilities["experimental"] = json!({ "llAnalyzer": true });
-        let params = json!({ "processId": null, "rootUri": root, "capabilities": capabilities });
+        params["capabilities"]["experimental"] = json!({ "llAnalyzer": true });
         client.capabilities = client.request("initialize", params)["capabilities"].take();
         client.notify("initialized", json!({}));
         client
@@ -88,7 +107,23 @@ impl Client {
 
     pub fn send_bytes(&mut self, body: &[u8]) {
         let header = format!("Content-Length: {}\r\n\r\n", body.len());
-        self.stdin.as_mut().unwrap().write_all(&[header.as_bytes(), body].concat()).unwrap();
+        self.write(&[header.as_bytes(), body].concat());
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
+        match &mut self.batch {
+            Some(batch) => batch.extend(bytes),
+            None => self.stdin.as_mut().unwrap().write_all(bytes).unwrap(),
+        }
+    }
+
+    /// Sends some messages so that they arrive together.
+    pub fn together<T>(&mut self, send: impl FnOnce(&mut Client) -> T) -> T {
+        self.batch = Some(Vec::new());
+        let result = send(self);
+        let batch = self.batch.take().unwrap();
+        self.write(&batch);
+        result
     }
 
     fn send(&mut self, mut message: Value) {
@@ -117,7 +152,8 @@ impl Client {
         response["result"].take()
     }
 
-    /// The first message that is wanted. Meanwhile the server's own requests are answered.
+    /// The first message that is wanted. Meanwhile the server's own requests are answered, and
+    /// the edits that it asks for join the backlog.
     pub fn wait(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         if let Some(index) = self.backlog.iter().position(&wanted) {
             return self.backlog.remove(index).unwrap();
@@ -125,8 +161,14 @@ impl Client {
         loop {
             let message = self.messages.recv_timeout(Duration::from_secs(120)).expect("a message");
             if message.get("method").is_some() && message.get("id").is_some() {
-                let asks_settings = message["method"] == "workspace/configuration";
-                let result = if asks_settings { json!([self.settings]) } else { Value::Null };
+                let result = match message["method"].as_str() {
+                    Some("workspace/configuration") => json!([self.settings]),
+                    Some("workspace/applyEdit") => {
+                        self.backlog.push_back(json!({ "applied": message["params"]["edit"] }));
+                        json!({ "applied": true })
+                    }
+                    _ => Value::Null,
+                };
                 self.send(json!({ "id": message["id"], "result": result }));
             } else if wanted(&message) {
                 return message;

@@ -1,10 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::client::{Client, URI, at, range};
-
-fn codes(diagnostics: &[Value]) -> Vec<&str> {
-    diagnostics.iter().map(|diagnostic| diagnostic["code"].as_str().unwrap()).collect()
-}
+use crate::client::{Client, DEAD, URI, at, codes, range};
 
 #[test]
 fn positions_are_right_in_both_encodings_with_crlf() {
@@ -115,8 +111,6 @@ fn errors_come_first_and_earlier_warnings_move_with_the_text() {
     client.wait(|message| message["params"]["diagnostics"] == json!([]));
 }
 
-const DEAD: &str = "define i8 @f(i8 %a) {\n  %x = add i8 %a, 1\n  ret i8 %a\n}\n";
-
 fn removal(client: &mut Client) -> Value {
     let params = json!({ "textDocument": { "uri": URI }, "range": range(1, 3, 3), "context": { "diagnostics": [] } });
     let actions = client.request("textDocument/codeAction", params);
@@ -152,7 +146,7 @@ fn an_action_is_found_by_a_prefix_of_its_kind() {
 
 #[test]
 fn an_action_is_resolved_late_and_only_for_its_version() {
-    let resolves = json!({ "codeAction": { "resolveSupport": { "properties": ["edit"] } } });
+    let resolves = json!({ "codeAction": { "dataSupport": true, "resolveSupport": { "properties": ["edit"] } } });
     let (mut lazy, mut eager) =
         (Client::with(json!({ "textDocument": resolves })), Client::start());
     lazy.open(URI, DEAD);
@@ -170,7 +164,8 @@ fn an_action_is_resolved_late_and_only_for_its_version() {
 
 #[test]
 fn dead_code_is_tagged_and_hints_are_capped() {
-    let mut client = Client::start();
+    let tags = json!({ "publishDiagnostics": { "tagSupport": { "valueSet": [1] } } });
+    let mut client = Client::with(json!({ "textDocument": tags }));
     let settings = json!({ "ll-analyzer": { "diagnostics": { "maxHints": 2 } } });
     client.notify("workspace/didChangeConfiguration", json!({ "settings": settings }));
     client.request("workspace/symbol", json!({ "query": "" }));

@@ -121,11 +121,14 @@ fn a_malformed_message_costs_one_error() {
         assert_eq!(client.response(id)["error"]["code"], code);
     }
     client.send_bytes(br#"{"jsonrpc":"2.0","id":999,"result":null}"#);
-    client.send_bytes(
-        br#"{"jsonrpc":"2.0","method":"textDocument/didOpen","params":{"textDocument":{"version":1,
-        "uri":"file:///work/a.ll","languageId":"llvm","text":"@\"\ud800\" = global ptr @b"}}}"#,
-    );
-    assert_eq!(client.diagnostics(1)[0]["range"], range(0, 18, 20));
+    client.open(URI, "@a = global ptr @b");
+    assert_eq!(client.diagnostics(1)[0]["range"], range(0, 16, 18));
+
+    // Half a surrogate pair is no text. The user hears that a change may be lost.
+    client.send_bytes(br#"{"jsonrpc":"2.0","method":"textDocument/didChange","params":"\ud800"}"#);
+    assert_eq!(client.wait(|message| message.get("error").is_some())["error"]["code"], -32700);
+    let shown = client.wait(|message| message["method"] == "window/showMessage");
+    assert!(shown["params"]["message"].as_str().unwrap().contains("not JSON"), "{shown}");
 }
 
 #[test]

@@ -1,78 +1,8 @@
 //! The debug adapter, through the real binary.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-struct Adapter(Child, BufReader<ChildStdout>);
-
-impl Adapter {
-    fn start() -> Adapter {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ll-analyzer"));
-        let mut child =
-            command.arg("dap").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let output = BufReader::new(child.stdout.take().unwrap());
-        let mut adapter = Adapter(child, output);
-        adapter.ask("initialize", json!({}));
-        adapter
-    }
-
-    fn launch(text: &str) -> Adapter {
-        let mut adapter = Adapter::start();
-        adapter.ask("launch", json!({ "program": "unsaved.ll", "text": text }));
-        adapter
-    }
-
-    fn receive(&mut self) -> Value {
-        let mut header = String::new();
-        (0..2).for_each(|_| _ = self.1.read_line(&mut header).unwrap());
-        let mut body = vec![0; header.trim().rsplit(' ').next().unwrap().parse().unwrap()];
-        self.1.read_exact(&mut body).unwrap();
-        serde_json::from_slice(&body).unwrap()
-    }
-
-    fn wait(&mut self, key: &str, wanted: &str) -> Value {
-        loop {
-            let message = self.receive();
-            assert!(message["success"] != false && message["event"] != "terminated", "{message}");
-            if message[key] == wanted {
-                return message["body"].clone();
-            }
-        }
-    }
-
-    fn send(&mut self, command: &str, arguments: Value) {
-        let body =
-            json!({ "seq": 1, "type": "request", "command": command, "arguments": arguments })
-                .to_string();
-        write!(self.0.stdin.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len())
-            .unwrap();
-    }
-
-    fn ask(&mut self, command: &str, arguments: Value) -> Value {
-        self.send(command, arguments);
-        self.wait("command", command)
-    }
-
-    /// Why and on which line it stops after a command.
-    fn go(&mut self, command: &str) -> String {
-        self.ask(command, json!({ "threadId": 1 }));
-        let reason = self.wait("event", "stopped")["reason"].clone();
-        format!(
-            "{} {}",
-            reason.as_str().unwrap(),
-            self.ask("stackTrace", json!({}))["stackFrames"][0]["line"]
-        )
-    }
-}
-
-impl Drop for Adapter {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
+use crate::adapter::Adapter;
 
 #[test]
 fn it_breaks_steps_shows_values_and_stops_at_undefined_behaviour() {

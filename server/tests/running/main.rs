@@ -1,7 +1,9 @@
 //! The interpreter and the debugger.
 
+mod adapter;
 mod claims;
 mod dap;
+mod dap_protocol;
 mod faults;
 mod features;
 mod programs;
