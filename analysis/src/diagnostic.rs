@@ -156,6 +156,9 @@ pub enum Code {
     /// A loop is declared parallel, by a fork, by OpenMP or by metadata, yet one iteration certainly
     /// writes memory that another touches, and nothing in the loop synchronises.
     DataRace,
+    /// In GPU code, a test of the thread's number decides whether it reaches a barrier that all threads
+    /// of its block must reach.
+    DivergentBarrier,
     /// A comment in a [test](tests.md) is one slip away from a directive, as `CHECK-NXET:` is, and
     /// so checks nothing.
     CheckMisspelling,
@@ -226,6 +229,7 @@ impl Code {
             | Code::AfterTerminator
             | Code::UndefinedBehavior
             | Code::DataRace
+            | Code::DivergentBarrier
             | Code::CheckMisspelling
             | Code::CheckMissingColon
             | Code::CheckUnusedPrefix

@@ -58,19 +58,14 @@ pub struct MemoryDependence<'a> {
     facts: &'a dyn MemoryFacts,
 
     aliases: AliasAnalysis<'a>,
-    /// Whether control takes no other ways than the graph's, one after the other.
     is_sequential: bool,
 }
 
 impl<'a> MemoryDependence<'a> {
     pub fn new(function: SsaFunction<'a>, facts: &'a dyn MemoryFacts) -> Self {
-        let body = function.body;
-        let instructions: Vec<InstId> = body.instructions.keys().collect();
-        let is_sequential = !body.instructions.values().any(|instruction| {
-            instruction.opcode.is_parallel() || function.effects(instruction).may_return_twice()
-        });
+        let instructions: Vec<InstId> = function.body.instructions.keys().collect();
         let aliases = AliasAnalysis::new(function, facts, &instructions);
-        MemoryDependence { function, facts, aliases, is_sequential }
+        MemoryDependence { function, facts, aliases, is_sequential: function.is_sequential() }
     }
 
     /// The bytes of a `load`, `store`, `cmpxchg` or `atomicrmw`.

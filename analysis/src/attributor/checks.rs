@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::context::Context;
 use super::exploration::Exploration;
+use crate::domains::Values;
 use crate::flow::{Edge, Point};
 use crate::ir::{BlockId, Body, InstId, Opcode};
 use crate::loops::{self, Invariant};
@@ -94,7 +95,7 @@ impl Check {
         Some(Check { branch, fails_if, failure, failing: edge(fails_if), passing: edge(!fails_if) })
     }
 
-    pub fn evidence(&self, context: &Context<'_>) -> CheckEvidence {
+    pub fn evidence(&self, context: &Context<'_>, values: &Values<'_>) -> CheckEvidence {
         let exploration = context.get::<Exploration>();
         match (exploration.is_edge_live(self.failing), exploration.is_edge_live(self.passing)) {
             (false, false) => return CheckEvidence::NotReached,
@@ -102,7 +103,7 @@ impl Check {
             (true, false) => return CheckEvidence::Ranges(self.fails_if),
             (true, true) => {}
         }
-        if let Some(holds) = self.by_bits(context) {
+        if let Some(holds) = self.by_bits(context.function.body, values) {
             return CheckEvidence::Bits(holds);
         }
         match loops::rule_out(context.function, context, self.failing) {
@@ -121,11 +122,18 @@ impl Check {
         }
     }
 
-    fn by_bits(&self, context: &Context<'_>) -> Option<bool> {
-        let memory = context.memory_dependence();
-        let condition = context.function.body[self.branch].operand(0);
-        let known =
-            context.values(&memory).knowledge(condition, Point::end_of(self.failing.from))?;
+    /// The edge that it is proven not to take.
+    pub fn ruled_out(&self, evidence: &CheckEvidence) -> Option<Edge> {
+        match self.verdict(evidence) {
+            CheckVerdict::CannotFail => Some(self.failing),
+            CheckVerdict::AlwaysFails => Some(self.passing),
+            CheckVerdict::MayFail => None,
+        }
+    }
+
+    fn by_bits(&self, body: &Body, values: &Values<'_>) -> Option<bool> {
+        let condition = body[self.branch].operand(0);
+        let known = values.knowledge(condition, Point::end_of(self.failing.from))?;
         Some(!known.lanes.first()?.as_ref()?.range.as_constant()?.is_zero())
     }
 }

@@ -38,6 +38,13 @@ pub struct Pass<'a> {
     pub assumed: &'a [Option<Arc<Entry>>],
 }
 
+/// What is known of a copy of a body that has callees inlined.
+pub struct Copied {
+    pub exploration: Exploration,
+    /// The callees' `alloca`s, which stand in the entry block. Each call has its own of them.
+    pub locals: Vec<InstId>,
+}
+
 pub struct Context<'a> {
     pub function: SsaFunction<'a>,
     id: FunctionId,
@@ -46,6 +53,8 @@ pub struct Context<'a> {
     pass: Option<Pass<'a>>,
     /// Only a finished solution has them.
     unwritten: Option<&'a UnwrittenGlobals>,
+    /// Stands in for the tables if the body of `function` is a copy.
+    of_copy: Option<&'a Copied>,
     reads: Cell<Reads>,
     is_assumed: Cell<bool>,
 }
@@ -61,6 +70,7 @@ impl<'a> Context<'a> {
             verified,
             pass: None,
             unwritten: None,
+            of_copy: None,
             reads: Cell::default(),
             is_assumed: Cell::default(),
         })
@@ -68,6 +78,17 @@ impl<'a> Context<'a> {
 
     pub(super) fn with_globals(self, unwritten: &'a UnwrittenGlobals) -> Self {
         Context { unwritten: Some(unwritten), ..self }
+    }
+
+    /// The window on a copy of the body that has the same loops and does the same. Its reads are
+    /// not recorded.
+    pub(super) fn on_copy(&self, function: SsaFunction<'a>, copied: &'a Copied) -> Self {
+        let (reads, is_assumed) = (Cell::default(), Cell::default());
+        Context { function, of_copy: Some(copied), reads, is_assumed, ..*self }
+    }
+
+    pub fn inlined_locals(&self) -> &'a [InstId] {
+        self.of_copy.map_or(&[], |it| &it.locals)
     }
 
     pub(super) fn is_unwritten(&self, variable: Name) -> bool {
@@ -97,6 +118,11 @@ impl<'a> Context<'a> {
 
     /// This function's state from the last finished pass of an AA.
     pub fn get<A: Any>(&self) -> &'a A {
+        if let Some(state) =
+            self.of_copy.and_then(|it| (&it.exploration as &dyn Any).downcast_ref())
+        {
+            return state;
+        }
         let (table, own) = self.table::<A>().expect("an AA reads itself only in a later pass");
         self.record(Reads { own, ..Reads::default() });
         table.entries.get(self.id).expect("a transparent function has every state").state()

@@ -7,7 +7,7 @@ use super::boundary::{Arguments, Outcome};
 use super::explorer::Explored;
 use crate::domains::{Range, Ranges, ValueFacts};
 use crate::flow::{Edge, Point, SsaFunction};
-use crate::ir::{BlockId, InstId, Instruction, Value};
+use crate::ir::{BlockId, InstId, Instruction, Opcode, Value};
 use crate::source::Name;
 
 #[derive(Clone)]
@@ -71,9 +71,8 @@ impl Exploration {
     /// Whether an instruction of the written body can run.
     pub fn can_run(&self, function: SsaFunction<'_>, id: InstId) -> bool {
         let block = function.body[id].block;
-        let is_written = function.variable_of(id).is_none();
-        self.is_block_live(block)
-            && self.stop_in(block).is_none_or(|stop| id <= stop || !is_written)
+        let is_phi = function.body[id].opcode == Opcode::Phi;
+        self.is_block_live(block) && self.stop_in(block).is_none_or(|stop| id <= stop || is_phi)
     }
 
     pub fn live_instructions<'a>(

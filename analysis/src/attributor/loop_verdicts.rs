@@ -7,6 +7,7 @@ use dashu_int::IBig;
 
 use super::boundary::LoopLimits;
 use super::exploration::ExploredFunction;
+use crate::cancel::{Cancel, Cancelled};
 use crate::domains::{Guard, Range, Test, ValueFacts};
 use crate::evolution::Recurrences;
 use crate::flow::{LoopId, Point, SsaFunction};
@@ -24,15 +25,16 @@ impl LoopVerdicts {
     pub(super) fn new(
         facts: &ExploredFunction<'_>,
         earlier: Option<&LoopVerdicts>,
-    ) -> LoopVerdicts {
-        let mut verdicts = loops::judge(facts.function, facts);
+        cancel: &Cancel,
+    ) -> Result<LoopVerdicts, Cancelled> {
+        let mut verdicts = loops::judge(facts.function, facts, cancel)?;
         let old = earlier.into_iter().flat_map(|earlier| &earlier.0.loops);
         for (new, old) in verdicts.loops.iter_mut().zip(old) {
             if !says_more(new, old) {
                 *new = old.clone();
             }
         }
-        LoopVerdicts(verdicts)
+        Ok(LoopVerdicts(verdicts))
     }
 
     pub(super) fn is_same(&self, other: &LoopVerdicts) -> bool {

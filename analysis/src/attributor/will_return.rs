@@ -25,9 +25,16 @@ impl FunctionProperty for WillReturn {
         if context.must_return() {
             return None;
         }
-        endless_cycle(context).or_else(|| {
-            context.live_instructions().find_map(|(id, _)| instruction_blocker(context, id))
-        })
+        let at_instruction =
+            || context.live_instructions().find_map(|(id, _)| instruction_blocker(context, id));
+        // A second try at a loop is dear, so it is made only where nothing else is in the way.
+        open_cycle(context, Termination::AlwaysEndless, |_| false).or_else(at_instruction).or_else(
+            || {
+                open_cycle(context, Termination::Unknown, |id| {
+                    context.must_end(id) || context.ends(id)
+                })
+            },
+        )
     }
 }
 
@@ -43,15 +50,18 @@ fn instruction_blocker(context: &Context<'_>, id: InstId) -> Option<Blocker> {
     context.call_blocker::<WillReturn>(id)
 }
 
-fn endless_cycle(context: &Context<'_>) -> Option<Blocker> {
-    let function = context.function;
-    let exploration = context.get::<Exploration>();
+/// The first live cycle with this verdict, unless it is a loop that `ends` all the same.
+fn open_cycle(
+    context: &Context<'_>,
+    termination: Termination,
+    ends: impl Fn(LoopId) -> bool,
+) -> Option<Blocker> {
+    let (function, exploration) = (context.function, context.get::<Exploration>());
     let (header, _) = context.get::<LoopVerdicts>().all(function).find(|(header, verdict)| {
-        let natural = function.flow.loops().headed_by(*header).filter(|_| !verdict.is_irreducible);
         exploration.is_block_live(*header)
-            && verdict.termination != Termination::NeverEndless
-            && !(verdict.termination == Termination::Unknown
-                && natural.is_some_and(|id| context.must_end(id)))
+            && verdict.termination == termination
+            && (verdict.is_irreducible
+                || !function.flow.loops().headed_by(*header).is_some_and(&ends))
     })?;
     Some(Blocker::Cycle(header))
 }
@@ -83,18 +93,7 @@ impl Context<'_> {
         let function = self.function;
         let loops = function.flow.loops();
         let is_marked = |&latch: &BlockId| {
-            let node = function
-                .body
-                .terminator(latch)
-                .and_then(|branch| function.module.node(&branch.attachment("llvm.loop")?.value));
-            let mut properties = node
-                .into_iter()
-                .flat_map(|node| node.operands())
-                .filter_map(|property| function.module.node(property));
-            properties.any(|property| {
-                property.operands().next().and_then(|name| name.as_str())
-                    == Some("llvm.loop.mustprogress")
-            })
+            function.body.terminator(latch).is_some_and(|it| function.module.must_progress(it))
         };
         let has_effect = |(id, instruction): (InstId, &Instruction)| {
             let site = function.call_site(instruction);

@@ -9,6 +9,7 @@
 //! Ranking functions read the same description as inequalities along one path through a loop.
 
 mod expression;
+mod leaders;
 mod polynomial;
 mod recurrence;
 mod subscripts;
@@ -16,6 +17,7 @@ mod sum;
 mod trip_count;
 
 pub use expression::{Evolution, Expression};
+pub use leaders::{Leaders, is_pure};
 pub use polynomial::{Interval, Monomial, Polynomial, Unknown, Variable};
 pub use recurrence::{Recurrence, Recurrences};
 pub use subscripts::{Base, Form, Scope, Subscripts};

@@ -31,6 +31,9 @@ pub trait Scope {
     /// How often a loop's header runs at most for each entry.
     fn max_trips(&self, id: LoopId) -> Option<i128>;
 
+    /// The number that a value is taken to be, although the function does not show it.
+    fn assumed(&self, value: Value) -> Option<i128>;
+
     fn is_invariant(&self, value: Value) -> bool {
         self.is_fixed_in(self.outermost(), value)
     }
@@ -64,13 +67,23 @@ pub struct Subscripts<'a> {
     steps_left: usize,
     /// The phis whose steps are being sought, which meanwhile stand for themselves.
     open: Vec<(InstId, Sign)>,
+    /// Whether an offset counts as exact only inside its object, so that it orders addresses too.
+    needs_inbounds: bool,
 }
 
 impl<'a> Subscripts<'a> {
     pub fn new(scope: &'a dyn Scope, point: Point) -> Subscripts<'a> {
         let evolution = scope.evolution();
         let function = evolution.function;
-        Subscripts { scope, evolution, function, point, steps_left: MOST_STEPS, open: Vec::new() }
+        Subscripts {
+            scope,
+            evolution,
+            function,
+            point,
+            steps_left: MOST_STEPS,
+            open: Vec::new(),
+            needs_inbounds: false,
+        }
     }
 
     pub fn width_of(&self, value: Value) -> Option<u32> {
@@ -121,6 +134,9 @@ impl<'a> Subscripts<'a> {
         if let Some(constant) = body.constant(value) {
             let (number, _) = Range::of_constant(constant)?.bounds(sign)?;
             return constant.as_unsigned().map(|_| Form::exact(Polynomial::number(number)));
+        }
+        if let Some(number) = self.scope.assumed(value) {
+            return Some(Form::exact(Polynomial::number(number)));
         }
         let is_closed = |id: &InstId| self.open.iter().all(|(phi, _)| phi != id);
         let id = value.as_instruction().filter(is_closed);
@@ -193,7 +209,9 @@ impl<'a> Subscripts<'a> {
             }
             Expression::Same(value) => return self.form(value, sign),
             Expression::Induction(induction) => {
-                let step = self.step(&induction, sign)?;
+                let Some(step) = self.step(&induction, sign) else {
+                    return self.lagging(&induction, sign);
+                };
                 return advanced(&self.form(induction.start?, sign)?, &step, induction.within);
             }
             Expression::Address(_) | Expression::Offset { .. } | Expression::Merge(_) => {
@@ -285,6 +303,28 @@ impl<'a> Subscripts<'a> {
         step.filter(|step| self.is_fixed_in(within, &step.polynomial))
     }
 
+    /// A phi that takes a counter's value of the iteration before, and starts one step behind it.
+    fn lagging(&mut self, induction: &Induction, sign: Sign) -> Option<Form> {
+        let Induction { phi, within, start, .. } = *induction;
+        let [(next, latch)] = *induction.next else { return None };
+        if !self.function.flow.loops().contains_loop(self.scope.outermost(), within) {
+            return None;
+        }
+        let point = std::mem::replace(&mut self.point, Point::end_of(latch));
+        self.open.push((phi, sign));
+        let next = self.form(next, sign);
+        self.open.pop();
+        self.point = point;
+
+        let (next, start) = (next?, self.form(start?, sign)?);
+        let (step, first) = next.polynomial.divided_by(Unknown::Iteration(within).into());
+        let is_counter = self.is_fixed_in(within, &step) && self.is_fixed_in(within, &first);
+        if !is_counter || first.minus(&step)? != start.polynomial {
+            return None;
+        }
+        advanced(&start, &Form { polynomial: step, ..next }, within)
+    }
+
     /// `next - phi`, while the phi stands for itself.
     fn gain(&mut self, phi: InstId, next: Value, sign: Sign) -> Option<Form> {
         if self.function.body[phi].ty.is_pointer() {
@@ -321,6 +361,18 @@ impl<'a> Subscripts<'a> {
             return None;
         }
         itself(Base::Pointer(self.scope.leader(pointer)))
+    }
+
+    /// How many bytes one pointer lies after another, if both are `inbounds` of one base.
+    pub fn distance(&mut self, left: Value, right: Value) -> Option<Polynomial> {
+        self.needs_inbounds = true;
+        let sides = self.address(left).zip(self.address(right));
+        self.needs_inbounds = false;
+        let ((base, left), (other_base, right)) = sides?;
+        if base != other_base || !left.is_exact || !right.is_exact {
+            return None;
+        }
+        left.polynomial.minus(&right.polynomial)
     }
 
     fn derive_address(&mut self, id: InstId) -> Option<(Base, Form)> {
@@ -363,7 +415,8 @@ impl<'a> Subscripts<'a> {
             let interval = added.polynomial.interval(|variable| reader.bounds(variable));
             interval.is_some_and(|bytes| is_within(bytes, Sign::Signed, width.max(13) - 12))
         };
-        added.is_exact &= flags.contains(Flags::INBOUNDS) || self.open.is_empty() && is_small(self);
+        let may_stray = self.open.is_empty() && !self.needs_inbounds;
+        added.is_exact &= flags.contains(Flags::INBOUNDS) || may_stray && is_small(self);
         Some(added)
     }
 }

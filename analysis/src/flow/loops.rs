@@ -195,6 +195,11 @@ impl LoopForest {
         self.loops[outer].nest.contains(&inner.as_u32())
     }
 
+    /// Whether every iteration that goes round runs a block of the loop.
+    pub fn runs_every_round(&self, id: LoopId, block: BlockId, tree: &DominatorTree) -> bool {
+        self.latches(id).iter().all(|&latch| tree.dominates(block, latch))
+    }
+
     /// The edges out of the loop, also from inner loops: sorted, and each once.
     pub fn exiting_edges(&self, id: LoopId) -> Vec<Edge> {
         let edges = self.exits.leaving(self.loops[id].nest.clone(), self.depth(id));

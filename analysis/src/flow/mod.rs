@@ -15,6 +15,7 @@ mod promote;
 mod regions;
 mod scc;
 mod ssa;
+mod substitute;
 #[cfg(test)]
 mod test_graphs;
 
@@ -28,6 +29,8 @@ pub use live::{LiveRange, LiveSets};
 pub use loops::{IrreducibleCycle, LoopForest, LoopId};
 pub use parallel::{Fault, FaultKind, ParallelRegion, ParallelRegions, Task, TaskKind};
 pub use post_dominators::PostDominatorTree;
+pub use promote::promote;
 pub use regions::Region;
 pub use scc::Components;
 pub use ssa::{Point, Ssa, SsaFunction};
+pub use substitute::substitute;

@@ -174,7 +174,7 @@ impl Promoter<'_> {
     fn survey(&self) -> (FxHashMap<InstId, Vec<BlockId>>, EntitySet<InstId>) {
         let mut stores: FxHashMap<InstId, Vec<BlockId>> = FxHashMap::default();
         let mut crosses_blocks = EntitySet::new();
-        for access in self.body.instructions.values() {
+        for (_, access) in self.body.blocks.keys().flat_map(|it| self.body.instructions_of(it)) {
             let Some(address) = accessed_slot(self.body, access) else { continue };
             if stores.get(&address).and_then(|blocks| blocks.last()) == Some(&access.block) {
                 continue;

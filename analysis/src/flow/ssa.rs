@@ -56,7 +56,21 @@ impl Ssa {
             promote(copy.get_or_insert_with(|| working_copy(written)), flow, &allocas)
         };
 
-        let body = copy.as_ref().unwrap_or(written);
+        let index = Ssa::index(copy.as_ref().unwrap_or(written));
+        Ssa { body: copy, promotion, ..index }
+    }
+
+    /// For a body that an analysis has made for itself. Nothing more is promoted.
+    pub fn of_copy(body: Body) -> Ssa {
+        let index = Ssa::index(&body);
+        Ssa { body: Some(body), ..index }
+    }
+
+    pub fn into_copy(self) -> Option<Body> {
+        self.body
+    }
+
+    fn index(body: &Body) -> Ssa {
         let mut positions = SecondaryMap::with_capacity(body.instructions.len());
         let mut uses = Vec::new();
         for block in body.blocks.keys() {
@@ -73,7 +87,7 @@ impl Ssa {
         let users =
             Groups::new(body.arguments.len() + body.instructions.len(), uses.iter().copied());
 
-        Ssa { body: copy, promotion, users, positions }
+        Ssa { body: None, promotion: Promotion::default(), users, positions }
     }
 }
 
@@ -127,6 +141,24 @@ impl<'a> SsaFunction<'a> {
             written,
             flow,
             ssa,
+        })
+    }
+
+    /// A copy of the body, for an analysis to change.
+    pub fn working_copy(&self) -> Body {
+        working_copy(self.body)
+    }
+
+    /// This function with such a copy for its body, which also stands for the written one.
+    pub fn with_copy(self, flow: &'a Flow, ssa: &'a Ssa) -> SsaFunction<'a> {
+        let body = ssa.body.as_ref().unwrap_or(self.body);
+        SsaFunction { body, written: body, flow, ssa, ..self }
+    }
+
+    /// Whether control takes no other ways than the graph's, one after the other.
+    pub fn is_sequential(&self) -> bool {
+        !self.body.instructions.values().any(|instruction| {
+            instruction.opcode.is_parallel() || self.effects(instruction).may_return_twice()
         })
     }
 

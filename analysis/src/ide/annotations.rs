@@ -185,17 +185,21 @@ fn shorten_numbers(text: &str) -> String {
 
 /// What is proven of a loop, in a few words. Empty if nothing is.
 pub(super) fn verdicts(facts: &LoopFacts) -> String {
-    let termination = match (&facts.max_trips, facts.termination) {
-        (_, Termination::Unknown) => None,
-        (Some(trips), Termination::NeverEndless) if is_telling_bound(trips) => {
-            Some(format!("at most {trips} trip{}", if trips == "1" { "" } else { "s" }))
-        }
-        (_, termination) => Some(termination.to_string()),
-    };
     let parallelism = match facts.parallelism {
         Parallelism::Unknown => None,
         Parallelism::Explicit | Parallelism::Annotated => Some("parallel".to_owned()),
         other => Some(other.to_string()),
     };
-    termination.into_iter().chain(parallelism).join(", ")
+    let with_parallelism =
+        |first: String| [first].into_iter().chain(parallelism.clone()).join(", ");
+    let trips = |count: &str| format!("{count} trip{}", if count == "1" { "" } else { "s" });
+    let exact = facts.trips.as_deref().map(trips).filter(|it| it.len() <= LONGEST);
+    match (facts.termination, exact, &facts.max_trips) {
+        (Termination::Unknown, ..) => parallelism.unwrap_or_default(),
+        (Termination::NeverEndless, Some(exact), _) => with_parallelism(exact),
+        (Termination::NeverEndless, None, Some(most)) if is_telling_bound(most) => {
+            with_parallelism(format!("at most {}", trips(most)))
+        }
+        (termination, ..) => with_parallelism(termination.to_string()),
+    }
 }

@@ -35,9 +35,13 @@ fn of_function(unit: &Unit, attributor: &Attributor, item: ItemId) -> Option<Vec
     let name = module.item(item).symbol()?.as_global()?;
     let (body, forest) = (context.function.written, context.function.flow.loops());
     let checks = body.blocks.keys().filter_map(|block| Check::ending(body, block));
+    let mut checks = checks.peekable();
+    checks.peek()?;
+    let memory = context.memory_dependence();
+    let values = context.values(&memory);
     let reports = checks.map(|check| {
         let branch = &body[check.branch];
-        let (verdict, row) = wording::checks::judge(&context, &check);
+        let (verdict, row) = wording::checks::judge(&context, &values, &check);
         CheckReport {
             function: name.plain(),
             failure: check.failure.plain(),

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::Snapshot;
 use super::snapshot::Unit;
-use crate::attributor::{Attributor, Context, Exploration, LoopVerdicts, Slot};
+use super::wording::formulas;
+use crate::attributor::{Attributor, Context, Exploration, Judged, Slot};
 use crate::cancel::{Cancel, Cancelled};
 use crate::flow::{Flow, LiveSets};
 use crate::ir::{AttributeKind, BlockId, Body, Function, ItemId, MemoryEffects, Module, Value};
@@ -54,7 +55,9 @@ pub struct LoopFacts {
     pub depth: u32,
     pub is_irreducible: bool,
     pub termination: Termination,
-    /// How often the header runs at most for each entry, in decimal.
+    /// How often the header runs for each entry, as a number or an expression.
+    pub trips: Option<String>,
+    /// A bound on that, in decimal.
     pub max_trips: Option<String>,
     pub parallelism: Parallelism,
 }
@@ -188,16 +191,19 @@ fn loops(flow: &Flow, context: Option<&Context<'_>>) -> Vec<LoopFacts> {
     let cycles = forest.irreducible_cycles().iter().map(|cycle| {
         (cycle.entries[0], cycle.parent.map_or(0, |outer| forest.depth(outer)) + 1, None)
     });
-    let mut verdicts =
-        context.into_iter().flat_map(|context| context.get::<LoopVerdicts>().all(context.function));
+    let mut verdicts = context.into_iter().flat_map(|context| context.judge_loops(|_| true));
     let parallel = context.map(parallel::judge).unwrap_or_default();
     let facts = natural.chain(cycles).map(|(header, depth, id)| {
-        let verdict = verdicts.next().map(|(_, verdict)| verdict);
+        let judged = verdicts.next();
+        let verdict = judged.as_ref().map(Judged::verdict);
         LoopFacts {
             header: header.as_u32() as usize,
             depth,
             is_irreducible: id.is_none(),
             termination: verdict.map(|verdict| verdict.termination).unwrap_or_default(),
+            trips: judged
+                .as_ref()
+                .and_then(|it| Some(formulas::trip_count(it.body(), it.verdict().trips.as_ref()?))),
             max_trips: verdict
                 .and_then(|verdict| verdict.max_trips.as_ref())
                 .map(ToString::to_string),

@@ -2,7 +2,7 @@
 
 use super::snapshot::Unit;
 use super::{Snapshot, SourceFrame, debug_info, wording};
-use crate::attributor::{Attributor, Exploration, LoopVerdicts};
+use crate::attributor::{Attributor, Exploration};
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::ItemId;
 use crate::loops::Termination;
@@ -27,6 +27,8 @@ pub struct LoopReport {
     pub max_trips: Option<String>,
     pub parallelism: Parallelism,
     pub parallelism_reason: String,
+    /// Whether it can be vectorised, and how wide or why not. An irreducible cycle has none.
+    pub vectorization: Option<String>,
     /// A sentence about a run-time check that may leave it.
     pub check: Option<String>,
 }
@@ -47,9 +49,9 @@ fn of_function(unit: &Unit, attributor: &Attributor, item: ItemId) -> Option<Vec
     let (body, flow) = (context.function.written, context.function.flow);
     let forest = flow.loops();
     let parallel = parallel::judge(&context);
-    let verdicts = context.get::<LoopVerdicts>().all(context.function);
-    let live = verdicts.filter(|&(header, _)| context.get::<Exploration>().is_block_live(header));
-    let reports = live.map(|(header, verdict)| {
+    let live = context.judge_loops(|header| context.get::<Exploration>().is_block_live(header));
+    let reports = live.map(|judged| {
+        let (header, verdict) = (judged.header, judged.verdict());
         let id = forest.headed_by(header);
         let parallel = id.and_then(|id| parallel.get(id.as_u32() as usize));
         let start = id.and_then(|id| debug_info::start_of_loop(module, body, flow, id));
@@ -61,12 +63,12 @@ fn of_function(unit: &Unit, attributor: &Attributor, item: ItemId) -> Option<Vec
             source: start.and_then(|location| debug_info::preferred_frame(module, location)),
             depth: around + u32::from(id.is_none()),
             termination: verdict.termination,
-            termination_reason: wording::loops::termination(&context, verdict)
+            termination_reason: wording::loops::termination(&context, &judged)
                 .into_reason(&context),
             trips: verdict
                 .trips
                 .as_ref()
-                .map(|trips| wording::formulas::trip_count(context.function.body, trips)),
+                .map(|trips| wording::formulas::trip_count(judged.body(), trips)),
             max_trips: verdict
                 .max_trips
                 .as_ref()
@@ -77,6 +79,9 @@ fn of_function(unit: &Unit, attributor: &Attributor, item: ItemId) -> Option<Vec
                 Some(verdict) => wording::parallel::row(&context, verdict).into_reason(&context),
                 None => "it is an irreducible cycle".to_owned(),
             },
+            vectorization: id.zip(parallel).map(|(id, verdict)| {
+                wording::parallel::vectorization(&context, id, verdict).into_sentence(&context)
+            }),
             check: wording::checks::in_loop(&context, header).map(|row| row.into_reason(&context)),
         }
     });

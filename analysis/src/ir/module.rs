@@ -304,6 +304,21 @@ impl Module {
         self.node(&instruction.attachment(kind)?.value)?.operands().next()?.as_u64()
     }
 
+    /// The properties in the `!llvm.loop` of a branch, each with its name, which is its first operand.
+    pub fn loop_properties<'a>(
+        &'a self,
+        branch: &'a Instruction,
+    ) -> impl Iterator<Item = (&'a str, &'a Node)> {
+        let identity = branch.attachment("llvm.loop").and_then(|it| self.node(&it.value));
+        let nodes = identity.into_iter().flat_map(Node::operands).filter_map(|it| self.node(it));
+        nodes.filter_map(|node| Some((node.operands().next()?.as_str()?, node)))
+    }
+
+    /// Whether a branch closes a loop that is said to end or to have an effect.
+    pub fn must_progress(&self, branch: &Instruction) -> bool {
+        self.loop_properties(branch).any(|(name, _)| name == "llvm.loop.mustprogress")
+    }
+
     /// The value of a module flag that is an integer.
     pub fn flag(&self, key: &str) -> Option<u64> {
         self.named_metadata("llvm.module.flags").find_map(|flag| {

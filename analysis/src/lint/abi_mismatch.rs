@@ -14,12 +14,9 @@ pub fn check(here: &Inspection<'_, '_>) -> Option<Finding> {
     let site = here.site.filter(|site| site.intrinsic.is_none())?;
     let callee = site.callee?;
     let name = callee.global.name;
-    let report = |span: Span, what: String, passed: &[Attribute], declared: &[Attribute]| {
-        let (passed, declared) = disagreement(here, passed, declared)?;
-        // A bare declaration says nothing of the definition. Clang declares `__muldc3` so.
-        if declared.is_none() && callee.body.is_none() {
-            return None;
-        }
+    let disagreement =
+        |passed, declared| disagreement(here, passed, declared, callee.body.is_some());
+    let report = |span: Span, what: String, (passed, declared): Pair<'_>| {
         let say =
             |it: Option<&Attribute>| it.map_or("plain".to_owned(), |it| format!("`{}`", it.kind));
         let message = format!(
@@ -31,21 +28,17 @@ pub fn check(here: &Inspection<'_, '_>) -> Option<Finding> {
         finding
             .relate(Place::Definition(Symbol::Global(name)), format!("`@{name}` is declared here"));
         finding.repair(Repair::PassAsDeclared { call: here.instruction.span });
-        Some(finding)
+        finding
     };
     let lists = site.call.argument_attributes.iter().zip(&callee.parameters);
     for (index, (passed, parameter)) in lists.enumerate() {
-        if disagreement(here, passed, &parameter.attributes).is_some() {
+        if let Some(pair) = disagreement(passed, &parameter.attributes) {
             let span = here.instruction.arguments()[index].span;
-            let what = format!("argument {}", index + 1);
-            if let Some(finding) = report(span, what, passed, &parameter.attributes) {
-                return Some(finding);
-            }
+            return Some(report(span, format!("argument {}", index + 1), pair));
         }
     }
-    disagreement(here, &site.call.result_attributes, &callee.result_attributes)?;
-    let span = here.instruction.operands[0].span;
-    report(span, "the result".to_owned(), &site.call.result_attributes, &callee.result_attributes)
+    let pair = disagreement(&site.call.result_attributes, &callee.result_attributes)?;
+    Some(report(here.instruction.operands[0].span, "the result".to_owned(), pair))
 }
 
 type Pair<'l> = (Option<&'l Attribute>, Option<&'l Attribute>);
@@ -55,6 +48,7 @@ fn disagreement<'l>(
     here: &Inspection<'_, '_>,
     passed: &'l [Attribute],
     declared: &'l [Attribute],
+    is_defined: bool,
 ) -> Option<Pair<'l>> {
     let find =
         |list: &'l [Attribute], word: Attr| list.iter().find(|it| it.keyword() == Some(word));
@@ -71,7 +65,8 @@ fn disagreement<'l>(
             (Some(a), Some(b)) => a.kind == b.kind || have_one_size(here, a, b),
             // A direct call takes an extension from its callee, and optimisers rely on that.
             (None, Some(_)) => opposite.is_some(),
-            _ => false,
+            // A bare declaration says nothing of the definition. Clang declares `__muldc3` so.
+            (_, None) => !is_defined,
         };
         (!agrees).then_some(pair)
     })

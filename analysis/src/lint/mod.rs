@@ -8,6 +8,7 @@ mod after_terminator;
 mod alloca_in_loop;
 mod call_mismatch;
 mod derived;
+mod divergent_barrier;
 mod format_mismatch;
 mod infinite_recursion;
 mod inspection;
@@ -42,6 +43,7 @@ const ON_WRITTEN_BODY: &[fn(&Subject<'_>, &mut Vec<Finding>)] =
 /// The lints that look at each instruction that can run, with its operands as the SSA view has them.
 const ON_INSTRUCTION: &[fn(&Inspection<'_, '_>) -> Option<Finding>] = &[
     abi_mismatch::check,
+    divergent_barrier::check,
     format_mismatch::check,
     invalid_address::check,
     invalid_free::check,

@@ -66,6 +66,8 @@ impl Counter {
             } else {
                 start.binary(BinaryOp::Sub, Flags::empty(), &Range::constant(width, first))
             };
+            let distance =
+                if gap < size { one_short_of_multiples(distance, &size) } else { distance };
             let inside = distance.intersection(&Range::between(width, 0, self.arc.count() - 1));
             return Some(inside.unsigned_max()?.min(self.arc.count() - 1) / size + 1);
         }
@@ -164,6 +166,16 @@ pub fn prove(subject: &LiveLoop<'_>) -> Option<Verdict> {
         max_trips: Some(max_trips),
         ..Verdict::ends(proof)
     })
+}
+
+/// Drops the first values of a range, up to one that is one short of a multiple of `step`.
+fn one_short_of_multiples(range: Range, step: &IBig) -> Range {
+    let Some((first, end)) = range.as_half_open() else { return range };
+    let skipped = step - IBig::ONE - (&first & (step - IBig::ONE));
+    if skipped >= *range.count() {
+        return range;
+    }
+    Range::half_open(range.width(), first + skipped, end)
 }
 
 fn has_constant_bound(subject: &LiveLoop<'_>, guard: &Guard) -> bool {

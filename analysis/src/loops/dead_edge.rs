@@ -3,10 +3,9 @@
 
 use itertools::{Itertools, iproduct};
 
-use super::encoding::Trends;
 use super::evidence::Invariant;
 use super::live_loop::{LiveLoop, comparison_of, conditions_along};
-use super::ranking::Ranking;
+use super::ranking::{InnerLoops, Ranking};
 use crate::domains::{Guard, ValueFacts};
 use crate::flow::{Edge, Point, SsaFunction};
 use crate::ir::{InstId, Value};
@@ -22,8 +21,8 @@ pub fn rule_out(
     let condition = function.body.definition(function.body.terminator(edge.from)?.operand(0))?;
     let predicate = condition.predicate()?;
     let operands = [condition.operand(0), condition.operand(1)];
-    let trends = Trends::default();
-    let ranking = Ranking::new(&subject, &trends);
+    let inner_loops = InnerLoops::new(function, facts);
+    let ranking = Ranking::new(&subject, &inner_loops);
 
     // This iteration may not go round, so a phi is known not to be poison only if the branch needs it.
     let is_needed = |&phi: &InstId| operands.iter().any(|&it| subject.is_poisoned_by(it, phi));

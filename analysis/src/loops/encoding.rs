@@ -21,8 +21,11 @@ const MOST_VARIABLES: usize = 48;
 /// How many conditions of one list are encoded.
 const MOST_CONDITIONS: usize = 16;
 
-/// For phis of inner loops: 1 if a reading never falls below its start, -1 if it never rises.
-pub type Trends = FxHashMap<(InstId, Sign), i128>;
+/// What is known of the phis of inner loops.
+pub trait Trends {
+    /// 1 if a reading never falls below its start, and -1 if it never rises above it.
+    fn direction(&self, phi: InstId, sign: Sign) -> Option<i128>;
+}
 
 /// A place inside an iteration where paths meet.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +53,7 @@ enum Pending {
 #[derive(Clone)]
 pub struct Encoding<'s, 'a> {
     subject: &'s LiveLoop<'a>,
-    trends: &'s Trends,
+    trends: &'s dyn Trends,
     choices: &'s [Choice],
     pub system: System,
     variables: FxHashMap<(Value, Sign), Linear>,
@@ -61,7 +64,7 @@ pub struct Encoding<'s, 'a> {
 }
 
 impl<'s, 'a> Encoding<'s, 'a> {
-    pub fn new(subject: &'s LiveLoop<'a>, trends: &'s Trends, choices: &'s [Choice]) -> Self {
+    pub fn new(subject: &'s LiveLoop<'a>, trends: &'s dyn Trends, choices: &'s [Choice]) -> Self {
         Encoding {
             subject,
             trends,
@@ -330,7 +333,7 @@ impl<'s, 'a> Encoding<'s, 'a> {
 
     /// An inner loop's phi is known only if that loop moves it one way.
     fn define_inner_phi(&mut self, result: &Linear, phi: InstId, sign: Sign) -> Option<()> {
-        let direction = *self.trends.get(&(phi, sign))?;
+        let direction = self.trends.direction(phi, sign)?;
         let start =
             self.term(self.subject.start_of(phi)?, sign, self.subject.function.point_of(phi))?;
         self.system.at_most(&start.times(direction), &result.times(direction));

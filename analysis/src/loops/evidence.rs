@@ -7,7 +7,7 @@ use crate::domains::Range;
 use crate::evolution::{ExitTest, Sum, TripCount};
 use crate::flow::Edge;
 use crate::ir::{Flags, InstId, IntPredicate, Value};
-use crate::semantics::Sign;
+use crate::semantics::{Extremum, Sign};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display)]
 #[strum(serialize_all = "kebab-case")]
@@ -26,7 +26,7 @@ pub struct Verdict {
     /// It follows from `evidence`.
     pub termination: Termination,
     pub evidence: Evidence,
-    /// The branch that the evidence is about.
+    /// The branch or access that the evidence is about.
     pub decided_at: Option<InstId>,
     /// The flags without which the proof fails.
     pub leans_on: Vec<(InstId, Flags)>,
@@ -78,6 +78,8 @@ pub enum Proof {
         measures: Vec<Measure>,
         invariants: Vec<Invariant>,
     },
+    /// This access moves on in every iteration, and would leave its object before it came round.
+    Scan(InstId),
 }
 
 /// Why no exit of a loop can be taken.
@@ -167,10 +169,15 @@ pub enum Shrinkage {
     ClearLowestBit,
 }
 
-/// A sum of one or two header phis, each taken once (1) or negated (-1).
+/// A sum of one or two values, each taken once (1) or negated (-1). Each is a header phi, or a bound
+/// that the loop does not change.
+pub type Terms = Vec<(Value, i128)>;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Measure {
-    pub terms: Vec<(InstId, i128)>,
+    pub terms: Terms,
+    /// With another sum, the measure is the smaller or the larger of the two.
+    pub rival: Option<(Extremum, Terms)>,
     pub sign: Sign,
 }
 
@@ -182,6 +189,25 @@ pub struct Invariant {
     pub high: Value,
     pub is_strict: bool,
     pub sign: Sign,
+}
+
+impl Proof {
+    /// The values that it argues about.
+    pub fn subjects(&self) -> Vec<Value> {
+        match self {
+            Proof::NeverEntered | Proof::NoBackEdge | Proof::CycleIsCut => Vec::new(),
+            Proof::Counter { staying, .. } | Proof::Gap { staying, .. } => {
+                vec![staying.left, staying.right]
+            }
+            Proof::Cases { value, .. } => vec![*value],
+            Proof::ShrinksToZero { variable: id, .. } | Proof::Scan(id) => vec![(*id).into()],
+            Proof::Ranking { measures, .. } => {
+                let rivals = measures.iter().flat_map(|it| &it.rival).map(|rival| &rival.1);
+                let sums = measures.iter().map(|it| &it.terms).chain(rivals);
+                sums.flatten().map(|term| term.0).collect()
+            }
+        }
+    }
 }
 
 impl Verdict {
@@ -201,6 +227,11 @@ impl Verdict {
 
     pub(super) fn ends(proof: Proof) -> Verdict {
         Verdict::new(Termination::NeverEndless, Evidence::Ends(proof))
+    }
+
+    pub(super) fn runs_once() -> Verdict {
+        let trips = Some(TripCount::Constant(IBig::ONE));
+        Verdict { trips, max_trips: Some(IBig::ONE), ..Verdict::ends(Proof::NoBackEdge) }
     }
 
     pub(super) fn endless(proof: EndlessProof) -> Verdict {

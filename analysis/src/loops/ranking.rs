@@ -4,6 +4,8 @@
 //!
 //! Paths are told apart only at the phis and selects that the measured values pass through.
 
+use std::cell::{OnceCell, RefCell};
+
 use dashu_int::IBig;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -13,68 +15,46 @@ use super::encoding::{Choice, Encoding, Merge, Trends};
 use super::evidence::{Invariant, Measure, Proof, Verdict};
 use super::invariants::signs;
 use super::live_loop::LiveLoop;
-use crate::domains::{Linear, Maximum, System, Test};
+use super::measures::{self, Changes, Path};
+use crate::domains::{Linear, Maximum, System, Test, ValueFacts};
 use crate::evolution::ExitTest;
-use crate::flow::{Edge, Point};
-use crate::ir::{BlockId, Flags, InstId, Value};
+use crate::flow::{Edge, Point, SsaFunction};
+use crate::ir::{BlockId, InstId, Value};
 use crate::semantics::Sign;
 
 const MOST_PATHS: usize = 32;
 const MOST_PHIS: usize = 4;
 
-/// What holds on one path round the loop.
-struct Path {
-    system: System,
-    /// Each phi's value at the top of this iteration, and of the next.
-    values: FxHashMap<(InstId, Sign), (Linear, Linear)>,
-    /// The slack of each invariant in the next iteration.
-    slacks: Vec<Option<Linear>>,
-    leans_on: Vec<(InstId, Flags)>,
-}
-
-impl Path {
-    /// The least that the measure falls by. `i128::MAX` if the path cannot be taken.
-    fn fall(&self, measure: &Measure) -> Option<i128> {
-        let change =
-            measure.terms.iter().try_fold(Linear::default(), |change, &(phi, factor)| {
-                let (now, next) = self.values.get(&(phi, measure.sign))?;
-                Some(change.plus(factor, &next.minus(now)))
-            })?;
-        match self.system.maximum(&change) {
-            Maximum::Impossible => Some(i128::MAX),
-            Maximum::AtMost(0) if self.system.proves(&change, &(-1).into()) => Some(1),
-            Maximum::AtMost(most) => Some(-most),
-            Maximum::Unknown => None,
-        }
-    }
-}
+/// Each level of a nest asks the next, so the phis of deeper loops are not followed.
+const DEEPEST_TREND: usize = 32;
 
 pub struct Ranking<'s, 'a> {
     subject: &'s LiveLoop<'a>,
-    trends: &'s Trends,
-    tested: std::cell::OnceCell<Vec<InstId>>,
+    trends: &'s dyn Trends,
+    tested: OnceCell<Vec<InstId>>,
     invariants: Option<Vec<Invariant>>,
+    /// Once sums have failed and extrema are tried too, the bounds that distances are taken from.
+    bounds: Option<Vec<Value>>,
 }
 
 impl<'s, 'a> Ranking<'s, 'a> {
-    pub fn new(subject: &'s LiveLoop<'a>, trends: &'s Trends) -> Self {
-        Ranking { subject, trends, tested: std::cell::OnceCell::new(), invariants: None }
+    pub fn new(subject: &'s LiveLoop<'a>, trends: &'s dyn Trends) -> Self {
+        Ranking { subject, trends, tested: OnceCell::new(), invariants: None, bounds: None }
+    }
+
+    /// The header phis that are numbers.
+    fn candidates(&self) -> impl Iterator<Item = InstId> {
+        let subject = self.subject;
+        let has_width =
+            |ty| subject.recurrences().width_of(ty).is_some_and(|width| (2..=64).contains(&width));
+        let phis = subject.function.body.phis(subject.header);
+        phis.filter(move |(_, phi)| has_width(phi.ty)).map(|(phi, _)| phi).take(4 * MOST_PHIS)
     }
 
     /// The phis that can be measured: they are numbers, and never poison.
     pub fn phis(&self) -> &[InstId] {
         self.tested.get_or_init(|| {
-            let subject = self.subject;
-            let has_width = |ty| {
-                subject.recurrences().width_of(ty).is_some_and(|width| (2..=64).contains(&width))
-            };
-            let phis =
-                subject.function.body.phis(subject.header).filter(|(_, phi)| has_width(phi.ty));
-            phis.map(|(phi, _)| phi)
-                .take(4 * MOST_PHIS)
-                .filter(|&phi| subject.is_tested(phi))
-                .take(MOST_PHIS)
-                .collect()
+            self.candidates().filter(|&phi| self.subject.is_tested(phi)).take(MOST_PHIS).collect()
         })
     }
 
@@ -112,10 +92,7 @@ impl<'s, 'a> Ranking<'s, 'a> {
             encoding.assume_relevant(guards, phis);
             encoding.assume_choices(phis);
             encoding.assume_relevant(&subject.before, &[]);
-            let mut next = |value: Value, sign| match value
-                .as_instruction()
-                .and_then(|phi| values.get(&(phi, sign)))
-            {
+            let mut next = |value: Value, sign| match values.get(&(value, sign)) {
                 Some((_, next)) => Some(next.clone()),
                 None => encoding.term(value, sign, subject.entry()),
             };
@@ -136,19 +113,25 @@ impl<'s, 'a> Ranking<'s, 'a> {
         encoding: &mut Encoding<'_, '_>,
         phis: &[InstId],
         latch: BlockId,
-    ) -> Option<FxHashMap<(InstId, Sign), (Linear, Linear)>> {
+    ) -> Option<Changes> {
         let subject = self.subject;
-        let readings =
-            phis.iter().flat_map(|&phi| signs(subject, phi.into()).map(move |sign| (phi, sign)));
-        readings
-            .map(|(phi, sign)| {
+        let mut changes = Changes::default();
+        for &phi in phis {
+            for sign in signs(subject, phi.into()) {
                 let now = encoding.term(phi.into(), sign, subject.entry())?;
-                Some((
-                    (phi, sign),
-                    (now, encoding.term(subject.next_of(phi, latch), sign, Point::end_of(latch))?),
-                ))
-            })
-            .collect()
+                let next =
+                    encoding.term(subject.next_of(phi, latch), sign, Point::end_of(latch))?;
+                changes.insert((phi.into(), sign), (now, next));
+            }
+        }
+        for &bound in self.bounds.iter().flatten() {
+            for sign in signs(subject, bound) {
+                if let Some(always) = encoding.term(bound, sign, subject.entry()) {
+                    changes.insert((bound, sign), (always.clone(), always));
+                }
+            }
+        }
+        Some(changes)
     }
 
     fn ways_to(&self, merge: Merge) -> Vec<Choice> {
@@ -231,20 +214,6 @@ impl<'s, 'a> Ranking<'s, 'a> {
         Some(kept)
     }
 
-    fn measures(&self, phis: &[InstId]) -> Vec<Measure> {
-        let body = self.subject.function.body;
-        let singles = phis.iter().flat_map(|&phi| [vec![(phi, 1)], vec![(phi, -1)]]);
-        let pairs = phis.iter().array_combinations().filter(|&[&a, &b]| body[a].ty == body[b].ty);
-        let pairs = pairs.flat_map(|[&a, &b]| {
-            [(1, -1), (-1, 1), (1, 1), (-1, -1)].map(|(x, y)| vec![(a, x), (b, y)])
-        });
-        let readings = |terms: Vec<(InstId, i128)>| {
-            signs(self.subject, terms[0].0.into())
-                .map(move |sign| Measure { terms: terms.clone(), sign })
-        };
-        singles.chain(pairs).flat_map(readings).collect()
-    }
-
     pub fn prove(&mut self) -> Option<Verdict> {
         let all = self.phis().to_vec();
         let groups =
@@ -253,6 +222,40 @@ impl<'s, 'a> Ranking<'s, 'a> {
             .into_iter()
             .find_map(|flags| groups().find_map(|phis| self.attempt(phis, &[], flags)));
         plain.or_else(|| self.prove_with_invariants(&all))
+    }
+
+    /// Tries measures that are one sum in some cases and another in the rest: `min(x, y)`, `|x - n|`.
+    pub fn prove_by_cases(&mut self) -> Option<Verdict> {
+        let subject = self.subject;
+        let compared = subject.comparisons().map(|(staying, _)| staying.right);
+        let bounds = compared.filter(|&bound| subject.is_invariant(bound)).unique();
+        self.bounds = Some(bounds.take(MOST_PHIS).collect());
+        self.prove()
+    }
+
+    /// Tries the phis that only feed the tested ones. In `x += y; y--` the sum may rise for a long
+    /// while, but `y` falls all along. If it were poison, the next iteration would test that.
+    pub fn prove_in_phases(&self) -> Option<Verdict> {
+        let subject = self.subject;
+        let feeds = |phi: InstId, tested: InstId| {
+            let mut latches = subject.latches.iter();
+            latches.all(|(latch, _)| subject.is_poisoned_by(subject.next_of(tested, *latch), phi))
+        };
+        let mut phis = self.phis().to_vec();
+        for _ in 0..MOST_PHIS {
+            let is_new_feeder = |phi: &InstId| {
+                !phis.contains(phi) && phis.iter().any(|&tested| feeds(*phi, tested))
+            };
+            let feeder = self.candidates().find(is_new_feeder)?;
+            phis.push(feeder);
+            let ranked =
+                self.attempt(&[feeder], &[], true).or_else(|| self.attempt(&phis, &[], true));
+            // The last iterations may have a poison that nothing tests, so they cannot be counted.
+            if let Some(verdict) = ranked {
+                return Some(Verdict { max_trips: None, trips: None, exit_test: None, ..verdict });
+            }
+        }
+        None
     }
 
     fn prove_with_invariants(&mut self, phis: &[InstId]) -> Option<Verdict> {
@@ -279,7 +282,10 @@ impl<'s, 'a> Ranking<'s, 'a> {
         may_use_flags: bool,
     ) -> Option<Verdict> {
         let paths = self.paths(phis, invariants, may_use_flags)?;
-        let measures = self.measures(phis);
+        let mut measures = measures::sums(self.subject, phis);
+        if let Some(bounds) = &self.bounds {
+            measures.extend(measures::extrema(self.subject, phis, bounds));
+        }
         let falls: Vec<Vec<Option<i128>>> = measures
             .iter()
             .map(|measure| paths.iter().map(|path| path.fall(measure)).collect())
@@ -301,7 +307,9 @@ impl<'s, 'a> Ranking<'s, 'a> {
         let mut verdict =
             Verdict::ends(Proof::Ranking { measures: used, invariants: invariants.to_vec() });
         verdict.leans_on = paths.iter().flat_map(|path| &path.leans_on).copied().unique().collect();
-        if let [only] = *order {
+        if let [only] = *order
+            && measures[only].rival.is_none()
+        {
             let least_fall = falls[only].iter().flatten().copied().min()?;
             verdict.max_trips = self.max_trips(&measures[only], least_fall, invariants);
             verdict.exit_test = self.exit_test(&measures[only]);
@@ -318,10 +326,11 @@ impl<'s, 'a> Ranking<'s, 'a> {
         invariants: &[Invariant],
     ) -> Option<IBig> {
         let subject = self.subject;
-        let phis: Vec<InstId> = measure.terms.iter().map(|term| term.0).collect();
+        let phis: Vec<InstId> =
+            measure.terms.iter().filter_map(|term| term.0.as_instruction()).collect();
         let total = |term: &mut dyn FnMut(Value) -> Option<Linear>| {
             measure.terms.iter().try_fold(Linear::default(), |sum, &(phi, factor)| {
-                Some(sum.plus(factor, &term(phi.into())?))
+                Some(sum.plus(factor, &term(phi)?))
             })
         };
         let mut entry = self.encoding();
@@ -350,7 +359,7 @@ impl<'s, 'a> Ranking<'s, 'a> {
         self.subject.staying.iter().find_map(|guard| {
             let Test::Compare(predicate, _) = guard.test else { return None };
             let is_same_reading = !predicate.is_equality() && Sign::of(predicate) == measure.sign;
-            let is_measured = self.subject.phi_behind(guard.subject) == Some(phi);
+            let is_measured = self.subject.phi_behind(guard.subject).map(Value::from) == Some(phi);
             if !is_same_reading || !is_measured {
                 return None;
             }
@@ -360,29 +369,45 @@ impl<'s, 'a> Ranking<'s, 'a> {
         })
     }
 
-    /// The phis that only ever move one way, if the loop around starts them from a value of its own.
-    pub fn trends_for_outer_loop(&self) -> Trends {
-        let subject = self.subject;
-        let forest = subject.function.flow.loops();
-        let Some(outer) = forest.parent(subject.id) else { return Trends::default() };
-        let starts_in_outer = |&&phi: &&InstId| {
-            subject
-                .start_of(phi)
-                .and_then(|start| subject.function.body.definition(start))
-                .is_some_and(|start| forest.contains(outer, start.block))
-        };
-        let mut trends = Trends::default();
-        for &phi in self.phis().iter().filter(starts_in_outer) {
-            let Some(paths) = self.paths(&[phi], &[], true) else { continue };
-            let never_rises =
-                |measure: &&Measure| paths.iter().all(|path| path.fall(measure) >= Some(0));
-            trends.extend(
-                self.measures(&[phi])
-                    .iter()
-                    .filter(never_rises)
-                    .map(|measure| ((phi, measure.sign), -measure.terms[0].1)),
-            );
+    /// The measures on one phi that no path round the loop raises.
+    fn never_rising(&self, phi: InstId) -> Vec<Measure> {
+        if !self.phis().contains(&phi) {
+            return Vec::new();
         }
-        trends
+        let Some(paths) = self.paths(&[phi], &[], true) else { return Vec::new() };
+        let mut measures = measures::sums(self.subject, &[phi]);
+        measures.retain(|measure| paths.iter().all(|path| path.fall(measure) >= Some(0)));
+        measures
+    }
+}
+
+/// Works out which way the phi of an inner loop moves, when the loop around it first asks.
+pub struct InnerLoops<'a> {
+    function: SsaFunction<'a>,
+    facts: &'a dyn ValueFacts,
+    never_rising: RefCell<FxHashMap<InstId, Vec<Measure>>>,
+}
+
+impl<'a> InnerLoops<'a> {
+    pub fn new(function: SsaFunction<'a>, facts: &'a dyn ValueFacts) -> InnerLoops<'a> {
+        InnerLoops { function, facts, never_rising: RefCell::default() }
+    }
+}
+
+impl Trends for InnerLoops<'_> {
+    fn direction(&self, phi: InstId, sign: Sign) -> Option<i128> {
+        let forest = self.function.flow.loops();
+        let id = forest.headed_by(self.function.body[phi].block)?;
+        if forest.depth(id) as usize > DEEPEST_TREND {
+            return None;
+        }
+        if !self.never_rising.borrow().contains_key(&phi) {
+            let subject = LiveLoop::new(self.function, self.facts, id);
+            let found = Ranking::new(&subject, self).never_rising(phi);
+            self.never_rising.borrow_mut().insert(phi, found);
+        }
+        let known = self.never_rising.borrow();
+        let measure = known[&phi].iter().rfind(|measure| measure.sign == sign)?;
+        Some(-measure.terms[0].1)
     }
 }

@@ -34,19 +34,7 @@ impl Escapes for Context<'_> {
 impl<'a> Accesses<'a> {
     /// Fails at an instruction whose effects are more than plain reads and writes.
     pub fn of(context: &'a Context<'a>, id: LoopId) -> Result<Accesses<'a>, Blocker> {
-        let (body, flow) = (context.function.body, context.function.flow);
-        let blocks = flow.loops().blocks(id);
-        if blocks.len() > MOST_BLOCKS {
-            return Err(Blocker::TooLarge);
-        }
-        let live = blocks.iter().filter(|&&block| context.is_reached(block));
-        let in_order = live.sorted_by_key(|&&block| flow.cfg.rpo_index(block));
-        let instructions = in_order.flat_map(|&block| &body[block].instructions).copied();
-        let instructions = instructions.take(MOST_INSTRUCTIONS + 1).collect_vec();
-        if instructions.len() > MOST_INSTRUCTIONS {
-            return Err(Blocker::TooLarge);
-        }
-        let mut all = Vec::new();
+        let (instructions, mut all) = (instructions_of(context, id)?, Vec::new());
         for &inner in &instructions {
             add_locations(context, inner, &mut all)
                 .map_err(|hazard| Blocker::Instruction(inner, hazard))?;
@@ -54,8 +42,43 @@ impl<'a> Accesses<'a> {
         if all.len() > MOST_ACCESSES {
             return Err(Blocker::TooLarge);
         }
+        Ok(Accesses::new(context, id, instructions, all))
+    }
+
+    /// Takes such an instruction to write anything. That serves to find a dependence, but not to rule one out.
+    pub fn despite_hazards(context: &'a Context<'a>, id: LoopId) -> Result<Accesses<'a>, Blocker> {
+        let (function, instructions) = (context.function, instructions_of(context, id)?);
+        let (mut all, mut opaque) = (Vec::new(), None);
+        for &inner in &instructions {
+            let Err(hazard) = add_locations(context, inner, &mut all) else { continue };
+            if hazard == Hazard::HasError {
+                return Err(Blocker::Instruction(inner, hazard));
+            }
+            opaque.get_or_insert(inner);
+            for access in function.effects(&function.body[inner]).accesses() {
+                // Only what has a size can be one end of a dependence.
+                let (writes, size) = match function.body[inner].opcode {
+                    Opcode::Load => (false, access.size),
+                    Opcode::Store | Opcode::AtomicRmw => (true, access.size),
+                    _ => (true, None),
+                };
+                all.push(Location::new(function, inner, writes, Some(access.pointer.value), size));
+            }
+        }
+        let left_out = all.get(MOST_ACCESSES).map(|it| it.id);
+        all.truncate(MOST_ACCESSES);
+        all.extend(opaque.or(left_out).map(|it| Location::new(function, it, true, None, None)));
+        Ok(Accesses::new(context, id, instructions, all))
+    }
+
+    fn new(
+        context: &'a Context<'a>,
+        id: LoopId,
+        instructions: Vec<InstId>,
+        all: Vec<Location>,
+    ) -> Accesses<'a> {
         let aliases = AliasAnalysis::new(context.function, context, &instructions);
-        Ok(Accesses { context, id, instructions, all, aliases })
+        Accesses { context, id, instructions, all, aliases }
     }
 
     fn to_alloca(&self, alloca: InstId) -> impl Iterator<Item = &Location> {
@@ -81,7 +104,8 @@ impl<'a> Accesses<'a> {
             (is_fresh && self.to_alloca(alloca).all(|access| is_before(start.id, access.id)))
                 .then_some(alloca)
         };
-        self.all.iter().filter_map(private).unique().collect()
+        let of_callees = self.context.inlined_locals().iter().copied();
+        self.all.iter().filter_map(private).chain(of_callees).unique().collect()
     }
 
     pub fn has_lifetime_markers(&self, alloca: InstId) -> bool {
@@ -119,6 +143,22 @@ impl<'a> Accesses<'a> {
         }
         true
     }
+}
+
+fn instructions_of(context: &Context<'_>, id: LoopId) -> Result<Vec<InstId>, Blocker> {
+    let (body, flow) = (context.function.body, context.function.flow);
+    let blocks = flow.loops().blocks(id);
+    if blocks.len() > MOST_BLOCKS {
+        return Err(Blocker::TooLarge);
+    }
+    let live = blocks.iter().filter(|&&block| context.is_reached(block));
+    let in_order = live.sorted_by_key(|&&block| flow.cfg.rpo_index(block));
+    let instructions = in_order.flat_map(|&block| &body[block].instructions).copied();
+    let instructions = instructions.take(MOST_INSTRUCTIONS + 1).collect_vec();
+    if instructions.len() > MOST_INSTRUCTIONS {
+        return Err(Blocker::TooLarge);
+    }
+    Ok(instructions)
 }
 
 fn add_locations(context: &Context<'_>, id: InstId, all: &mut Vec<Location>) -> Result<(), Hazard> {

@@ -20,10 +20,10 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     let mut identities =
         forest.latches(id).iter().map(|latch| of_latch(latch).map(|found| &found.value));
     let identity = identities.all_equal_value().ok()??;
-    let properties = module.node(identity)?.operands().filter_map(|property| module.node(property));
-    let groups: Vec<&Metadata> = properties
-        .filter(|node| node.operands().next().and_then(Metadata::as_str) == Some(PARALLEL_ACCESSES))
-        .flat_map(|node| node.operands().skip(1))
+    let branch = body.last(*forest.latches(id).first()?)?;
+    let groups: Vec<&Metadata> = (module.loop_properties(&body[branch]))
+        .filter(|(name, _)| *name == PARALLEL_ACCESSES)
+        .flat_map(|(_, node)| node.operands().skip(1))
         .collect();
     let lists = |access: &Instruction, kind, wanted: &[&Metadata]| {
         access.attachment(kind).is_some_and(|found| {
@@ -44,7 +44,6 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
     // Front ends annotate the accesses to an iteration's own variables too.
     let is_shared = |object| !matches!(object, Object::Alloca(_));
     let race = races::find(context, id, |access| access.objects.iter().copied().all(is_shared));
-    let branch = body.last(*forest.latches(id).first()?)?;
     Some(Verdict { race, ..Evidence::Annotated(branch).into() })
 }
 

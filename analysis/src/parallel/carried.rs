@@ -3,17 +3,22 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::evidence::ReductionVariable;
+use super::evidence::{RecurKind, ReductionVariable};
 use super::extremum;
 use super::nest::Nest;
-use crate::evolution::{Recurrences, Scope, Subscripts};
+use crate::evolution::{Recurrences, Scope, Subscripts, is_pure};
 use crate::flow::Point;
-use crate::ir::{BlockId, Flags, InstId, Instruction, Opcode, Value};
+use crate::ir::{BlockId, Body, Constant, Flags, InstId, Instruction, Opcode, Type, Value};
 use crate::semantics::{BinaryOp, FloatBinary, FloatIntrinsic, Operator, Pure, Reduction};
+
+/// How deep a value is searched for anything but counters and invariants.
+const DEEPEST: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Carried {
     Induction,
+    /// It takes what the iteration before computed from induction variables alone.
+    Lagging,
     /// The loop only folds more into it, by one operation.
     Reduction(ReductionVariable),
     /// The loop hands it on without computing anything from it.
@@ -30,6 +35,12 @@ pub fn classify(nest: &Nest<'_>, phi: InstId) -> Carried {
     if is_induction(nest, phi) {
         return Carried::Induction;
     }
+    if next_values(nest, phi)
+        .all_equal_value()
+        .is_ok_and(|next| follows_counters(nest, next, DEEPEST))
+    {
+        return Carried::Lagging;
+    }
     let function = nest.context.function;
     let (body, forest) = (function.body, function.flow.loops());
     let mut chain = FxHashSet::from_iter([phi]);
@@ -38,6 +49,9 @@ pub fn classify(nest: &Nest<'_>, phi: InstId) -> Carried {
         let users = function.users(link.into()).iter();
         let inside = users.filter(|&&user| forest.contains(nest.id, body[user].block));
         pending.extend(inside.filter(|&&user| chain.insert(user)));
+    }
+    if let Some(kind) = selection(nest, phi, &chain) {
+        return Carried::Reduction(ReductionVariable { phi, kind, needs_reassoc: None });
     }
     let links = || chain.iter().map(|&link| &body[link]);
     let uses = links().filter(|link| link.opcode != Opcode::Phi).map(|link| link.block);
@@ -51,10 +65,14 @@ pub fn classify(nest: &Nest<'_>, phi: InstId) -> Carried {
     };
     if !next_values(nest, phi).all(is_link) {
         Carried::Other { used_in }
-    } else if !links().all(only_chooses) {
+    } else if !links().all(only_chooses) || links().any(|link| logical(body, link).is_some()) {
         reduction(nest, phi, &chain).unwrap_or(Carried::Other { used_in })
     } else if let Some(operation) = extremum::operation(nest, phi, &chain) {
-        Carried::Reduction(ReductionVariable { phi, operation, needs_reassoc: None })
+        Carried::Reduction(ReductionVariable {
+            phi,
+            kind: RecurKind::By(operation),
+            needs_reassoc: None,
+        })
     } else {
         Carried::Contested
     }
@@ -66,6 +84,45 @@ fn is_induction(nest: &Nest<'_>, phi: InstId) -> bool {
     // A step may also be a product of invariants, which is no sum.
     gain.is_some_and(|gain| gain.terms.keys().all(|&term| nest.is_invariant(term)))
         || Subscripts::new(nest, Point::start_of(function.body[phi].block)).has_fixed_step(phi)
+}
+
+/// Whether a value is computed from nothing but invariants and the loop's induction variables.
+fn follows_counters(nest: &Nest<'_>, value: Value, depth: usize) -> bool {
+    let function = nest.context.function;
+    if nest.is_invariant(value) {
+        return true;
+    }
+    let (Some(id), Some(depth)) = (value.as_instruction(), depth.checked_sub(1)) else {
+        return false;
+    };
+    let definition = &function.body[id];
+    if definition.opcode == Opcode::Phi {
+        return definition.block == function.flow.loops().header(nest.id) && is_induction(nest, id);
+    }
+    is_pure(definition)
+        && definition.operands.iter().all(|it| follows_counters(nest, it.value, depth))
+}
+
+/// A phi that each iteration keeps or replaces, with no regard to its value. `chain` is all that the
+/// loop computes from it.
+fn selection(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<RecurKind> {
+    let body = nest.context.function.body;
+    let is_link = |value: Value| value.as_instruction().is_some_and(|id| chain.contains(&id));
+    if !next_values(nest, phi).any(is_link) {
+        return None;
+    }
+    let mut choices = next_values(nest, phi).collect_vec();
+    for link in chain.iter().filter(|&&id| id != phi).map(|&id| &body[id]) {
+        let operands = match link.opcode {
+            Opcode::Phi if link.block != body[phi].block => &link.operands[..],
+            Opcode::Select if !is_link(link.operand(0)) => &link.operands[1..],
+            _ => return None,
+        };
+        choices.extend(operands.iter().map(|operand| operand.value));
+    }
+    let mut others = choices.into_iter().filter(|&value| !is_link(value)).map(|it| nest.leader(it));
+    let is_one_value = others.all_equal_value().is_ok_and(|only| nest.is_invariant(only));
+    Some(if is_one_value { RecurKind::AnyOf } else { RecurKind::FindLast })
 }
 
 fn next_values(nest: &Nest<'_>, phi: InstId) -> impl Iterator<Item = Value> {
@@ -88,6 +145,7 @@ fn reduction(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<
             (Opcode::Phi, all)
                 if all.len() == link.operands.len() && link.block != body[phi].block => {}
             (Opcode::Select, [1, 2]) => {}
+            (Opcode::Select, [_]) => steps.push((id, logical(body, link)?)),
             (Opcode::SExt | Opcode::ZExt | Opcode::Trunc, _) => {
                 // C widens a `short` to compute with it. The bits that are kept do not notice.
                 if link.ty.integer_bits()? < body[phi].ty.integer_bits()? {
@@ -112,7 +170,23 @@ fn reduction(nest: &Nest<'_>, phi: InstId, chain: &FxHashSet<InstId>) -> Option<
     if is_widened && !is_modular {
         return None;
     }
-    Some(Carried::Reduction(ReductionVariable { phi, operation, needs_reassoc }))
+    Some(Carried::Reduction(ReductionVariable {
+        phi,
+        kind: RecurKind::By(operation),
+        needs_reassoc,
+    }))
+}
+
+/// `a || b` and `a && b`, as a `select` spells them.
+fn logical(body: &Body, select: &Instruction) -> Option<Reduction> {
+    if select.opcode != Opcode::Select || select.ty != Type::I1 {
+        return None;
+    }
+    match [1, 2].map(|index| body.constant(select.operand(index)).and_then(Constant::as_u64)) {
+        [Some(1), _] => Some(Reduction::Or),
+        [_, Some(0)] => Some(Reduction::And),
+        _ => None,
+    }
 }
 
 /// The associative operation that an instruction applies to its operand at `position`.

@@ -132,6 +132,27 @@ impl<'a> Conflicts<'a> {
         })
     }
 
+    /// What a conflict amounts to if no run shows it.
+    pub fn blocker(&self, conflict: &Conflict<'_>) -> Blocker {
+        let Conflict { earlier, later, kind, indices } = *conflict;
+        let origin = |location: &Location| match location.only_object() {
+            Some(object) => Origin::Object(object),
+            None => Origin::Pointer(location.pointer.unwrap_or(Value::Unknown)),
+        };
+        let stride = || {
+            let (a, b) = (self.footprint(indices.0)?, self.footprint(indices.1)?);
+            if a.base == b.base { Pair::new(self.nest, a, b)?.deciding_stride() } else { None }
+        };
+        match kind {
+            Kind::Overlap => Blocker::MayOverlap([earlier, later].map(|it| (it.id, origin(it)))),
+            Kind::Expected(_) | Kind::Unsolved | Kind::Possible => match stride() {
+                Some(stride) => Blocker::MayBeZero { stride, access: earlier.id },
+                None => Blocker::MayDepend(earlier.id, later.id),
+            },
+            Kind::OutOfBudget => Blocker::TooManyAccesses,
+        }
+    }
+
     fn size_of(&self, base: Base) -> Option<u64> {
         let function = self.nest.context.function;
         match base {
@@ -146,20 +167,8 @@ impl<'a> Conflicts<'a> {
 }
 
 impl Conflict<'_> {
-    /// What it amounts to if no run shows it.
-    pub fn blocker(&self) -> Blocker {
-        let origin = |location: &Location| match location.only_object() {
-            Some(object) => Origin::Object(object),
-            None => Origin::Pointer(location.pointer.unwrap_or(Value::Unknown)),
-        };
-        match self.kind {
-            Kind::Overlap => {
-                Blocker::MayOverlap([self.earlier, self.later].map(|it| (it.id, origin(it))))
-            }
-            Kind::Expected(_) | Kind::Unsolved | Kind::Possible => {
-                Blocker::MayDepend(self.earlier.id, self.later.id)
-            }
-            Kind::OutOfBudget => Blocker::TooManyAccesses,
-        }
+    /// Whether the later iteration's access also comes later in the body, as in `a[i] = a[i + 1]`.
+    pub fn is_forward(&self) -> bool {
+        self.indices.0 < self.indices.1 && self.earlier.id != self.later.id
     }
 }

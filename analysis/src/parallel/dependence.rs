@@ -19,11 +19,14 @@ use crate::alias::Location;
 use crate::evolution::{
     Base, Form, Interval, Monomial, Polynomial, Scope, Subscripts, Unknown, Variable,
 };
-use crate::ir::{BlockId, Opcode};
+use crate::ir::{BlockId, Opcode, Value};
 use crate::semantics::Sign;
 
 /// How many inequations of one pair are tried with each sign.
 const MOST_SPLITS: usize = 3;
+
+/// A loop whose exits are not understood is taken to reach this iteration.
+const MOST_PRESUMED_ROUNDS: i128 = 8;
 
 /// Up to this distance, each is tried alone, which shows what only whole numbers rule out.
 const MOST_DISTANCES: i128 = 8;
@@ -35,6 +38,7 @@ pub struct Footprint<'a> {
     size: i128,
     width: u32,
     domain: Domain,
+    runs_every_round: bool,
     subscripts: Subscripts<'a>,
 }
 
@@ -50,6 +54,7 @@ impl<'a> Footprint<'a> {
             size,
             width,
             domain: Domain::of(nest, point.block),
+            runs_every_round: nest.runs_every_round(point.block),
             subscripts,
         })
     }
@@ -66,7 +71,7 @@ impl<'a> Footprint<'a> {
         let stride = stride.as_number().filter(|stride| stride.abs() >= self.size)?;
         let (width, offset) = subscripts.wrapping(value, sign)?;
         let (base, domain) = (self.base, self.domain.clone());
-        let subscript = Footprint { base, offset, size: 1, width, domain, subscripts };
+        let subscript = Footprint { base, offset, size: 1, width, domain, subscripts, ..*self };
         Some((Array { start, stride, sign, width }, subscript))
     }
 
@@ -85,6 +90,7 @@ struct Array {
 }
 
 /// Two footprints on one base, the second in a later iteration.
+#[derive(Clone)]
 pub struct Pair<'a> {
     nest: &'a Nest<'a>,
     /// The earlier address less the later, and the values for which the two overlap.
@@ -94,10 +100,13 @@ pub struct Pair<'a> {
     conditions: Vec<Condition>,
     bounds: BTreeMap<Variable, Interval>,
     is_complete: bool,
+    run_every_round: bool,
+    /// Whether the addresses may also meet by wrapping round, where the gap does not show it.
+    may_wrap: bool,
 }
 
 impl<'a> Pair<'a> {
-    /// Fails if the addresses may wrap round to each other.
+    /// Fails if the polynomials grow too large.
     pub fn new(nest: &'a Nest<'a>, earlier: &Footprint, later: &Footprint) -> Option<Pair<'a>> {
         let rename = |Variable { unknown, .. }| Variable {
             unknown,
@@ -117,7 +126,7 @@ impl<'a> Pair<'a> {
         }
         let gap = earlier.offset.polynomial.minus(&later.offset.polynomial.renamed(rename))?;
         let of_later = later.domain.conditions.iter().map(|condition| condition.renamed(rename));
-        let pair = Pair {
+        let mut pair = Pair {
             nest,
             gap,
             overlap: (1 - earlier.size, later.size - 1),
@@ -125,11 +134,14 @@ impl<'a> Pair<'a> {
             conditions: earlier.domain.conditions.iter().cloned().chain(of_later).collect(),
             bounds,
             is_complete: earlier.domain.is_complete && later.domain.is_complete,
+            run_every_round: earlier.runs_every_round && later.runs_every_round,
+            may_wrap: false,
         };
         let turn = (1 << earlier.width) - earlier.size.max(later.size);
         let is_exact = earlier.offset.is_exact && later.offset.is_exact;
-        (is_exact || pair.widest_gap().is_some_and(|(low, high)| -turn <= low && high <= turn))
-            .then_some(pair)
+        pair.may_wrap =
+            !is_exact && pair.widest_gap().is_none_or(|(low, high)| low < -turn || turn < high);
+        Some(pair)
     }
 
     /// Elements of one array are apart if their subscripts differ, wrapped or not.
@@ -166,6 +178,9 @@ impl<'a> Pair<'a> {
 
     /// Whether they never meet, or at least not within `reach` iterations of each other.
     pub fn is_independent(&self, reach: Option<i128>) -> bool {
+        if self.may_wrap {
+            return false;
+        }
         let mut space = self.space();
         if let Some(reach) = reach {
             space.confine(&self.distance, (1, reach));
@@ -200,6 +215,17 @@ impl<'a> Pair<'a> {
             })
     }
 
+    /// A stride that keeps them apart unless it is zero.
+    pub fn deciding_stride(&self) -> Option<Value> {
+        let products = self.gap.terms().map(|term| term.0).filter(|monomial| monomial.len() > 1);
+        products.flatten().unique().take(2 * MOST_SPLITS).find_map(|variable| {
+            let Unknown::Symbol(stride, _) = variable.unknown else { return None };
+            let mut pair = self.clone();
+            pair.conditions.insert(0, Condition::NonZero(Polynomial::of(variable)));
+            (self.nest.is_invariant(stride) && pair.is_independent(None)).then_some(stride)
+        })
+    }
+
     /// A distance at which they meet if the loop runs long enough, or else by iteration `horizon`.
     pub fn solution(&self, horizon: Option<i128>) -> Option<Solution> {
         let is_fixed = |variable: Variable| match variable.unknown {
@@ -210,9 +236,17 @@ impl<'a> Pair<'a> {
             }),
         };
         let is_linear = self.conditions.iter().all(|found| found.polynomial().is_linear());
-        if !self.is_complete || !is_linear || !self.gap.variables().all(is_fixed) {
+        let is_own = |variable: Variable| variable.unknown == Unknown::Iteration(self.nest.id);
+        let horizon = if !is_linear {
             return None;
-        }
+        } else if self.is_complete && self.gap.variables().all(is_fixed) {
+            horizon
+        } else if self.run_every_round && self.gap.variables().all(is_own) {
+            // However the loop is left, they meet if it goes round a few times.
+            horizon.or(Some(MOST_PRESUMED_ROUNDS))
+        } else {
+            return None;
+        };
         let later = Variable { unknown: Unknown::Iteration(self.nest.id), is_later: true };
         let mut space = self.space();
         if let Some(horizon) = horizon {

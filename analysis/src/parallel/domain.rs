@@ -69,7 +69,9 @@ impl Domain {
                 |&id: &LoopId| forest.contains(id, block) && forest.contains_loop(nest.id, id);
             if let Some(id) = forest.headed_by(to).filter(is_around) {
                 let reached = reached(nest, id).unwrap_or_default();
-                domain.is_complete &= !reached.is_empty();
+                let tests_integers = |exit: Edge| compares_integers(nest, exit.from);
+                domain.is_complete &=
+                    !reached.is_empty() && nest.exit_of(id).is_some_and(tests_integers);
                 domain.conditions.extend(reached);
             }
         }
@@ -118,10 +120,16 @@ impl Domain {
             Unknown::Symbol(value, _) => nest.is_invariant(value),
         };
         let is_readable = |added: &Condition| added.polynomial().variables().all(is_foreseen);
-        branch.opcode == Opcode::Br
-            && body.definition(branch.operand(0)).is_some_and(|test| test.opcode == Opcode::ICmp)
-            && self.conditions[count..].iter().any(is_readable)
+        compares_integers(nest, edge.from) && self.conditions[count..].iter().any(is_readable)
     }
+}
+
+/// Whether a block branches on a comparison that a run can decide, as it cannot one of pointers.
+fn compares_integers(nest: &Nest<'_>, block: BlockId) -> bool {
+    let body = nest.context.function.body;
+    let branch = body.terminator(block).filter(|it| it.opcode == Opcode::Br);
+    let test = branch.and_then(|branch| body.definition(branch.operand(0)));
+    test.is_some_and(|test| test.opcode == Opcode::ICmp && test.operands[0].ty.is_integer())
 }
 
 fn compared(
@@ -131,13 +139,21 @@ fn compared(
     predicate: IntPredicate,
     right: Value,
 ) -> Vec<Condition> {
-    use Condition::{NonNegative, NonZero};
-    use IntPredicate::*;
+    if nest.context.function.body.type_of(left).is_pointer() {
+        return match Subscripts::new(nest, point).distance(left, right) {
+            Some(excess) if !predicate.is_signed() => {
+                stating(predicate, excess).unwrap_or_default()
+            }
+            _ => Vec::new(),
+        };
+    }
     let in_reading = |sign| {
         let mut subscripts = Subscripts::new(nest, point);
         // Values that differ have forms that differ, exact or not. The reverse is needed only of
         // small numbers, and holds for those in a wide type.
-        let may_wrap = predicate == Ne && sign == Sign::Signed && subscripts.width_of(left)? >= 32;
+        let may_wrap = predicate == IntPredicate::Ne
+            && sign == Sign::Signed
+            && subscripts.width_of(left)? >= 32;
         let mut read = |value| {
             if may_wrap {
                 subscripts.form(value, sign).map(|form| form.polynomial)
@@ -145,19 +161,25 @@ fn compared(
                 subscripts.exact(value, sign)
             }
         };
-        let excess = read(left)?.minus(&read(right)?)?;
-        Some(match predicate {
-            Eq => vec![NonNegative(excess.negated()), NonNegative(excess)],
-            Ne => vec![NonZero(excess)],
-            Ugt | Sgt => vec![NonNegative(excess.offset(-1)?)],
-            Uge | Sge => vec![NonNegative(excess)],
-            Ult | Slt => vec![NonNegative(excess.negated().offset(-1)?)],
-            Ule | Sle => vec![NonNegative(excess.negated())],
-        })
+        stating(predicate, read(left)?.minus(&read(right)?)?)
     };
     let signs = Sign::BOTH.into_iter();
     let signs = signs.filter(|&sign| predicate.is_equality() || sign == Sign::of(predicate));
     signs.filter_map(in_reading).dedup().flatten().collect()
+}
+
+/// What a comparison says of its left side less its right.
+fn stating(predicate: IntPredicate, excess: Polynomial) -> Option<Vec<Condition>> {
+    use Condition::{NonNegative, NonZero};
+    use IntPredicate::*;
+    Some(match predicate {
+        Eq => vec![NonNegative(excess.negated()), NonNegative(excess)],
+        Ne => vec![NonZero(excess)],
+        Ugt | Sgt => vec![NonNegative(excess.offset(-1)?)],
+        Uge | Sge => vec![NonNegative(excess)],
+        Ult | Slt => vec![NonNegative(excess.negated().offset(-1)?)],
+        Ule | Sle => vec![NonNegative(excess.negated())],
+    })
 }
 
 /// What holds in an iteration because those before it went round.

@@ -58,9 +58,18 @@ pub enum Evidence {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReductionVariable {
     pub phi: InstId,
-    pub operation: Reduction,
+    pub kind: RecurKind,
     /// A floating-point step whose result would change with the order.
     pub needs_reassoc: Option<InstId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecurKind {
+    By(Reduction),
+    /// It keeps its start, unless some iteration replaces that with one fixed value.
+    AnyOf,
+    /// It keeps what the last iteration that chose to has given it.
+    FindLast,
 }
 
 /// Two accesses that touched the same byte in a run that was found.
@@ -95,6 +104,11 @@ pub enum Blocker {
     MayOverlap([(InstId, Origin); 2]),
     /// The two may touch the same memory in different iterations.
     MayDepend(InstId, InstId),
+    /// This access meets itself or another in two iterations only if a stride is zero.
+    MayBeZero {
+        stride: Value,
+        access: InstId,
+    },
     /// It is not left by one test that every iteration passes.
     IrregularExit,
     /// What this branch tests is not fixed when the loop is entered.
@@ -144,6 +158,29 @@ pub enum BrokenRule {
     EffectBeforeFork(InstId),
     LoopInContinuation(BlockId),
     EffectInContinuation(InstId),
+}
+
+impl Evidence {
+    /// Restates a verdict on a copy of the function, whose instructions `origin` maps to the
+    /// function's own. Fails if it decides nothing.
+    pub(super) fn restated(mut self, origin: impl Fn(InstId) -> InstId) -> Option<Evidence> {
+        match &mut self {
+            Evidence::NoDependence { private, reductions } => {
+                private.retain(|&alloca| origin(alloca) == alloca);
+                for variable in reductions {
+                    variable.needs_reassoc = variable.needs_reassoc.map(&origin);
+                }
+            }
+            Evidence::Dependence { dependence, .. } => {
+                for access in [&mut dependence.earlier, &mut dependence.later] {
+                    access.id = origin(access.id);
+                }
+            }
+            Evidence::CarriedValue(_) => {}
+            _ => return None,
+        }
+        Some(self)
+    }
 }
 
 impl From<Evidence> for Verdict {

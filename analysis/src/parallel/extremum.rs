@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::nest::{Nest, is_pure};
-use crate::evolution::Scope;
+use super::nest::Nest;
+use crate::evolution::{Scope, is_pure};
 use crate::flow::Edge;
 use crate::ir::{BlockId, InstId, Instruction, IntPredicate, Opcode, Value};
 use crate::semantics::Reduction;

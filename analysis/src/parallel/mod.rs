@@ -21,6 +21,7 @@ mod runtime;
 mod space;
 mod teams;
 mod uniform;
+mod vectorize;
 mod witness;
 
 pub use annotated::{PARALLEL_ACCESSES, touches_memory};
@@ -29,6 +30,7 @@ pub use overlap::{Extent, OverlapCheck};
 pub use plain::{is_worth_a_hint, shared_variable};
 pub use runtime::{Fork, Level};
 pub use teams::fork_of;
+pub use vectorize::{Vectorization, is_vectorized};
 
 use crate::attributor::Context;
 use crate::flow::LoopId;

@@ -5,36 +5,58 @@ use rustc_hash::FxHashSet;
 
 use super::accesses::Accesses;
 use super::carried::{Carried, classify};
-use super::conflicts::{Conflicts, MOST_CLAIMS};
-use super::evidence::{Blocker, Distance, Evidence, Hazard, Verdict};
-use super::nest::{Nest, is_pure};
+use super::conflicts::{Conflict, Conflicts, MOST_CLAIMS};
+use super::evidence::{Blocker, Distance, Evidence, Hazard, ReductionVariable, Verdict};
+use super::nest::Nest;
 use super::witness::Claim;
-use crate::attributor::{Context, LoopVerdicts};
-use crate::evolution::Scope;
+use crate::attributor::{Context, Inlined};
+use crate::evolution::{Scope, is_pure};
 use crate::flow::{Edge, LoopId};
 use crate::ir::{InstId, Opcode, Value};
-use crate::loops::Termination;
 use crate::semantics::lifetime_object;
 
+/// What is left open is tried again with the loop's callees inlined. So nothing that is kept across
+/// edits may rest on the verdict.
 pub fn judge(context: &Context<'_>, id: LoopId) -> Verdict {
-    let evidence = Nest::new(context, id).and_then(|nest| judge_nest(&nest));
-    evidence.unwrap_or_else(Evidence::Blocked).into()
+    let evidence = judge_as_it_stands(context, id);
+    // What a callee does with a carried value may make that a reduction.
+    if !matches!(evidence, Evidence::Blocked(_) | Evidence::CarriedValue(_)) {
+        return evidence.into();
+    }
+    let with_callees = Inlined::new(context, id).and_then(|inlined| {
+        judge_as_it_stands(&inlined.context(context), id).restated(|it| inlined.origin(it))
+    });
+    with_callees.unwrap_or(evidence).into()
+}
+
+fn judge_as_it_stands(context: &Context<'_>, id: LoopId) -> Evidence {
+    match Nest::new(context, id) {
+        Ok(nest) => judge_nest(&nest).unwrap_or_else(Evidence::Blocked),
+        Err(blocker) => {
+            dependence_despite_hazards(context, id).unwrap_or(Evidence::Blocked(blocker))
+        }
+    }
+}
+
+fn dependence_despite_hazards(context: &Context<'_>, id: LoopId) -> Option<Evidence> {
+    let nest = Nest::despite_hazards(context, id).ok()?;
+    check_shape(&nest).ok()?;
+    carried_value(&nest, &carried_by(&nest)).or_else(|| {
+        let conflicts = Conflicts::new(&nest);
+        let dependence = conflicts.witnessed(likeliest_first(&conflicts).into_iter())?;
+        Some(Evidence::Dependence { dependence, safe_width: None })
+    })
 }
 
 fn judge_nest(nest: &Nest<'_>) -> Result<Evidence, Blocker> {
     check_shape(nest)?;
     let carried = carried_by(nest);
-    let used = carried.iter().filter_map(|&(phi, kind)| match kind {
-        Carried::Other { used_in } => Some((phi, Claim::runs_twice(used_in))),
-        _ => None,
-    });
-    if let Some((phi, _)) = used.take(MOST_CLAIMS).find(|(_, claim)| claim.is_witnessed(nest)) {
-        return Ok(Evidence::CarriedValue(phi));
+    if let Some(evidence) = carried_value(nest, &carried) {
+        return Ok(evidence);
     }
 
     let conflicts = Conflicts::new(nest);
-    let mut found: Vec<_> = conflicts.within(None).collect();
-    found.sort_by_key(|found| (found.kind, !found.earlier.writes, found.later.writes));
+    let found = likeliest_first(&conflicts);
     if let Some(dependence) = conflicts.witnessed(found.iter().copied()) {
         let is_nearest =
             |distance| is_counted(nest) && conflicts.within(Some(distance - 1)).next().is_none();
@@ -45,32 +67,54 @@ fn judge_nest(nest: &Nest<'_>) -> Result<Evidence, Blocker> {
         return Ok(Evidence::Dependence { dependence, safe_width });
     }
     if let Some(conflict) = found.first() {
-        return Err(conflict.blocker());
+        return Err(conflicts.blocker(conflict));
     }
-
     check_trip_count(nest, &carried)?;
+    Ok(Evidence::NoDependence {
+        private: conflicts.private.clone(),
+        reductions: reductions(&carried)?,
+    })
+}
+
+fn carried_value(nest: &Nest<'_>, carried: &[(InstId, Carried)]) -> Option<Evidence> {
+    let used = carried.iter().filter_map(|&(phi, kind)| match kind {
+        Carried::Other { used_in } => Some((phi, Claim::runs_twice(used_in))),
+        _ => None,
+    });
+    let (phi, _) = used.take(MOST_CLAIMS).find(|(_, claim)| claim.is_witnessed(nest))?;
+    Some(Evidence::CarriedValue(phi))
+}
+
+fn likeliest_first<'a>(conflicts: &Conflicts<'a>) -> Vec<Conflict<'a>> {
+    let mut found: Vec<_> = conflicts.within(None).collect();
+    found.sort_by_key(|found| (found.kind, !found.earlier.writes, found.later.writes));
+    found
+}
+
+/// Fails if the loop carries anything else but counters.
+pub fn reductions(carried: &[(InstId, Carried)]) -> Result<Vec<ReductionVariable>, Blocker> {
     let mut reductions = Vec::new();
-    for (phi, kind) in carried {
+    for &(phi, kind) in carried {
         match kind {
-            Carried::Induction => {}
+            Carried::Induction | Carried::Lagging => {}
             Carried::Reduction(variable) => reductions.push(variable),
             Carried::LastValue => return Err(Blocker::LastValue(phi)),
             Carried::Contested => return Err(Blocker::Contested(phi)),
             Carried::Other { .. } => return Err(Blocker::MayCarryValue(phi)),
         }
     }
-    Ok(Evidence::NoDependence { private: conflicts.private.clone(), reductions })
+    Ok(reductions)
 }
 
 /// Whether only its memory accesses could keep a loop from being independent.
 pub fn is_counted(nest: &Nest<'_>) -> bool {
     let carried = carried_by(nest);
-    carried.iter().all(|found| found.1 == Carried::Induction)
+    carried.iter().all(|found| matches!(found.1, Carried::Induction | Carried::Lagging))
         && check_shape(nest).is_ok()
         && check_trip_count(nest, &carried).is_ok()
 }
 
-fn carried_by(nest: &Nest<'_>) -> Vec<(InstId, Carried)> {
+pub fn carried_by(nest: &Nest<'_>) -> Vec<(InstId, Carried)> {
     let function = nest.context.function;
     let phis = function.body.phis(function.flow.loops().header(nest.id));
     phis.map(|(phi, _)| (phi, classify(nest, phi))).collect()
@@ -85,7 +129,7 @@ pub fn is_worth_a_hint(context: &Context<'_>, id: LoopId) -> bool {
         && Conflicts::new(&nest).within(None).next().is_none()
 }
 
-fn check_shape(nest: &Nest<'_>) -> Result<(), Blocker> {
+pub fn check_shape(nest: &Nest<'_>) -> Result<(), Blocker> {
     let (context, flow) = (nest.context, nest.context.function.flow);
     if nest.max_trips(nest.id).is_some_and(|trips| trips <= 1) {
         return Err(Blocker::SingleIteration);
@@ -109,7 +153,7 @@ fn check_shape(nest: &Nest<'_>) -> Result<(), Blocker> {
 
 /// The loop must end, by a test of nothing but induction variables and invariants. So must each
 /// loop inside it, by any test.
-fn check_trip_count(nest: &Nest<'_>, carried: &[(InstId, Carried)]) -> Result<(), Blocker> {
+pub fn check_trip_count(nest: &Nest<'_>, carried: &[(InstId, Carried)]) -> Result<(), Blocker> {
     let (context, body) = (nest.context, nest.context.function.body);
     let exit = nest.exit_of(nest.id).ok_or(Blocker::IrregularExit)?;
     let branch = body.last(exit.from).ok_or(Blocker::IrregularExit)?;
@@ -127,8 +171,8 @@ fn check_trip_count(nest: &Nest<'_>, carried: &[(InstId, Carried)]) -> Result<()
     if !foreseen.contains(&branch.into()) {
         return Err(Blocker::ChangingExit(branch));
     }
-    let (forest, verdicts) = (context.function.flow.loops(), context.get::<LoopVerdicts>());
-    let may_not_end = |id: LoopId| verdicts.of(id).termination != Termination::NeverEndless;
+    let forest = context.function.flow.loops();
+    let may_not_end = |id: LoopId| !context.ends(id);
     if may_not_end(nest.id) {
         return Err(Blocker::MayNotEnd);
     }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::flow::SsaFunction;
-use crate::ir::{Body, Constant, InstId, Instruction, Opcode, Operand};
+use crate::ir::{Body, Constant, InstId, Instruction, Opcode, Operand, Value};
 use crate::semantics::is_lifetime_marker;
 use crate::source::Name;
 
@@ -76,14 +76,45 @@ pub fn is_scheduler(body: &Body, call: &Instruction) -> bool {
     Scheduler::of(body, call).is_some()
 }
 
+/// The `alloca` that an address is. A GPU reaches its stack through casts.
+pub fn slot_of(body: &Body, address: Value) -> Option<InstId> {
+    let cast = body.definition(address).filter(|it| it.opcode == Opcode::AddrSpaceCast);
+    let slot = cast.map_or(address, |cast| cast.operand(0)).as_instruction()?;
+    (body[slot].opcode == Opcode::Alloca).then_some(slot)
+}
+
+/// The users of an `alloca`, with those of its casts in place of the casts.
+pub fn users_of_slot<'a>(
+    function: SsaFunction<'a>,
+    slot: InstId,
+) -> impl Iterator<Item = &'a Instruction> {
+    let users = function.users(slot.into()).iter().flat_map(move |user| {
+        let is_cast = function.body[*user].opcode == Opcode::AddrSpaceCast;
+        if is_cast { function.users((*user).into()) } else { std::slice::from_ref(user) }
+    });
+    users.map(move |&user| &function.body[user])
+}
+
 /// Whether an `alloca` is only loaded, stored to, and passed to a scheduler.
 pub fn is_confined(function: SsaFunction<'_>, alloca: InstId) -> bool {
     let body = function.body;
-    let mut users = function.users(alloca.into()).iter().map(|&user| &body[user]);
     body[alloca].opcode == Opcode::Alloca
-        && users.all(|user| match user.opcode {
+        && users_of_slot(function, alloca).all(|user| match user.opcode {
             Opcode::Load => true,
-            Opcode::Store => user.operand(0) != alloca.into(),
+            Opcode::Store => slot_of(body, user.operand(0)) != Some(alloca),
             _ => is_lifetime_marker(body, user) || is_scheduler(body, user),
         })
+}
+
+/// Whether a value is the stride of a loop that takes one iteration at a time, and so never reads
+/// the end of a chunk. That is how a GPU runs `distribute parallel for`.
+pub fn is_stride_of_single_iterations(function: SsaFunction<'_>, value: Value) -> bool {
+    let body = function.body;
+    let load = body.definition(value).filter(|it| it.opcode == Opcode::Load);
+    let Some(slot) = load.and_then(|load| slot_of(body, load.operand(0))) else { return false };
+    let is_unread = |end: InstId| users_of_slot(function, end).all(|it| it.opcode != Opcode::Load);
+    users_of_slot(function, slot).filter_map(|call| Scheduler::of(body, call)).any(|scheduler| {
+        let [end, stride] = scheduler.outputs else { return false };
+        slot_of(body, stride.value) == Some(slot) && slot_of(body, end.value).is_some_and(is_unread)
+    })
 }

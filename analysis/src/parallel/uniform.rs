@@ -7,12 +7,12 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::nest::is_pure;
-use super::runtime::{Level, is_confined, is_scheduler};
+use super::runtime::{Level, is_confined, is_scheduler, slot_of, users_of_slot};
 use super::teams;
 use crate::alias::Location;
 use crate::attributor::Context;
 use crate::domains::Object;
+use crate::evolution::is_pure;
 use crate::flow::LoopId;
 use crate::ir::{BlockId, Constant, Instruction, Opcode, Value};
 use crate::semantics::Operator;
@@ -86,13 +86,11 @@ impl Trace<'_> {
         let (context, function) = (self.context, self.context.function);
         let (body, address) = (function.body, load.operand(0));
         let is_store = |found: &&Instruction| found.opcode == Opcode::Store;
-        let is_alloca =
-            |&id: &_| body.instructions.get(id).is_some_and(|it| it.opcode == Opcode::Alloca);
-        if let Some(slot) = address.as_instruction().filter(is_alloca) {
+        if let Some(slot) = slot_of(body, address) {
             if !is_confined(function, slot) {
                 return None;
             }
-            let users = || function.users(address).iter().map(|&user| &body[user]);
+            let users = || users_of_slot(function, slot);
             // A thread's share of the iterations only says which it runs.
             if users().any(|user| is_scheduler(body, user)) {
                 return Some(Vec::new());

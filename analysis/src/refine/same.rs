@@ -67,7 +67,7 @@ impl<'m> Comparer<'m> {
             == (b.opcode, b.flags, b.ty, b.operands.len(), theirs.len())
             && blocks(a).eq(blocks(b))
             && self.details(&a.detail, &b.detail)
-            && (must_progress(self.modules()[0], a) || !must_progress(self.modules()[1], b))
+            && (self.modules()[0].must_progress(a) || !self.modules()[1].must_progress(b))
             && a.operands.iter().zip(&b.operands).all(|(a, b)| self.operands(a, b))
             && own
                 .iter()
@@ -164,13 +164,4 @@ impl<'m> Comparer<'m> {
             _ => a == b,
         }
     }
-}
-
-/// Whether a branch closes a loop that is said to end or to have an effect.
-fn must_progress(module: &Module, branch: &Instruction) -> bool {
-    let Some(node) = branch.attachment("llvm.loop").and_then(|it| module.node(&it.value)) else {
-        return false;
-    };
-    let names = node.operands().filter_map(|hint| module.node(hint)?.operands().next()?.as_str());
-    names.into_iter().any(|name| name == "llvm.loop.mustprogress")
 }

@@ -4,9 +4,11 @@
 //! only what every target can do is taken for granted.
 
 mod calls;
+mod gpu;
 mod row;
 mod sizes;
 
 pub use calls::is_kernel;
+pub use gpu::{BlockQuery, is_block_barrier, most_threads};
 pub use row::Target;
 pub use sizes::Work;

@@ -140,6 +140,25 @@ impl Target {
         Target { float_bits, has_division: features.has("m"), ..Target::plain(isa, bits) }
     }
 
+    /// The width of the vector registers that a compiler would use for a function, where that is fixed.
+    pub fn vector_bits(module: &Module, function: &Function) -> Option<u32> {
+        let (target, attributes) =
+            (Target::of(module, function), module.attributes(&function.attributes));
+        let features = Features(attributes.text("target-features").unwrap_or_default());
+        let widest = match target.isa {
+            _ if target.lacks_vector_registers => return None,
+            Isa::X86_64 if features.has("avx512f") => 512,
+            Isa::X86_64 if features.has("avx") => 256,
+            Isa::X86_64 => 128,
+            Isa::AArch64 if !features.has("sve") => 128,
+            Isa::Arm | Isa::Thumb2 if features.has("neon") || features.has("mve") => 128,
+            Isa::WebAssembly if features.has("simd128") => 128,
+            _ => return None,
+        };
+        let preferred = attributes.text("prefer-vector-width").and_then(|it| it.parse().ok());
+        Some(widest.min(preferred.unwrap_or(widest)))
+    }
+
     pub fn computes(self, kind: FloatKind) -> bool {
         kind.bits() <= self.float_bits
     }

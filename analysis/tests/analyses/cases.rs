@@ -156,6 +156,21 @@ fn sharing() {
 }
 
 #[test]
+fn loops_that_need_a_second_try() {
+    check(include_str!("cases/second_try.ll"));
+}
+
+#[test]
+fn vector_loops() {
+    check(include_str!("cases/vector_loops.ll"));
+}
+
+#[test]
+fn barriers() {
+    check(include_str!("cases/barriers.ll"));
+}
+
+#[test]
 fn bits_and_memory() {
     check(include_str!("cases/bits.ll"));
 }

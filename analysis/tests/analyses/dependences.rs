@@ -296,6 +296,100 @@ fn work_sharing_loops_are_found_on_a_gpu() {
 }
 
 #[test]
+fn a_gpu_loop_races_as_it_would_on_the_host() {
+    let Some(clang) = Clang::find() else { return };
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/analyses/cases/gpu_races.c");
+    let nvidia = ["--offload-arch=sm_80", "--cuda-feature=+ptx78"];
+    for (gpu, level) in itertools::iproduct!([&nvidia[..], &["--offload-arch=gfx90a"]], LEVELS) {
+        let device =
+            ["--offload-device-only", "-nogpulib", "-nogpuinc", "-fopenmp", "-include", file];
+        let text = clang.compile(Language::C, "", level, &[gpu, &device].concat());
+        let found =
+            diagnostics(&Snapshot::new(&text)).into_iter().filter(|it| it.code == Code::DataRace);
+        let function_of = |found: analysis::Diagnostic| {
+            let header = text[..found.range.start]
+                .rsplit("\ndefine ")
+                .next()
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap();
+            ["racy_total", "racy_shift"].into_iter().find(|name| header.contains(name))
+        };
+        let racy: Vec<_> = found.map(function_of).collect();
+        assert_eq!(racy, [Some("racy_total"), Some("racy_shift")], "{gpu:?} at {level:?}");
+    }
+}
+
+#[test]
+fn a_loop_that_does_more_may_still_be_dependent() {
+    let Some(clang) = Clang::find() else { return };
+    let cases = [
+        ("for (; list; list = list->next) use(list);", "dependent"),
+        ("for (int i = 0; i < n; i++) { use(0); list->count++; }", "dependent"),
+        ("for (int i = 0; i < n; i++) if (use(0)) list->count++;", "unknown"),
+        ("for (int i = 0; i < n; i++) { use(0); a[i] = 1; }", "unknown"),
+        ("for (int i = 0; i < n; i++) __atomic_fetch_add(a, 1, 0);", "dependent"),
+        ("for (int i = 0; i < n; i++) *(volatile int *)a;", "unknown"),
+        ("for (int i = n; a[i - 1] > 7; i--) a[i] = a[i - 1];", "dependent"),
+        ("for (int i = 0; i < n; i++) twice(a + i);", "independent"),
+        ("for (int i = 0; i < n; i++) pass_on(a + i);", "dependent"),
+        ("for (int i = 0; i < n; i++) by_table(a + i);", "independent"),
+        ("for (int i = 0; i < n; i++) replaceable(a + i);", "unknown"),
+        ("int s = 0; for (int i = 0; i < n; i++) s = plus(s, a[i]); *a = s;", "reduction"),
+    ];
+    let callees = "struct L { struct L *next; int count; }; int use(void *);
+        void twice(int *p) { *p *= 2; } void pass_on(int *p) { twice(p); p[1] = *p; }
+        void by_table(int *p) { int t[2]; t[0] = t[1] = *p; *p = t[*p & 1]; }
+        __attribute__((weak)) void replaceable(int *p) { *p = 0; } int plus(int a, int b) { return a + b; }";
+    let function =
+        |(index, (code, _))| format!("void f{index}(int n, int *a, struct L *list) {{ {code} }}\n");
+    let source =
+        callees.to_owned() + &cases.into_iter().enumerate().map(function).collect::<String>();
+    for level in [Level::O0, Level::Sroa] {
+        let found = verdicts(&clang.c(&source, level));
+        let found: Vec<_> =
+            cases.iter().zip(&found[5..]).map(|(case, it)| (case.0, it.as_str())).collect();
+        assert_eq!(found, cases, "{level:?}");
+    }
+}
+
+#[test]
+fn hover_says_how_wide_a_loop_can_be_vectorised() {
+    let Some(clang) = Clang::find() else { return };
+    let cases = [
+        (
+            "a[i] *= 3;",
+            "legal: it can be vectorised at any width; 4 lanes of `i32` fill a register of 128",
+        ),
+        ("a[i] = a[i + 1];", "legal: it can be vectorised at any width"),
+        ("a[i + 1] = a[i];", "blocked: the `store`"),
+        ("a[i + 7] = a[i];", "legal: it can be vectorised at a width of up to 4"),
+        ("a[i + 8] = a[i];", "legal: it can be vectorised at a width of up to 8"),
+        ("a[i] = b[i];", "behind a run-time check"),
+        ("a[i * k] = i;", "which may be zero"),
+        ("s += a[i];", "needs `reassoc`"),
+        ("k = k * 3 + a[i];", "carries a value"),
+        ("a[i] = pure(i);", "has to be inlined first"),
+        ("if (a[i]) break;", "not left by one test"),
+    ];
+    let function = |(index, (code, _))| {
+        format!(
+            "float f{index}(int n, int k, int *a, int *b, float s) {{ for (int i = 0; i < n; i++) {{ {code} }} return s + k; }}\n"
+        )
+    };
+    let functions: String = cases.into_iter().enumerate().map(function).collect();
+    let source = "__attribute__((const)) int pure(int);\n".to_owned() + &functions;
+    let text = clang.compile(Language::C, &source, Level::Sroa, &["--target=x86_64-linux-gnu"]);
+    let reports = Snapshot::new(&text).loop_reports(&analysis::Cancel::default()).unwrap();
+    assert_eq!(reports.len(), cases.len());
+    for ((code, words), report) in cases.into_iter().zip(reports) {
+        let said = report.vectorization.unwrap();
+        assert!(said.contains(words), "{code}: {said}");
+    }
+}
+
+#[test]
 fn a_temporary_that_is_overwritten_first_is_private() {
     let Some(clang) = Clang::find() else { return };
     for (start, end, verdict) in [
@@ -350,6 +444,20 @@ struct Nest {
     /// The factors of 1, `i`, `j`, `n`, `i * m` and `j * n`.
     subscripts: [[i64; 6]; 2],
     wraps: bool,
+}
+
+/// Ways to write one nest that leave its accesses as they are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Style {
+    Plain,
+    /// Callees do the loading and storing.
+    Callees,
+    /// The subscripts use a variable that is one iteration behind `j`.
+    Lagging,
+    /// The inner loop moves a pointer up to another, where the subscripts allow that.
+    Pointers,
+    /// It also calls an unknown function, which may say to stop.
+    Interrupted,
 }
 
 #[derive(Clone, Copy)]
@@ -408,19 +516,35 @@ impl Nest {
         }
     }
 
-    fn source(&self, name: usize) -> String {
+    fn source(&self, name: usize, style: Style) -> String {
         let (ty, (first, end, step)) = (self.ty, self.outer);
+        let (low, high) = (self.inner.0.spell(), self.inner.1.spell());
+        let moves_with_j = self.subscripts.iter().all(|factors| (factors[2], factors[5]) == (1, 0));
+        let has_pointer =
+            style == Style::Pointers && moves_with_j && !self.wraps && self.condition.is_none();
+        let (inner, array, column) = match style {
+            Style::Lagging => {
+                (format!("{ty} j = {low}, k = j - 1; j < {high}; k = j++"), "a", "(k + 1)")
+            }
+            _ if has_pointer => (format!("int *p = a + {low}; p < a + {high}; p++"), "p", "0"),
+            _ => (format!("{ty} j = {low}; j < {high}; j++"), "a", "j"),
+        };
         let [write, read] = self.subscripts.map(|[one, i, j, n, im, jn]| {
             let cast = if self.wraps { "(unsigned char)" } else { "" };
-            format!("a[{cast}({one} + {i} * i + {j} * j + {n} * n + {im} * i * m + {jn} * j * n)]")
+            format!(
+                "{array}[{cast}({one} + {i} * i + {j} * {column} + {n} * n + {im} * i * m + {jn} * {column} * n)]"
+            )
         });
+        let statement = match style {
+            Style::Callees => format!("set(&{write}, get(&{read}) + 1);"),
+            Style::Interrupted => format!("{{ {write} = {read} + 1; if (stops()) return; }}"),
+            _ => format!("{write} = {read} + 1;"),
+        };
         let condition = self.condition.map(|at| format!("if (i + j != {at})")).unwrap_or_default();
         format!(
             "void f{name}(int *a, {ty} n, {ty} m) {{ for ({ty} i = {first}; i < {}; i += {step}) \
-             for ({ty} j = {}; j < {}; j++) {condition} {write} = {read} + 1; }}\n",
-            end.spell(),
-            self.inner.0.spell(),
-            self.inner.1.spell()
+             for ({inner}) {condition} {statement} }}\n",
+            end.spell()
         )
     }
 
@@ -461,14 +585,29 @@ fn no_verdict_contradicts_enumeration() {
     let Some(clang) = Clang::find() else { return };
     let nests: Vec<Nest> = (0..testkit::cases(300)).map(Nest::random).collect();
     let truths: Vec<[bool; 2]> = nests.iter().map(|nest| nest.dependences(0..0)).collect();
-    let source: String = nests.iter().enumerate().map(|(name, nest)| nest.source(name)).collect();
+    let source = |style| {
+        let functions = nests.iter().enumerate().map(|(name, nest)| nest.source(name, style));
+        "int stops(void), get(int *); void set(int *, int);\n".to_owned()
+            + &functions.collect::<String>()
+            + "int get(int *p) { return *p; } void set(int *p, int x) { *p = x; }"
+    };
     let mut failures = Vec::new();
-    for level in LEVELS {
+    // With the least percentages of free and of dependent loops that must be decided. Most of the
+    // rest depend on the value of a stride, or on flags that the optimiser dropped.
+    for (style, level, percentages) in [
+        (Style::Plain, Level::O0, [79, 35]),
+        (Style::Plain, Level::Sroa, [79, 35]),
+        (Style::Plain, Level::O1, [42, 20]),
+        (Style::Callees, Level::Sroa, [79, 35]),
+        (Style::Lagging, Level::Sroa, [70, 30]),
+        (Style::Pointers, Level::Sroa, [70, 30]),
+        (Style::Interrupted, Level::Sroa, [0, 5]),
+    ] {
         // For the loops without and with a dependence: how many there are, and how many were decided.
         let mut counts = [[0; 2]; 2];
         // A store that is moved out of its loop would take the dependence with it.
         let flags = ["-mllvm", "-disable-licm-promotion", "-fno-discard-value-names"];
-        let text = clang.compile(Language::C, &source, level, &flags);
+        let text = clang.compile(Language::C, &source(style), level, &flags);
         let bodies: Vec<&str> = text.split("\ndefine ").skip(1).collect();
         for (name, function) in facts(&text).iter().enumerate() {
             let depths: Vec<u32> = function.loops.iter().map(|found| found.depth).collect();
@@ -493,18 +632,19 @@ fn no_verdict_contradicts_enumeration() {
                 counts[usize::from(truth)][0] += 1;
                 counts[usize::from(truth)][1] += usize::from(claim.is_some());
                 if is_comparable && claim == Some(!truth) {
-                    let (depth, text) = (found.depth, nests[name].source(name));
+                    let (depth, text) = (found.depth, nests[name].source(name, style));
                     failures
                         .push(format!("{level:?}, depth {depth}, {}: {text}", found.parallelism));
                 }
             }
         }
-        println!("{level:?}: [loops, decided] free {:?}, dependent {:?}", counts[0], counts[1]);
+        println!(
+            "{style:?} at {level:?}: [loops, decided] free {:?}, dependent {:?}",
+            counts[0], counts[1]
+        );
         assert!(failures.is_empty(), "{}", failures.concat());
-        // Most of the rest depend on the value of a stride, or on flags that the optimiser dropped.
-        let percentages = if level == Level::O1 { [42, 20] } else { [79, 35] };
         for ([all, decided], least) in counts.into_iter().zip(percentages) {
-            assert!(decided * 100 >= all * least, "{level:?}: {counts:?}");
+            assert!(decided * 100 >= all * least, "{style:?} at {level:?}: {counts:?}");
         }
     }
 }

@@ -200,7 +200,9 @@ fn we_bound_the_loops_that_scalar_evolution_does_and_more() {
     if let (Some((unoptimised, _)), Some((promoted, theirs))) =
         (proven.get("c-O0.ll"), proven.get("c-sroa.ll"))
     {
-        assert!(promoted * 4 >= theirs * 5 && unoptimised * 100 >= promoted * 95);
+        assert!(
+            *promoted >= 190 && promoted * 4 >= theirs * 5 && unoptimised * 100 >= promoted * 95
+        );
     }
 }
 

@@ -125,6 +125,42 @@ impl Generator {
         )
     }
 
+    /// A variable plus or minus a little.
+    fn nudge(&mut self, variable: usize) -> Expression {
+        let (opcode, flags) =
+            (pick(&mut self.rng, &["add", "sub"]), pick(&mut self.rng, &["", "nsw"]));
+        let amount = Expression::Constant(pick(&mut self.rng, &[1, 1, 1, 2]));
+        Expression::Binary(
+            opcode,
+            flags,
+            Box::new(Expression::Variable(variable)),
+            Box::new(amount),
+        )
+    }
+
+    /// A body that goes by which of two values is the smaller, as a distance or an extremum would.
+    fn by_cases(&mut self) -> Vec<Statement> {
+        use Expression::Variable;
+        let other = if self.variables == 2 { 1 } else { 2 };
+        let compare = |predicate, left, right| Condition::Compare(predicate, "", left, right);
+        let order =
+            compare(pick(&mut self.rng, &["slt", "ult", "sgt"]), Variable(0), Variable(other));
+        if self.variables == 1 || self.rng.bool() {
+            let [yes, no] = [0, other % 2].map(|it| vec![Statement::Assign(it, self.nudge(it))]);
+            let differ = compare("ne", Variable(0), Variable(other));
+            return vec![Statement::LeaveUnless(differ), Statement::Branch(order, yes, no)];
+        }
+        let predicate = pick(&mut self.rng, &["sgt", "slt", "ugt"]);
+        let [first, second] =
+            [0, 1].map(|it| Statement::LeaveUnless(compare(predicate, Variable(it), Variable(2))));
+        let [yes, no] = [0, 1].map(|from| {
+            let anything =
+                Expression::Binary("xor", "", Box::new(Variable(from)), Box::new(Variable(2)));
+            vec![Statement::Assign(1 - from, self.nudge(from)), Statement::Assign(from, anything)]
+        });
+        vec![first, second, Statement::Branch(order, yes, no)]
+    }
+
     fn statements(&mut self, depth: u32) -> Vec<Statement> {
         let variable = self.rng.usize(..self.variables);
         let mut statements = vec![match self.rng.u8(..4) {
@@ -166,7 +202,8 @@ impl Program {
             starts[2] = Some(generator.constant());
         }
         let guard = (generator.rng.u8(..4) == 0).then(|| generator.condition(0));
-        Program { width, starts, guard, body: generator.statements(1) }
+        let body = if seed % 7 == 0 { generator.by_cases() } else { generator.statements(1) };
+        Program { width, starts, guard, body }
     }
 
     fn signed(&self, value: u32) -> i64 {
@@ -329,8 +366,24 @@ enum Fate {
     Undefined,
 }
 
+/// Ways to write one program.
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    /// Its variables are in `alloca`s.
+    Plain,
+    /// They are the fields of a struct that is passed in.
+    Fields,
+    /// The same, but every other store goes through a second pointer to that struct.
+    Aliased,
+    /// The same, but callees do the loading and storing.
+    Callees,
+    /// Each way out sets a code, which a `switch` tests, as after clang's cleanups.
+    Cleanups,
+}
+
 /// Writes a program as a front end would, with its variables in memory.
 struct Printer {
+    style: Style,
     text: String,
     ty: String,
     count: u32,
@@ -352,6 +405,9 @@ impl Printer {
         let ty = self.ty.clone();
         let instruction = match expression {
             Expression::Constant(value) => return value.to_string(),
+            Expression::Variable(index) if self.style == Style::Callees => {
+                format!("call {ty} @get(ptr %v{index})")
+            }
             Expression::Variable(index) => format!("load {ty}, ptr %v{index}"),
             Expression::Binary(opcode, flags, left, right) => {
                 format!("{opcode} {flags} {ty} {}, {}", self.value(left), self.value(right))
@@ -395,9 +451,27 @@ impl Printer {
         for statement in statements {
             let (ty, next) = (self.ty.clone(), self.label());
             let line = match statement {
-                Statement::Assign(variable, value) => format!(
-                    "store {ty} {}, ptr %v{variable}\n  br label %{next}",
-                    self.value(value)
+                Statement::Assign(variable, value) => {
+                    let value = self.value(value);
+                    let store = match self.style {
+                        Style::Callees => format!("call void @set({ty} {value}, ptr %v{variable})"),
+                        Style::Aliased if self.count % 2 == 0 => {
+                            format!("store {ty} {value}, ptr %w{variable}")
+                        }
+                        _ => format!("store {ty} {value}, ptr %v{variable}"),
+                    };
+                    format!("{store}\n  br label %{next}")
+                }
+                Statement::LeaveUnless(condition) if self.style == Style::Cleanups => format!(
+                    "br i1 {}, label %{next}.on, label %{next}.out
+{next}.on:
+  br label %{next}.both
+{next}.out:
+  br label %{next}.both
+{next}.both:
+  %{next}.code = phi i32 [ 0, %{next}.on ], [ 5, %{next}.out ]
+  switch i32 %{next}.code, label %exit [ i32 0, label %{next} ]",
+                    self.condition(condition)
                 ),
                 Statement::LeaveUnless(condition) => {
                     format!("br i1 {}, label %{next}, label %exit", self.condition(condition))
@@ -427,30 +501,51 @@ impl Printer {
         }
     }
 
-    fn print(program: &Program) -> String {
+    fn print(program: &Program, style: Style) -> String {
         let ty = format!("i{}", program.width);
-        let mut text = format!("define void @f({ty} %a0, {ty} %a1, {ty} %a2) {{\n");
+        let mut text = format!(
+            "target datalayout = \"e\"\ndefine void @f({ty} %a0, {ty} %a1, {ty} %a2, ptr %s, ptr %t) {{\n"
+        );
         for (index, start) in program.starts.iter().enumerate() {
             let start = start.map_or(format!("%a{index}"), |fixed| fixed.to_string());
-            writeln!(text, "  %v{index} = alloca {ty}\n  store {ty} {start}, ptr %v{index}")
-                .unwrap();
+            let slot = match style {
+                Style::Plain | Style::Cleanups => format!("alloca {ty}"),
+                _ => format!("getelementptr i8, ptr %s, i64 {index}"),
+            };
+            writeln!(text, "  %v{index} = {slot}\n  store {ty} {start}, ptr %v{index}").unwrap();
+            writeln!(text, "  %w{index} = getelementptr i8, ptr %t, i64 {index}").unwrap();
         }
-        let mut printer = Printer { text, ty, count: 0 };
+        let callees = format!(
+            "define {ty} @get(ptr %p) {{\n  %x = load {ty}, ptr %p\n  ret {ty} %x\n}}
+define void @set({ty} %x, ptr %p) {{\n  store {ty} %x, ptr %p\n  ret void\n}}\n"
+        );
+        let mut printer = Printer { style, text, ty, count: 0 };
         let guard =
             program.guard.as_ref().map_or("true".to_owned(), |guard| printer.condition(guard));
         writeln!(printer.text, "  br i1 {guard}, label %loop, label %exit\nloop:").unwrap();
         printer.statements(&program.body);
-        printer.text + "  br label %loop\nexit:\n  ret void\n}\n"
+        printer.text + "  br label %loop\nexit:\n  ret void\n}\n" + &callees
     }
 }
 
 #[test]
 fn no_verdict_or_trip_count_is_wrong() {
     let (mut ending, mut proven, mut endless) = (0, 0, 0);
-    let count = testkit::cases(1500);
+    let rules = [
+        "stands for its memory",
+        "does not write",
+        "inlined",
+        "the distance between",
+        "`min(",
+        "`max(",
+    ];
+    let mut uses = rules.map(|rule| (rule, 0));
+    let count = testkit::cases(2000);
     for seed in 0..count {
         let program = Program::random(seed);
-        let text = Printer::print(&program);
+        let others = [Style::Fields, Style::Aliased, Style::Callees, Style::Cleanups];
+        let style = others.get(seed as usize % 12).copied().unwrap_or(Style::Plain);
+        let text = Printer::print(&program, style);
         let snapshot = Snapshot::new(&text);
         let verdict = snapshot.facts(&Cancel::default()).unwrap().remove(0).loops.remove(0);
         let shown = hover(&snapshot, text.find("loop:").unwrap());
@@ -471,12 +566,53 @@ fn no_verdict_or_trip_count_is_wrong() {
             };
             assert!(is_allowed, "seed {seed}: {fate:?}, but\n{shown}\n{text}");
         }
+        let reason = shown.lines().find(|line| line.starts_with("Loop:")).unwrap_or_default();
+        uses.iter_mut().for_each(|(rule, count)| *count += u32::from(reason.contains(*rule)));
         ending += u64::from(!fates.contains(&Fate::Spins));
         proven += u64::from(verdict.termination == Termination::NeverEndless);
         endless += u64::from(verdict.termination == Termination::AlwaysEndless);
     }
     println!(
-        "{count} loops: {ending} never spin, {proven} proven to end, {endless} proven endless"
+        "{count} loops: {ending} never spin, {proven} proven to end, {endless} proven endless; {uses:?}"
     );
     assert!(proven * 2 > ending && endless > 0, "too few verdicts for the test to mean much");
+    assert!(uses.iter().all(|(_, count)| *count > 0), "{uses:?}");
+}
+
+#[test]
+fn a_scan_ends_only_if_every_start_leads_out_of_the_array() {
+    let mut proven = 0;
+    for (cast, step) in itertools::iproduct!(["zext", "sext"], 1..16) {
+        let scan = |length| {
+            format!(
+                "@a{length} = global [{length} x i16] zeroinitializer
+define void @f{length}(i4 %start) {{
+entry:
+  br label %loop
+loop:
+  %i = phi i4 [ %start, %entry ], [ %next, %loop ]
+  %wide = {cast} i4 %i to i64
+  %p = getelementptr i16, ptr getelementptr (i16, ptr @a{length}, i64 {}), i64 %wide
+  %x = load i16, ptr %p
+  %next = add i4 %i, {step}
+  %more = icmp ne i16 %x, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}}\n",
+                if cast == "sext" { length / 2 } else { 0 }
+            )
+        };
+        let text =
+            "target datalayout = \"e\"\n".to_owned() + &(1..=18).map(scan).collect::<String>();
+        for (length, function) in (1..).zip(crate::facts(&text)) {
+            let element =
+                |i: i32| if cast == "sext" { (i + 8) % 16 - 8 + length / 2 } else { i % 16 };
+            let stays = |start| (0..16).all(|k| (0..length).contains(&element(start + k * step)));
+            let ends = function.loops[0].termination == Termination::NeverEndless;
+            assert!(!ends || !(0..16).any(stays), "{cast}, step {step}, length {length}");
+            proven += u32::from(ends);
+        }
+    }
+    assert!(proven > 200, "{proven}");
 }

@@ -20,7 +20,7 @@ fn a_note_is_short_and_its_detail_is_whole() {
         "{text} {detail}"
     );
     let (text, detail) = first(AnnotationKind::Loop);
-    assert!(text.starts_with("≤8 trips") && detail.contains("rises by 1"), "{text} {detail}");
+    assert!(text.starts_with("8 trips") && detail.contains("rises by 1"), "{text} {detail}");
     let (text, detail) = first(AnnotationKind::Attributes);
     assert!(
         text.contains(" +") && detail.contains("willreturn") && detail.contains("memory(none)")

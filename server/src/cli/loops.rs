@@ -24,6 +24,7 @@ struct Row {
     max_trips: Option<String>,
     parallel: String,
     parallel_reason: String,
+    vectorization: Option<String>,
     check: Option<String>,
     remarks: Vec<Remark>,
 }
@@ -84,6 +85,7 @@ impl Row {
             max_trips: report.max_trips,
             parallel: report.parallelism.to_string(),
             parallel_reason: report.parallelism_reason,
+            vectorization: report.vectorization,
             check: report.check,
             remarks,
         }
@@ -104,6 +106,7 @@ impl Row {
             format!("  trips        {trips}"),
             format!("  parallelism  {}: {}", self.parallel, self.parallel_reason),
         ];
+        lines.extend(self.vectorization.iter().map(|it| format!("  vectorising  {it}")));
         lines.extend(self.check.iter().map(|check| format!("  check        {check}")));
         for Remark { kind, pass, message } in &self.remarks {
             lines.push(format!("  remark       {kind}, {pass}: {message}"));

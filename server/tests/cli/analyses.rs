@@ -57,7 +57,7 @@ fn facts_have_their_fixed_shape() {
 #[test]
 fn the_graph_shows_verdicts_and_dead_blocks_and_names_as_text() {
     let dot = run("cfg - --function f --no-instructions", COUNTED).stdout;
-    assert!(dot.contains(r#"label="loop: at most 8 trips"#), "{dot}");
+    assert!(dot.contains(r#"label="loop: 8 trips"#), "{dot}");
     assert!(dot.contains(r#"class="block dead" label="%\"a\\5Cl&amp;lt;\\22\"  (dead)""#), "{dot}");
     let tree = run("cfg - --function @f --dominators", COUNTED).stdout;
     assert_eq!(

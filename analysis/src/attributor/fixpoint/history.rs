@@ -9,6 +9,7 @@ use crate::attributor::boundary::{Inputs, LoopLimits};
 use crate::attributor::exploration::{Exploration, ExploredFunction};
 use crate::attributor::explorer::{Explored, explore};
 use crate::attributor::loop_verdicts::LoopVerdicts;
+use crate::cancel::{Cancel, Cancelled};
 use crate::domains::Guards;
 use crate::flow::SsaFunction;
 
@@ -81,30 +82,41 @@ impl Memo {
         function: SsaFunction<'_>,
         exploration: &Exploration,
         earlier: Option<&Arc<Judgement>>,
-    ) -> Arc<Judgement> {
+        cancel: &Cancel,
+    ) -> Result<Arc<Judgement>, Cancelled> {
         let is_same = |known: &&Arc<Judgement>| {
             Arc::ptr_eq(&known.explored, &exploration.explored)
                 && known.earlier.as_ref().map(Arc::as_ptr) == earlier.map(Arc::as_ptr)
         };
         let known = self.inherited.iter().flat_map(|history| &history.judgements).find(is_same);
-        let judgement = known.cloned().unwrap_or_else(|| {
-            let facts = ExploredFunction { function, exploration };
-            let verdicts = LoopVerdicts::new(&facts, earlier.map(|earlier| &*earlier.verdicts));
-            let mut limits = LoopLimits::clone(&exploration.explored.inputs.limits);
-            verdicts.add_limits(&facts, &mut limits);
-            Arc::new(Judgement {
-                verdicts: Arc::new(verdicts),
-                limits: Arc::new(limits),
-                explored: exploration.explored.clone(),
-                earlier: earlier.cloned(),
-            })
-        });
+        let judgement = match known {
+            Some(known) => known.clone(),
+            None => Arc::new(Judgement::new(function, exploration, earlier, cancel)?),
+        };
         self.used.judgements.push(judgement.clone());
-        judgement
+        Ok(judgement)
     }
 }
 
 impl Judgement {
+    fn new(
+        function: SsaFunction<'_>,
+        exploration: &Exploration,
+        earlier: Option<&Arc<Judgement>>,
+        cancel: &Cancel,
+    ) -> Result<Judgement, Cancelled> {
+        let facts = ExploredFunction { function, exploration };
+        let verdicts = LoopVerdicts::new(&facts, earlier.map(|it| &*it.verdicts), cancel)?;
+        let mut limits = LoopLimits::clone(&exploration.explored.inputs.limits);
+        verdicts.add_limits(&facts, &mut limits);
+        Ok(Judgement {
+            verdicts: Arc::new(verdicts),
+            limits: Arc::new(limits),
+            explored: exploration.explored.clone(),
+            earlier: earlier.cloned(),
+        })
+    }
+
     pub fn is_of(&self, exploration: &Exploration) -> bool {
         Arc::ptr_eq(&self.explored, &exploration.explored)
     }

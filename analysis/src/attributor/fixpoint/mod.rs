@@ -186,14 +186,16 @@ impl Fixpoint<'_> {
             if forest.iter().len() == 0 && forest.irreducible_cycles().is_empty() {
                 return None;
             }
-            let judgement = progress.memo(id).judge(function, exploration, progress.judgement(id));
-            let narrows = judgement.limits != exploration.explored.inputs.limits;
-            Some((id, judgement, narrows))
+            let judgement =
+                progress.memo(id).judge(function, exploration, progress.judgement(id), cancel);
+            Some(judgement.map(|judgement| {
+                let narrows = judgement.limits != exploration.explored.inputs.limits;
+                (id, judgement, narrows)
+            }))
         };
         let stale: Vec<FunctionId> = progress.graph.functions().filter(is_stale).collect();
-        let judged = stale.into_par_iter().map(|id| cancel.check().map(|()| judge(id)));
-        for (id, judgement, narrows) in judged.collect::<Result<Vec<_>, _>>()?.into_iter().flatten()
-        {
+        let judged = stale.into_par_iter().filter_map(judge).collect::<Result<Vec<_>, _>>()?;
+        for (id, judgement, narrows) in judged {
             self.progress.functions[id.index()].judgement = Some(judgement);
             if narrows {
                 self.schedule(id);

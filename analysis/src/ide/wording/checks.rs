@@ -6,7 +6,7 @@ use super::formulas::name;
 use super::loops::{comparison, invariant};
 use super::{Explanation, Position, Status};
 use crate::attributor::{Check, CheckEvidence, CheckVerdict, Context};
-use crate::domains::ValueFacts;
+use crate::domains::{ValueFacts, Values};
 use crate::ir::{BlockId, Body, Instruction, IntPredicate, Opcode, Value};
 use crate::loops::Comparison;
 use crate::semantics::Sign;
@@ -29,12 +29,17 @@ pub fn explain(context: &Context<'_>, position: Position) -> Vec<Explanation> {
         body[check.branch].operand(0) == id.into() || !is_condition && check.branch == id
     };
     let check = body.instructions.get(id).and_then(|it| Check::ending(body, it.block));
-    Vec::from_iter(check.filter(is_meant).map(|check| judge(context, &check).1))
+    let Some(check) = check.filter(is_meant) else { return Vec::new() };
+    vec![judge(context, &context.values(&context.memory_dependence()), &check).1]
 }
 
-pub fn judge(context: &Context<'_>, check: &Check) -> (CheckVerdict, Explanation) {
+pub fn judge(
+    context: &Context<'_>,
+    values: &Values<'_>,
+    check: &Check,
+) -> (CheckVerdict, Explanation) {
     let body = context.function.body;
-    let evidence = check.evidence(context);
+    let evidence = check.evidence(context, values);
     let verdict = check.verdict(&evidence);
     let facts = operand_facts(context, check);
     let reason = match evidence {
@@ -67,8 +72,15 @@ pub fn in_loop(context: &Context<'_>, header: BlockId) -> Option<Explanation> {
     let (body, forest) = (context.function.written, context.function.flow.loops());
     let exits = forest.exiting_edges(forest.headed_by(header)?);
     let checks = exits.iter().filter_map(|edge| Check::ending(body, edge.from));
-    let mut checks = checks.filter(|_| exits.len() > 1).take(MOST_IN_LOOP);
-    let check = checks.find(|it| it.verdict(&it.evidence(context)) == CheckVerdict::MayFail)?;
+    let checks = checks.take(MOST_IN_LOOP).collect_vec();
+    if exits.len() < 2 || checks.is_empty() {
+        return None;
+    }
+    let memory = context.memory_dependence();
+    let values = context.values(&memory);
+    let may_fail =
+        |it: &&Check| it.verdict(&it.evidence(context, &values)) == CheckVerdict::MayFail;
+    let check = checks.iter().find(may_fail)?;
     let branch = &body[check.branch];
     let text = format!("the check of {}", name(body, branch.operand(0)));
     let row = Explanation::new(NAME, Status::NotProven, text).at(context, branch.opcode_span);

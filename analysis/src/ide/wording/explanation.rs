@@ -82,10 +82,15 @@ impl Explanation {
         }
     }
 
-    /// What follows the verdict and its colon, without the places.
-    pub fn into_reason(mut self, context: &Context<'_>) -> String {
+    /// Its text without the places.
+    pub fn into_sentence(mut self, context: &Context<'_>) -> String {
         self.name_source_variables(context);
-        let sentence: String = self.steps.into_iter().map(|step| step.text).collect();
+        self.steps.into_iter().map(|step| step.text).collect()
+    }
+
+    /// What follows the verdict and its colon in that.
+    pub fn into_reason(self, context: &Context<'_>) -> String {
+        let sentence = self.into_sentence(context);
         sentence.split_once(": ").map_or(&*sentence, |(_, reason)| reason).to_owned()
     }
 

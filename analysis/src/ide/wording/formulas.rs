@@ -36,22 +36,26 @@ pub fn sum(body: &Body, sum: &Sum) -> String {
 }
 
 pub fn trip_count(body: &Body, count: &TripCount) -> String {
+    let grouped = |it: &Sum| match sum(body, it) {
+        text if text.contains(' ') => format!("({text})"),
+        text => text,
+    };
     match count {
         TripCount::Constant(count) => count.to_string(),
-        TripCount::ToEquality { distance, step } if step.is_one() => {
-            sum(body, &distance.clone().plus(&IBig::ONE, &Sum::number(distance.width, 1)))
-        }
         TripCount::ToEquality { distance, step } => {
-            format!("({}) / {step} + 1", sum(body, distance))
+            let whole = distance.clone().plus(step, &Sum::number(distance.width, 1));
+            if step.is_one() {
+                sum(body, &whole)
+            } else if whole.constant.is_zero() {
+                format!("{} / {step}", grouped(&whole))
+            } else {
+                format!("{} / {step} + 1", grouped(distance))
+            }
         }
         TripCount::ToBound { low, high, is_inclusive, step } => {
-            let end = |end| match sum(body, end) {
-                text if text.contains(' ') => format!("({text})"),
-                text => text,
-            };
-            let mut distance = match end(low) {
-                low if low == "0" => end(high),
-                low => format!("{} - {low}", end(high)),
+            let mut distance = match grouped(low) {
+                low if low == "0" => grouped(high),
+                low => format!("{} - {low}", grouped(high)),
             };
             if *is_inclusive {
                 distance += " + 1";

@@ -6,15 +6,15 @@ use itertools::Itertools;
 
 use super::explanation::{Explanation, Position, Status};
 use super::formulas::{self, name};
-use crate::attributor::{Context, LoopVerdicts};
+use crate::attributor::{Context, Judged};
 use crate::diagnostic::{Code, Finding, Place, Severity};
 use crate::evolution::{Recurrences, TripCount};
 use crate::ir::{BlockId, Body, IntPredicate, Value};
 use crate::loops::{
     Blocker, Comparison, Condition, EndlessProof, Evidence, Invariant, Measure, Proof, Refutation,
-    Shrinkage, Termination, Verdict,
+    Shrinkage, Termination, Terms, Verdict,
 };
-use crate::semantics::Sign;
+use crate::semantics::{Extremum, Sign};
 
 const NAME: &str = "AALoop";
 
@@ -22,14 +22,11 @@ pub fn explain(context: &Context<'_>, position: Position) -> Vec<Explanation> {
     let function = context.function;
     match position {
         Position::Block(block) => {
-            let mut verdicts = context.get::<LoopVerdicts>().all(function);
-            let Some((_, verdict)) = verdicts.find(|(header, _)| *header == block) else {
+            let Some(judged) = context.judge_loops(|header| header == block).next() else {
                 return Vec::new();
             };
-            [termination(context, verdict)]
-                .into_iter()
-                .chain(trip_count(function.body, verdict))
-                .collect()
+            let count = trip_count(judged.body(), judged.verdict());
+            [termination(context, &judged)].into_iter().chain(count).collect()
         }
         Position::Value { value, .. } => {
             recurrence(context, function.resolve(value)).into_iter().collect()
@@ -52,8 +49,8 @@ pub fn endless_loop(context: &Context<'_>, header: BlockId, verdict: &Verdict) -
     finding
 }
 
-pub fn termination(context: &Context<'_>, verdict: &Verdict) -> Explanation {
-    let body = context.function.body;
+pub fn termination(context: &Context<'_>, judged: &Judged<'_>) -> Explanation {
+    let (body, verdict) = (judged.body(), judged.verdict());
     let status =
         if verdict.termination == Termination::Unknown { Status::NotProven } else { Status::Known };
     let text = format!("{}: {}", verdict.termination, reason(body, &verdict.evidence));
@@ -66,6 +63,25 @@ pub fn termination(context: &Context<'_>, verdict: &Verdict) -> Explanation {
         row = row
             .then(format!("{lead} the `{}` of {}", flag.words().join(" "), name(body, id)))
             .at(context, body[id].anchor());
+    }
+    let Some(simplified) = &judged.simplified else { return row };
+    for &phi in &simplified.promoted {
+        let name = name(body, phi);
+        row = row.then(format!(
+            "; {name} stands for its memory, which only the loop's own stores change"
+        ));
+    }
+    for &id in &simplified.hoisted {
+        let why = match body.callee(&body[id]) {
+            Some(callee) => {
+                format!("comes from `@{callee}`, whose inputs the loop does not change")
+            }
+            None => "is read from memory that the loop does not write".to_owned(),
+        };
+        row = row.then(format!("; {} {why}", name(body, id))).at(context, body[id].anchor());
+    }
+    if judged.is_inlined {
+        row = row.then("; its callees were inlined for this, and their values end in `.i`");
     }
     row
 }
@@ -149,6 +165,10 @@ fn why_it_ends(body: &Body, proof: &Proof) -> String {
             )
         }
         Proof::Ranking { measures, invariants } => ranking(body, measures, invariants),
+        Proof::Scan(access) => format!(
+            "each iteration's `{}` moves on by the same step, and may not leave its object",
+            body[*access].opcode
+        ),
     }
 }
 
@@ -168,14 +188,26 @@ fn ranking(body: &Body, measures: &[Measure], invariants: &[Invariant]) -> Strin
 
 /// "`%hi - %lo` falls". A measure with only negated terms is shown as their sum, which rises.
 fn measure(body: &Body, measure: &Measure) -> String {
-    let terms = |factor| {
-        let terms = measure.terms.iter().filter(|term| term.1 == factor);
-        terms.map(|term| body.spell(term.0.into())).join(" + ")
+    let spell = |terms: &Terms, factor| {
+        terms.iter().filter(|term| term.1 == factor).map(|term| body.spell(term.0)).join(" + ")
     };
-    match (terms(1), terms(-1)) {
-        (added, negated) if added.is_empty() => format!("`{negated}` rises"),
-        (added, negated) if negated.is_empty() => format!("`{added}` falls"),
-        (added, negated) => format!("`{added} - {negated}` falls"),
+    let (added, negated) = (spell(&measure.terms, 1), spell(&measure.terms, -1));
+    let extremum = |is_min| if is_min { "min" } else { "max" };
+    match &measure.rival {
+        None if added.is_empty() => format!("`{negated}` rises"),
+        None if negated.is_empty() => format!("`{added}` falls"),
+        None => format!("`{added} - {negated}` falls"),
+        Some((which, rival)) if added.is_empty() => {
+            format!(
+                "`{}({negated}, {})` rises",
+                extremum(*which == Extremum::Max),
+                spell(rival, -1)
+            )
+        }
+        Some((which, rival)) if negated.is_empty() => {
+            format!("`{}({added}, {})` falls", extremum(*which == Extremum::Min), spell(rival, 1))
+        }
+        Some(_) => format!("the distance between `{added}` and `{negated}` falls"),
     }
 }
 

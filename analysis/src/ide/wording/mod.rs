@@ -5,6 +5,7 @@ pub(super) mod attributes;
 pub(super) mod checks;
 mod explanation;
 pub(super) mod formulas;
+mod loop_hints;
 pub(super) mod loops;
 pub(super) mod memory;
 pub(super) mod parallel;

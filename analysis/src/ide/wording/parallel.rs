@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::explanation::{Explanation, Position, Status};
 use super::formulas::name;
-use super::regions;
+use super::{loop_hints, regions};
 use crate::attributor::Context;
 use crate::diagnostic::{Code, Finding, Place};
 use crate::domains::Object;
@@ -12,17 +12,23 @@ use crate::flow::{LoopId, SsaFunction};
 use crate::ir::{Body, InstId, Value};
 use crate::parallel::{
     Access, Blocker, BrokenRule, Dependence, Distance, Evidence, Hazard, Origin, Parallelism,
-    Reason, ReductionVariable, Verdict, is_worth_a_hint, judge_declared, judge_loop,
+    Reason, RecurKind, ReductionVariable, Vectorization, Verdict, is_vectorized, is_worth_a_hint,
+    judge_declared, judge_loop,
 };
 use crate::source::Span;
+use crate::target::Target;
 
 const NO_DEPENDENCE: &str = "no iteration touches memory that another writes";
 
 pub fn explain(context: &Context<'_>, position: Position) -> Vec<Explanation> {
     let row = match position {
         Position::Block(block) => {
-            let id = context.function.flow.loops().headed_by(block);
-            id.map(|id| row(context, &judge_loop(context, id)))
+            let Some(id) = context.function.flow.loops().headed_by(block) else {
+                return Vec::new();
+            };
+            let verdict = judge_loop(context, id);
+            let rows = [row(context, &verdict), vectorization(context, id, &verdict)];
+            return rows.into_iter().chain(loop_hints::row(context, id)).collect();
         }
         Position::Instruction(id) => {
             regions::tasks_of(context, id).or_else(|| regions::started_by(context, id))
@@ -37,14 +43,62 @@ pub fn row(context: &Context<'_>, verdict: &Verdict) -> Explanation {
     let parallelism = verdict.parallelism();
     let status =
         if parallelism == Parallelism::Unknown { Status::NotProven } else { Status::Known };
-    let mut row = Explanation::new("Parallelism", status, format!("{parallelism}: "));
-    for (text, place) in Sentence::new(context.function).verdict(verdict).parts {
-        row = row.then(text);
-        if let Some(span) = place {
-            row = row.at(context, span);
+    let row = Explanation::new("Parallelism", status, format!("{parallelism}: "));
+    Sentence::new(context.function).verdict(verdict).appended_to(row, context)
+}
+
+pub fn vectorization(context: &Context<'_>, id: LoopId, verdict: &Verdict) -> Explanation {
+    let (function, sentence) = (context.function, Sentence::new(context.function));
+    let found = Vectorization::of(context, id, verdict);
+    let status = if found.is_blocked() { Status::NotProven } else { Status::Known };
+    let (word, sentence) = match found {
+        Vectorization::Done(ty) => ("done", sentence.say(format!("it works on `{ty}` already"))),
+        Vectorization::MarkedDone => (
+            "done",
+            sentence.say("it is marked as vectorised, as the scalar rest of a vector loop is"),
+        ),
+        Vectorization::SwitchedOff => ("switched off", sentence.say("its `!llvm.loop` says so")),
+        Vectorization::Legal { max_width, check } => {
+            let width =
+                max_width.map_or("any width".to_owned(), |it| format!("a width of up to {it}"));
+            let mut sentence = sentence.say(format!("it can be vectorised at {width}"));
+            if let Some(check) = check {
+                sentence = sentence.say(", behind a run-time check: ").blocker(check);
+            }
+            ("legal", sentence.say(lanes(function, id).unwrap_or_default()))
         }
-    }
-    row
+        Vectorization::HasInnerLoop => ("blocked", sentence.say("it is no innermost loop")),
+        Vectorization::NeedsReassoc(step) => (
+            "blocked",
+            sentence
+                .instruction(step)
+                .say(" needs `reassoc`, since lanes change the order of the steps"),
+        ),
+        Vectorization::Calls(call) => (
+            "blocked",
+            sentence.instruction(call).say(" has to be inlined first, or have a vector form"),
+        ),
+        Vectorization::Temporary(alloca) => {
+            ("blocked", sentence.say("each lane would need its own ").variable(alloca))
+        }
+        Vectorization::Blocked(Blocker::MayCarryValue(phi)) => {
+            ("blocked", sentence.evidence(&Evidence::CarriedValue(phi)))
+        }
+        Vectorization::Blocked(blocker) => ("blocked", sentence.blocker(blocker)),
+    };
+    sentence.appended_to(Explanation::new("Vectorising", status, format!("{word}: ")), context)
+}
+
+/// How many of the widest elements that a loop accesses fill one of its target's registers.
+fn lanes(function: SsaFunction<'_>, id: LoopId) -> Option<String> {
+    let bits = Target::vector_bits(function.module, function.header)?;
+    let blocks = function.flow.loops().blocks(id).iter();
+    let instructions = blocks.flat_map(|&block| function.body.instructions_of(block));
+    let accessed = instructions.filter_map(|(_, it)| Some(it.address()?.1));
+    let sized = accessed.filter_map(|ty| Some((ty, function.module.layout().store_size(ty)?)));
+    let (ty, bytes) = sized.max_by_key(|(_, bytes)| *bytes)?;
+    let lanes = u64::from(bits / 8).checked_div(bytes).filter(|lanes| *lanes > 1)?;
+    Some(format!("; {lanes} lanes of `{ty}` fill a register of {bits} bits"))
 }
 
 /// The diagnostic about a loop, and whether it may change when only a caller does.
@@ -54,7 +108,8 @@ pub fn finding(context: &Context<'_>, id: LoopId) -> (Option<Finding>, bool) {
     let hint = |message| Finding::new(Code::ParallelLoop, body.label_span(header), message);
     let Some(verdict) = judge_declared(context, id) else {
         let message = format!("this loop can run in parallel: {NO_DEPENDENCE}");
-        return (is_worth_a_hint(context, id).then(|| hint(message)), false);
+        let is_worth_it = is_worth_a_hint(context, id) && !is_vectorized(function, id);
+        return (is_worth_it.then(|| hint(message)), false);
     };
     let finding = match (&verdict.race, &verdict.evidence) {
         (Some(dependence), _) => Some(race(function, dependence)),
@@ -124,6 +179,16 @@ impl<'a> Sentence<'a> {
         self
     }
 
+    fn appended_to(self, mut row: Explanation, context: &Context<'_>) -> Explanation {
+        for (text, place) in self.parts {
+            row = row.then(text);
+            if let Some(span) = place {
+                row = row.at(context, span);
+            }
+        }
+        row
+    }
+
     /// "the `store`", or "the call of `@f`".
     fn instruction(self, id: InstId) -> Self {
         let body = self.function.body;
@@ -185,10 +250,12 @@ impl<'a> Sentence<'a> {
     }
 
     fn reduction(self, variable: &ReductionVariable) -> Self {
-        let sentence = self
-            .say("; ")
-            .variable(variable.phi)
-            .say(format!(" is a reduction by `{}`", variable.operation));
+        let kind = match variable.kind {
+            RecurKind::By(operation) => format!(" is a reduction by `{operation}`"),
+            RecurKind::AnyOf => " is an any-of reduction".to_owned(),
+            RecurKind::FindLast => " is a find-last reduction".to_owned(),
+        };
+        let sentence = self.say("; ").variable(variable.phi).say(kind);
         match variable.needs_reassoc {
             Some(step) => {
                 sentence.say(", but to reorder it ").instruction(step).say(" needs `reassoc`")
@@ -235,6 +302,9 @@ impl<'a> Sentence<'a> {
                 .say(" and ")
                 .instruction(second)
                 .say(" may touch the same memory in different iterations"),
+            Blocker::MayBeZero { stride, access } => self
+                .instruction(access)
+                .say(format!(" moves by {}, which may be zero", name(body, stride))),
             Blocker::IrregularExit => {
                 self.say("it is not left by one test that every iteration passes")
             }

@@ -179,3 +179,34 @@ void shifted_by_outer_counter(int n, float *a) { // dependent dependent
   for (int i = 0; i < 9; i++)
     for (int j = 0; j < n; j++) a[j] = a[i + j] * 3;
 }
+void polygon(int n, float *restrict side, float *x) { // independent
+  for (int i = 0, before = n - 1; i < n; before = i++) side[i] = x[i] - x[before];
+}
+void behind_by_a_load(int n, float *restrict a, float *b) { // dependent
+  float before = 0;
+  for (int i = 0; i < n; i++) a[i] = b[i] - before, before = a[i];
+}
+int any_negative(int n, int *a) { // reduction
+  int found = 3;
+  for (int i = 0; i < n; i++)
+    if (a[i] < 0) found = 7;
+  return found;
+}
+int last_negative(int n, int *a) { // reduction
+  int at = -1;
+  for (int i = 0; i < n; i++)
+    if (a[i] < 0) at = i;
+  return at;
+}
+int first_negative(int n, int *a) { // unknown
+  int at = -1;
+  for (int i = 0; i < n; i++)
+    if (at < 0 && a[i] < 0) at = i;
+  return at;
+}
+void between_pointers(float *from, float *to) { // independent
+  for (; from != to; from++) *from *= 3;
+}
+void next_between_pointers(float *from, float *to) { // dependent
+  for (; from != to; from++) *from = from[1] * 3;
+}

@@ -260,7 +260,7 @@ exit:
 define void @lanes_count(ptr %out) {
 entry:
   br label %loop
-loop: ; says independent ; hint parallel-loop
+loop: ; says independent
   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
   %lanes = phi <2 x i64> [ <i64 0, i64 1>, %entry ], [ %later, %loop ]
   %slot = getelementptr inbounds <2 x i64>, ptr %out, i64 %i

@@ -77,13 +77,16 @@ impl Activation {
             trips.count += 1;
             let count = IBig::from(trips.count);
             self.loops.push(trips);
-            if verdicts.of(id).max_trips.as_ref().is_some_and(|most| count > *most) {
+            if claims.max_trips[id.as_u32() as usize].as_ref().is_some_and(|most| count > *most) {
                 return Err("a loop passes its trip count");
             }
         }
         let from = context.function.written[terminator].block;
         if !context.get::<Exploration>().is_edge_live(Edge { from, to }) {
             return Err("a dead edge is taken");
+        }
+        if claims.ruled_out.contains(&Edge { from, to }) {
+            return Err("a run-time check goes the way that was ruled out");
         }
         Ok(())
     }

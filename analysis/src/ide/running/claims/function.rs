@@ -1,11 +1,12 @@
 //! What the analyses claim of one function, and the checks that need no history.
 
+use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 
-use crate::attributor::{Context, Exploration, Slot};
+use crate::attributor::{self, Context, Exploration, Slot};
 use crate::domains::Range;
 use crate::execute::{Held, Life, Memory, ObjectKind};
-use crate::flow::LoopId;
+use crate::flow::{Edge, LoopId};
 use crate::ir::{Attr, Attribute, AttributeSet, InstId, MemoryEffects, Type};
 use crate::parallel::{self, Evidence};
 use crate::semantics::{Promises, Sign};
@@ -18,6 +19,10 @@ pub(super) struct Claims<'a> {
     pub effects: MemoryEffects,
     /// For each loop whose iterations share no written memory, the `alloca`s of which each has its own.
     pub independent: FxHashMap<LoopId, Vec<InstId>>,
+    /// Each loop's bound on its trips, by `LoopId`.
+    pub max_trips: Vec<Option<IBig>>,
+    /// The edges that run-time checks are proven not to take.
+    pub ruled_out: Vec<Edge>,
     attributes: Vec<(Slot, Attribute)>,
     ranges: FxHashMap<InstId, Option<Range>>,
 }
@@ -35,6 +40,11 @@ impl<'a> Claims<'a> {
         let mut claims = Claims {
             effects: MemoryEffects::ANY,
             independent: independent.collect(),
+            max_trips: context
+                .judge_loops(|_| true)
+                .map(|it| it.verdict().max_trips.clone())
+                .collect(),
+            ruled_out: ruled_out(&context),
             attributes,
             ranges: FxHashMap::default(),
             context,
@@ -127,4 +137,11 @@ impl<'a> Claims<'a> {
             .iter()
             .all(|&user| crate::semantics::is_lifetime_marker(function.body, &function.body[user]))
     }
+}
+
+fn ruled_out(context: &Context<'_>) -> Vec<Edge> {
+    let (body, memory) = (context.function.written, context.memory_dependence());
+    let values = context.values(&memory);
+    let checks = body.blocks.keys().filter_map(|block| attributor::Check::ending(body, block));
+    checks.filter_map(|check| check.ruled_out(&check.evidence(context, &values))).collect()
 }

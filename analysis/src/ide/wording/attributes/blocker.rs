@@ -92,7 +92,17 @@ impl Trace {
                 let is_endless =
                     verdict.is_some_and(|it| it.termination == Termination::AlwaysEndless);
                 let what = if is_irreducible { "an irreducible cycle at" } else { "a loop" };
-                let fate = if is_endless { "that never ends" } else { "that is not proven to end" };
+                let by_callees = || {
+                    let mut judged = context.judge_loops(|it| it == header);
+                    judged.any(|it| it.verdict().termination == Termination::NeverEndless)
+                };
+                let fate = if is_endless {
+                    "that never ends"
+                } else if by_callees() {
+                    "that ends only by what its callees' bodies do"
+                } else {
+                    "that is not proven to end"
+                };
                 let block = &function.body[header];
                 (block.name_span, format!("has {what} `%{}` {fate}", block.name))
             }
