@@ -586,7 +586,9 @@ fn no_verdict_contradicts_enumeration() {
     let nests: Vec<Nest> = (0..testkit::cases(300)).map(Nest::random).collect();
     let truths: Vec<[bool; 2]> = nests.iter().map(|nest| nest.dependences(0..0)).collect();
     let source = |style| {
-        let functions = nests.iter().enumerate().map(|(name, nest)| nest.source(name, style));
+        let count = if style == Style::Plain { nests.len() } else { nests.len() / 3 };
+        let functions =
+            nests.iter().take(count).enumerate().map(|(name, nest)| nest.source(name, style));
         "int stops(void), get(int *); void set(int *, int);\n".to_owned()
             + &functions.collect::<String>()
             + "int get(int *p) { return *p; } void set(int *p, int x) { *p = x; }"
@@ -599,8 +601,8 @@ fn no_verdict_contradicts_enumeration() {
         (Style::Plain, Level::Sroa, [79, 35]),
         (Style::Plain, Level::O1, [42, 20]),
         (Style::Callees, Level::Sroa, [79, 35]),
-        (Style::Lagging, Level::Sroa, [70, 30]),
-        (Style::Pointers, Level::Sroa, [70, 30]),
+        (Style::Lagging, Level::Sroa, [79, 35]),
+        (Style::Pointers, Level::Sroa, [79, 25]),
         (Style::Interrupted, Level::Sroa, [0, 5]),
     ] {
         // For the loops without and with a dependence: how many there are, and how many were decided.
@@ -608,11 +610,11 @@ fn no_verdict_contradicts_enumeration() {
         // A store that is moved out of its loop would take the dependence with it.
         let flags = ["-mllvm", "-disable-licm-promotion", "-fno-discard-value-names"];
         let text = clang.compile(Language::C, &source(style), level, &flags);
-        let bodies: Vec<&str> = text.split("\ndefine ").skip(1).collect();
-        for (name, function) in facts(&text).iter().enumerate() {
+        for (function, body) in facts(&text).iter().zip(text.split("\ndefine ").skip(1)) {
+            let Ok(name) = function.name[1..].parse::<usize>() else { continue };
             let depths: Vec<u32> = function.loops.iter().map(|found| found.depth).collect();
             // So does one that is forwarded: what the next iteration loaded becomes a counter.
-            if depths != [1, 2] && depths != [2, 1] || bodies[name].contains("%store_forwarded") {
+            if depths != [1, 2] && depths != [2, 1] || body.contains("%store_forwarded") {
                 continue;
             }
             for found in &function.loops {

@@ -1,3 +1,4 @@
+#pragma once
 #define EACH(clauses) _Pragma(#clauses) for (int i = 0; i < n; i++)
 
 void racy_total(float *y, int n, float *out) {
