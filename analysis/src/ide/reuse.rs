@@ -26,9 +26,13 @@ define void @stranger() {
 
 /// The snapshots before and after replacing some text, both analysed.
 fn edit(old: &str, new: &str) -> [Snapshot; 2] {
-    let before = Snapshot::new(TEXT);
+    edit_in(TEXT, old, new)
+}
+
+fn edit_in(text: &str, old: &str, new: &str) -> [Snapshot; 2] {
+    let before = Snapshot::new(text);
     before.analyse(&Cancel::default()).unwrap();
-    let at = TEXT.find(old).unwrap();
+    let at = text.find(old).unwrap();
     let after = before.edit(at..at + old.len(), new);
     after.analyse(&Cancel::default()).unwrap();
     [before, after]
@@ -85,4 +89,46 @@ fn an_edit_in_a_header_verifies_its_users_again_without_lowering_them() {
         renewed(&snapshots, |unit, item| ptr::from_ref(unit.verified.flow(item).unwrap().1).cast()),
         ["leaf", "caller"]
     );
+}
+
+const INDIRECT: &str = "\
+%Inner = type { i8 }
+%Outer = type { %Inner }
+declare void @declared() #0
+define void @calls() {
+  call void @declared()
+  ret void
+}
+define void @marked() #1 {
+  %a = alloca %Outer, !note !1
+  ret void
+}
+define void @calls_marked() {
+  call void @marked(), !note !3
+  ret void
+}
+define void @stranger() {
+  ret void
+}
+attributes #0 = { cold }
+attributes #1 = { hot }
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !\"flag\", i32 4}
+!1 = !{!2}
+!2 = !{i8 2}
+!3 = !{i8 3}
+";
+
+#[test]
+fn an_edit_to_metadata_a_type_or_a_group_verifies_only_the_functions_that_read_it() {
+    let verified_again = |old, new| {
+        let flow = |unit: &Unit, item| ptr::from_ref(unit.verified.flow(item).unwrap().1).cast();
+        renewed(&edit_in(INDIRECT, old, new), flow)
+    };
+    assert_eq!(verified_again("i8 2", "i8 22"), ["marked"]);
+    assert_eq!(verified_again("i8 3", "i8 33"), ["calls_marked"]);
+    assert_eq!(verified_again("{ i8 }", "{ i16 }"), ["marked"]);
+    assert_eq!(verified_again("cold", "noreturn"), ["calls"]);
+    assert_eq!(verified_again("hot", "noinline"), ["marked", "calls_marked"]);
+    assert_eq!(verified_again("i32 4", "i32 2").len(), 4);
 }

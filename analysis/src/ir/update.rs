@@ -1,21 +1,24 @@
 //! Derives the modules of an edited file from those before the edit, keeping all that still holds.
 //!
 //! An item keeps its IR unless its text or a type that it names changed. It keeps its stamp, and
-//! with that whatever the layers above cached, unless the interface of something it names changed.
+//! with that whatever the layers above cached, unless it reads something that changed (`stamps`).
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::Slot;
 use super::symbols::Symbols;
-use super::{ItemId, Lowered, Module};
-use crate::source::{Item, ItemKind, Revision, Source, Symbol, Version};
+use super::{ItemId, Lowered, Module, stamps};
+use crate::source::{Item, ItemKind, Revision, Source, Span, Symbol, Version};
 
-/// Globals can name each other in chains. Past this length, everything is looked at again.
-const LONGEST_CHAIN: usize = 4;
+/// How many edited runs of metadata are lowered at once, rather than when a query needs them.
+const MOST_LOWERED_RUNS: usize = 4;
 
 /// How the items of two versions of a module line up: all but a stretch in the middle are shared.
 struct Difference<'a> {
@@ -37,18 +40,16 @@ impl<'a> Difference<'a> {
         }
     }
 
-    /// The changed items of both versions, less those whose interface is in the other too.
-    fn changed_interfaces(&self) -> Vec<&'a Item> {
+    /// Where the changed items are in the old version and in the new, less those whose interface is
+    /// in the other too.
+    fn changed_interfaces(&self) -> [Range<usize>; 2] {
         let same =
             |(a, b): &(&Arc<Item>, &Arc<Item>)| (a.kind, a.interface) == (b.kind, b.interface);
         let prefix = self.removed.iter().zip(self.added).take_while(same).count();
         let (old, new) = (&self.removed[prefix..], &self.added[prefix..]);
         let suffix = old.iter().rev().zip(new.iter().rev()).take_while(same).count();
-        old[..old.len() - suffix]
-            .iter()
-            .chain(&new[..new.len() - suffix])
-            .map(|item| &**item)
-            .collect()
+        let start = self.prefix + prefix;
+        [start..start + old.len() - suffix, start..start + new.len() - suffix]
     }
 }
 
@@ -81,20 +82,59 @@ impl Module {
         if difference.removed.is_empty() && difference.added.is_empty() {
             return module;
         }
-        let mut slots = self.carry_slots(&difference);
-        let changed = difference.changed_interfaces();
-        if !changed.is_empty() {
-            module.symbols = Arc::new(Symbols::new(items));
-            module.interface = Revision::fresh();
+        module.slots = self.carry_slots(&difference).into();
+        let edited = difference.removed.iter().chain(difference.added);
+        let edited = edited.filter_map(|item| item.symbol()).collect();
+        stamps::renew_block_users(Arc::make_mut(&mut module.slots), &edited);
+        let [old, new] = difference.changed_interfaces();
+        if !old.is_empty() || !new.is_empty() {
+            module.follow_interfaces(self, old, new);
         }
-        if changed.iter().any(|item| matches!(item.kind, ItemKind::Type | ItemKind::Target)) {
-            module.environment = Arc::default();
-            module.slots = slots.clone().into();
-            self.drop_stale_ir(&module, &mut slots);
-        }
-        restamp(&mut slots, items, &difference, &changed);
-        module.slots = slots.into();
         module
+    }
+
+    /// Takes in that the items `old` of `previous` have become the items `new`, which others may read.
+    fn follow_interfaces(&mut self, previous: &Module, old: Range<usize>, new: Range<usize>) {
+        let source = self.source.clone();
+        let items = &source.items()[self.range.clone()];
+        let old_items = &previous.source.items()[previous.range.clone()][old.clone()];
+        let changed = || old_items.iter().chain(&items[new.clone()]);
+        self.symbols = Arc::new(Symbols::new(items));
+        self.interface = Revision::fresh();
+        let changes_types =
+            changed().any(|it| matches!(it.kind, ItemKind::Type | ItemKind::Target));
+        if changes_types {
+            self.environment = Arc::default();
+        }
+        if changed().any(|item| stamps::is_read_by_all(item.kind)) {
+            stamps::renew_all(Arc::make_mut(&mut self.slots));
+        } else {
+            // Only its IR says which of a run's nodes name a changed one.
+            self.runs_in(new.clone()).take(MOST_LOWERED_RUNS).for_each(|id| _ = self.lowered(id));
+            let mut symbols = changed_nodes(previous.nodes_in(old), self.nodes_in(new.clone()));
+            let others = changed().filter(|item| item.kind != ItemKind::Metadata);
+            symbols.extend(others.filter_map(|item| item.symbol()));
+            stamps::renew_readers(Arc::make_mut(&mut self.slots), items, symbols);
+        }
+        if changes_types {
+            self.drop_stale_ir(previous);
+        }
+    }
+
+    fn runs_in(&self, items: Range<usize>) -> impl Iterator<Item = ItemId> {
+        items.map(ItemId::new).filter(|&id| self.item(id).kind == ItemKind::Metadata)
+    }
+
+    /// The text of each definition of each metadata node in some items.
+    fn nodes_in(&self, items: Range<usize>) -> NodeTexts<'_> {
+        let nodes = self.runs_in(items).flat_map(|id| {
+            let run = self.item(id);
+            let ends = run.definitions.iter().skip(1).map(|next| next.span.start);
+            run.definitions.iter().zip(ends.chain([run.code_length])).map(move |(node, end)| {
+                (node.symbol, self.snippet(id, Span { start: node.span.start, end }))
+            })
+        });
+        nodes.into_group_map()
     }
 
     fn carry_slots(&self, difference: &Difference<'_>) -> Vec<Slot> {
@@ -104,9 +144,9 @@ impl Module {
         before.iter().cloned().chain(added).chain(after.iter().cloned()).collect()
     }
 
-    /// Forgets the IR that was lowered with a type or layout that `new` no longer has.
-    fn drop_stale_ir(&self, new: &Module, slots: &mut [Slot]) {
-        let (old_environment, new_environment) = (self.environment(), new.environment());
+    /// Forgets the IR that was lowered with a type or layout of `previous` that has changed.
+    fn drop_stale_ir(&mut self, previous: &Module) {
+        let (old_environment, new_environment) = (previous.environment(), self.environment());
         let same_layout = old_environment.layout_text == new_environment.layout_text;
         let is_current = |lowered: &Lowered| {
             lowered.references.iter().all(|reference| match reference.symbol {
@@ -116,114 +156,20 @@ impl Module {
                 _ => true,
             })
         };
-        for (id, slot) in new.items().zip(slots) {
-            let is_type = new.item(id).kind == ItemKind::Type;
-            if is_type || !same_layout || !slot.lowered.get().is_some_and(|it| is_current(it)) {
-                slot.lowered = Arc::default();
-            }
-        }
-    }
-}
-
-/// Gives a new stamp to each item that may read something that changed.
-fn restamp(
-    slots: &mut [Slot],
-    items: &[Arc<Item>],
-    difference: &Difference<'_>,
-    changed: &[&Item],
-) {
-    let edited: FxHashSet<Symbol> = difference
-        .removed
-        .iter()
-        .chain(difference.added)
-        .filter_map(|item| item.symbol())
-        .collect();
-    for slot in slots.iter_mut() {
-        let owners = slot.lowered.get().map_or(&[][..], |lowered| &lowered.block_owners);
-        if owners.iter().any(|owner| edited.contains(&Symbol::Global(*owner))) {
-            slot.stamp = Revision::fresh();
-        }
-    }
-
-    // Metadata, attribute groups and types are reached through other items, so anything may read them.
-    let is_named_directly = |item: &&Item| {
-        use ItemKind::*;
-        matches!(item.kind, Function | Declaration | Variable | Comdat | LooseBlocks | Other)
-    };
-    let mut symbols: FxHashSet<Symbol> = changed.iter().filter_map(|item| item.symbol()).collect();
-    if changed.iter().all(is_named_directly) {
-        let mut seen = symbols.clone();
-        for _ in 0..LONGEST_CHAIN {
-            if symbols.is_empty() {
-                return;
-            }
-            let mut reached = FxHashSet::default();
-            for (slot, item) in slots.iter_mut().zip(items) {
-                let names_one = |lowered: &Lowered| {
-                    lowered.references.iter().any(|used| symbols.contains(&used.symbol))
-                };
-                if slot.lowered.get().is_none_or(|it| names_one(it)) {
-                    slot.stamp = Revision::fresh();
-                    reached.extend(
-                        item.symbol().filter(|symbol| {
-                            item.kind == ItemKind::Variable && seen.insert(*symbol)
-                        }),
-                    );
-                }
-            }
-            symbols = reached;
-        }
-    }
-    slots.iter_mut().for_each(|slot| slot.stamp = Revision::fresh());
-}
-
-/// One lazily computed result for each item of a module, kept for as long as the item's stamp.
-pub struct ItemCache<T> {
-    /// They hold the stamps.
-    slots: Arc<[Slot]>,
-    /// Made on first use. Nothing is ever asked of most dumps of a log.
-    entries: OnceLock<Box<[Arc<OnceLock<T>>]>>,
-}
-
-impl<T> Default for ItemCache<T> {
-    fn default() -> Self {
-        ItemCache { slots: Arc::default(), entries: OnceLock::new() }
-    }
-}
-
-impl<T> ItemCache<T> {
-    /// The cache for `module`, holding what is still true of this one's results.
-    pub fn carry_to(&self, module: &Module) -> ItemCache<T> {
-        let slots = module.slots.clone();
-        let Some(old) = self.entries.get() else {
-            return ItemCache { slots, entries: OnceLock::new() };
+        let kept_or_fresh = |(id, slot): (ItemId, &Slot)| {
+            let is_type = self.item(id).kind == ItemKind::Type;
+            let is_kept =
+                !is_type && same_layout && slot.lowered.get().is_some_and(|it| is_current(it));
+            if is_kept { slot.clone() } else { Slot::fresh() }
         };
-        let entries = slots.iter().enumerate().map(|(index, slot)| {
-            let from_end = (old.len() + index).checked_sub(slots.len());
-            let mut candidates = [Some(index), from_end].into_iter().flatten();
-            let kept =
-                candidates.find(|&it| self.slots.get(it).is_some_and(|it| it.stamp == slot.stamp));
-            kept.map_or_else(Arc::default, |index| old[index].clone())
-        });
-        ItemCache { entries: OnceLock::from(entries.collect::<Box<[_]>>()), slots }
+        self.slots = self.items().zip(self.slots.iter()).map(kept_or_fresh).collect();
     }
+}
 
-    /// Forgets the results that `is_stale` picks.
-    pub fn without(mut self, is_stale: impl Fn(&T) -> bool) -> ItemCache<T> {
-        let entries = self.entries.get_mut().into_iter().flatten();
-        let stale = entries.filter(|result| result.get().is_some_and(&is_stale));
-        stale.for_each(|result| *result = Arc::default());
-        self
-    }
+type NodeTexts<'a> = HashMap<Symbol, Vec<Cow<'a, str>>>;
 
-    /// `compute` must not wait on the thread pool: a stolen job could ask for the same entry.
-    pub fn get_or_compute(&self, id: ItemId, compute: impl FnOnce() -> T) -> &T {
-        let entries =
-            self.entries.get_or_init(|| self.slots.iter().map(|_| Arc::default()).collect());
-        entries[id.index()].get_or_init(compute)
-    }
-
-    pub fn get(&self, id: ItemId) -> Option<&T> {
-        self.entries.get()?[id.index()].get()
-    }
+/// A run of metadata is one item, but only some of its nodes change.
+fn changed_nodes(old: NodeTexts<'_>, new: NodeTexts<'_>) -> FxHashSet<Symbol> {
+    let symbols = old.keys().chain(new.keys());
+    symbols.filter(|symbol| old.get(symbol) != new.get(symbol)).copied().collect()
 }

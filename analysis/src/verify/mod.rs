@@ -1,8 +1,8 @@
 //! What makes a module invalid: the checks of LLVM's parser and verifier, by family.
 //!
 //! Every error is collected. An item's findings are cached under its stamp, so a check may read
-//! its own item, the interface of what that names, and all metadata and attribute groups, but
-//! never another function's body.
+//! its own item, the interface of what that names, and named metadata, but never another
+//! function's body.
 
 mod agreement;
 mod atomics;
