@@ -102,44 +102,55 @@ impl Source {
         let start = text.byte_to_char(range.start);
         text.remove(start..text.byte_to_char(range.end));
         text.insert(start, replacement);
-        let change = Change { old: range.clone(), new_end: range.start + replacement.len() };
+        let change = Change { new_end: range.start + replacement.len(), old: range };
+        let (replaced, heads) = self
+            .scan_around(&text, &change)
+            .unwrap_or_else(|| (0..self.items.len(), scan_file(&Cow::from(&text))));
+        self.splice(text, replaced, &heads, &change)
+    }
 
+    /// Scans only the items near a change, if that is enough. Returns them, and the heads of those
+    /// that take their place in `text`.
+    fn scan_around(&self, text: &Rope, change: &Change) -> Option<(Range<usize>, Vec<Head>)> {
+        if self.marks.intersects(Source::GLOBAL_MARKS) {
+            return None;
+        }
         // Whether a token opens an item depends on the tokens after it and on the item before it.
         let last_item = self.items.len() - 1;
-        let first = self.item_at(range.start).saturating_sub(2);
+        let first = self.item_at(change.old.start).saturating_sub(2);
         let mut margin = 2;
-        while !self.marks.intersects(Source::GLOBAL_MARKS) {
-            let last = (self.item_at(range.end) + margin).min(last_item);
+        loop {
+            let last = (self.item_at(change.old.end) + margin).min(last_item);
             let window = self.range(first).start..change.moved(self.range(last).end);
             let mut heads = scan(&Cow::from(text.byte_slice(window.clone())), Sections::default());
             if heads.iter().any(|head| head.marks.intersects(Source::GLOBAL_MARKS)) {
-                break;
+                return None;
             }
             heads.iter_mut().for_each(|head| head.shift(window.start as u32));
             if first > 0 {
                 heads.remove(0);
             }
+            if heads.first()?.kind != self.items[first].kind {
+                return None;
+            }
+            if last == last_item {
+                return Some((first..last + 1, heads));
+            }
             let resumes = |head: &Head| {
                 head.start as usize == change.moved(self.range(last).start)
                     && head.kind == self.items[last].kind
             };
-            let begins = heads.first().is_some_and(|head| head.kind == self.items[first].kind);
-            if !begins {
-                break;
-            } else if last == last_item {
-                return self.splice(text, first..last + 1, &heads, &change);
-            } else if let Some(count) = heads.iter().position(resumes) {
-                return self.splice(text, first..last, &heads[..count], &change);
+            if let Some(count) = heads.iter().position(resumes) {
+                heads.truncate(count);
+                return Some((first..last, heads));
             }
             margin *= 4;
         }
-        let heads = scan_file(&Cow::from(&text));
-        self.splice(text, 0..self.items.len(), &heads, &change)
     }
 
     /// With one of these anywhere, a window of the text cannot be scanned alone.
     const GLOBAL_MARKS: Marks =
-        Marks::SPLIT_FILE.union(Marks::STRAY_COMMENT).union(Marks::COMPILER_MESSAGE);
+        Marks::SPLIT_FILE.union(Marks::OPEN_COMMENT).union(Marks::COMPILER_MESSAGE);
 
     /// Replaces some items by those that `heads` start, keeping the ones that are unchanged.
     fn splice(
@@ -166,7 +177,9 @@ impl Source {
         let mut items = self.items[..replaced.start].to_vec();
         for item in new_items {
             let (start, end) = (starts[items.len()], starts[items.len() + 1]);
-            let unchanged = old_index(start).filter(|&old| {
+            // An empty preamble starts where the next item does.
+            let old = if items.is_empty() { Some(0) } else { old_index(start) };
+            let unchanged = old.filter(|&old| {
                 let range = self.range(old);
                 (end as usize <= change.old.start || start as usize >= change.new_end)
                     && range.len() == (end - start) as usize
@@ -296,7 +309,24 @@ mod tests {
         let after = before.edit(at..at, "  ret void\n");
         let pairs = || before.items().iter().zip(after.items());
         let kept: Vec<bool> = pairs().map(|(old, new)| old.revision == new.revision).collect();
-        assert_eq!(kept[1..], [true, false, true]);
+        assert_eq!(kept, [true, true, false, true]);
         assert!(pairs().all(|(old, new)| old.interface == new.interface));
+    }
+
+    /// How many items are scanned again when `typed` is put into the first of 50 functions.
+    fn scanned_again(last_line: &str, typed: &str) -> usize {
+        let mut text = "define void @f() {\n  ret void\n}\n".repeat(50) + last_line;
+        let (source, at) = (Source::new(&text), text.find("ret").unwrap());
+        text.insert_str(at, typed);
+        let change = Change { old: at..at, new_end: at + typed.len() };
+        source.scan_around(&Rope::from(text), &change).map_or(50, |(items, _)| items.len())
+    }
+
+    #[test]
+    fn only_a_comment_that_is_left_open_has_the_whole_file_scanned_again() {
+        assert_eq!(scanned_again("", "x"), 3);
+        assert_eq!(scanned_again("", "/"), 3);
+        assert_eq!(scanned_again("a / b */", "x"), 3);
+        assert_eq!(scanned_again("a */", "/*"), 50);
     }
 }

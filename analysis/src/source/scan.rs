@@ -2,11 +2,14 @@
 //!
 //! An item lasts until the next one begins: nothing has to be closed, so a missing brace cannot
 //! swallow the next function. What is found from an item's start on does not depend on the text
-//! before it, which is what lets an edit rescan only its neighbourhood.
+//! before it, which is what lets an edit rescan only its neighbourhood, and threads share a large file.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use bitflags::bitflags;
+use memchr::memchr_iter;
+use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::section::{self, Sections};
@@ -68,8 +71,8 @@ bitflags! {
         const RUN_LINE = 1 << 0;
         const SPLIT_FILE = 1 << 1;
         const ALLOW_COMMENT = 1 << 2;
-        /// A `/*` or `*/` with no partner. An edit anywhere could give it one.
-        const STRAY_COMMENT = 1 << 3;
+        /// A `/*` with no `*/`. An edit anywhere after it could give it one.
+        const OPEN_COMMENT = 1 << 3;
         /// A line that starts with `+` or `-`.
         const DIFF_LINE = 1 << 4;
         /// A line that starts with `%%` or `%{`.
@@ -85,7 +88,7 @@ bitflags! {
 }
 
 /// The start of an item, or of one node in a run of metadata. Offsets count from the text's start.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Head {
     pub kind: ItemKind,
     pub start: u32,
@@ -97,19 +100,63 @@ pub struct Head {
     pub marks: Marks,
 }
 
+/// A text of more than twice this many bytes is scanned in parallel, in parts of about this size.
+const PART: usize = 1 << 20;
+
 pub fn scan(text: &str, sections: Sections) -> Vec<Head> {
+    scan_in_parts(text, sections, PART).unwrap_or_else(|| scan_part(text, 0..text.len(), sections))
+}
+
+/// Cuts the text at lines that look like the start of an item. Fails if one turns out not to be.
+fn scan_in_parts(text: &str, sections: Sections, size: usize) -> Option<Vec<Head>> {
+    let likely_start = |part: usize| {
+        let (offset, bytes) = (part * size, text.as_bytes());
+        let mut lines = memchr_iter(b'\n', &bytes[offset..offset + size]).map(|it| offset + it + 1);
+        lines.find(|&line| {
+            bytes[line..].starts_with(b"define ")
+                || matches!(bytes[line..], [b'!', b'0'..=b'9', ..])
+        })
+    };
+    let inner = (1..text.len() / size).filter_map(likely_start);
+    let cuts: Vec<usize> = [0].into_iter().chain(inner).chain([text.len()]).collect();
+    if cuts.len() == 2 {
+        return None;
+    }
+    let parts: Vec<Vec<Head>> =
+        cuts.par_windows(2).map(|cut| scan_part(text, cut[0]..cut[1], sections)).collect();
+    let mut heads = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+    for part in parts {
+        let Some(next): Option<Head> = heads.pop() else {
+            heads.extend(part);
+            continue;
+        };
+        // A part starts with an empty preamble.
+        let first = part.get(1)?;
+        if (first.start, first.kind) != (next.start, next.kind) || first.start != part[0].start {
+            return None;
+        }
+        heads.extend(&part[1..]);
+    }
+    Some(heads)
+}
+
+/// The heads of the items that start in a part, which starts a line. If the text goes on, the last
+/// head is that of the next item, and only its start and kind are known.
+fn scan_part(text: &str, part: Range<usize>, sections: Sections) -> Vec<Head> {
     let mut scanner = Scanner {
         text,
         sections,
-        tokens: Tokens::new(text),
+        tokens: Tokens::starting_at(text, part.start.saturating_sub(1)),
         heads: Vec::new(),
-        head: Head::new(ItemKind::Preamble, 0),
+        head: Head::new(ItemKind::Preamble, part.start as u32),
         header_end: None,
         depth: 0,
         stars: 0,
         previous: TokenKind::Comment,
     };
-    while let Some(token) = scanner.tokens.next() {
+    while (scanner.head.start as usize) < part.end
+        && let Some(token) = scanner.tokens.next()
+    {
         scanner.visit(token);
     }
     scanner.open(ItemKind::Other, text.len() as u32);
@@ -168,7 +215,7 @@ impl Scanner<'_> {
                 self.head.marks |= Marks::TOO_DEEP;
             }
             match byte {
-                b'/' => self.head.marks |= Marks::STRAY_COMMENT,
+                b'/' if self.tokens.is_before(b'*') => self.head.marks |= Marks::OPEN_COMMENT,
                 0x1B if self.tokens.is_before(b'[') => self.head.marks |= Marks::COLOUR_CODE,
                 0x80.. => self.head.marks |= Marks::NOT_ASCII,
                 _ => {}
@@ -376,5 +423,38 @@ impl Scanner<'_> {
             },
             _ => Some(ItemKind::Other),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scan_in_parts_finds_what_one_scan_does() {
+        let lines = [
+            "define void @f() {\n  ret void\n}\n",
+            "define void @g() {\n",
+            "!0 = !{}\n",
+            "!1 = !{!\"a\n",
+            "!2, x\n",
+            "@s = global i8 0 ; c\n",
+            "; *** IR Dump After X ***\n",
+            "# *** IR Dump After Y ***:\n",
+            "a.c:1:2: warning: w\n",
+            "/* a\n",
+            "*/\n",
+        ];
+        let mut joined = 0;
+        for seed in 0..testkit::cases(2000) {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let text: String = (0..10).map(|_| rng.choice(lines).unwrap()).collect();
+            let sections = Sections { parts: false, messages: rng.bool() };
+            if let Some(heads) = scan_in_parts(&text, sections, rng.usize(10..60)) {
+                assert_eq!(heads, scan_part(&text, 0..text.len(), sections), "{text}");
+                joined += 1;
+            }
+        }
+        assert!(joined * 10 > testkit::cases(2000));
     }
 }
