@@ -6,6 +6,7 @@
 
 mod expected;
 mod explain;
+mod long_list;
 mod loop_dump;
 mod parser;
 mod skeleton;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::parser::{self, FirstError};
 use super::skeleton::Skeleton;
-use super::{Kind, Node, Syntax, explain, loop_dump};
+use super::{Kind, Node, Syntax, explain, long_list, loop_dump};
 use crate::diagnostic::{Code, Finding};
 use crate::source::{Edit, MAX_NESTING, Span, Token, TokenKind, Tokens};
 
@@ -137,7 +137,8 @@ struct Recovery<'a> {
 
 impl Recovery<'_> {
     fn accept(&mut self, piece: Span) -> bool {
-        self.skeleton.parse(&self.text[piece.range()], piece.start as usize, &mut self.syntax.nodes)
+        let (statement, base) = (&self.text[piece.range()], piece.start as usize);
+        long_list::parse(&mut self.skeleton, statement, base, &mut self.syntax.nodes)
     }
 
     /// Reports `%name:`, and reads it as the label that was meant, so that its uses get no error.

@@ -3,7 +3,7 @@
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};
 
-use super::{Lowerer, Reference};
+use super::{List, Lowerer, Reference};
 use crate::diagnostic::Code;
 use crate::ir::{
     Constant, ConstantKind, Expression, ExpressionDetail, Flags, FloatKind, FloatLiteral,
@@ -182,7 +182,11 @@ impl Lowerer<'_> {
     }
 
     fn aggregate(&mut self, node: Node, ty: Type) -> Option<ConstantKind> {
-        let members = self.list(|this| (this.peek().span, this.typed_constant().value));
+        let mut type_spans = List::new();
+        let members = self.list(|this| {
+            type_spans.push(this.peek().span);
+            this.typed_constant().value
+        });
         let text = self.text_of(node);
         let is_packed =
             text.strip_prefix('<').is_some_and(|rest| rest.trim_start().starts_with('{'));
@@ -209,7 +213,7 @@ impl Lowerer<'_> {
             self.report(Code::TypeMismatch, node.span, message);
             return None;
         }
-        for (index, (type_span, member)) in members.iter().enumerate() {
+        for (index, (type_span, member)) in type_spans.iter().zip(&members).enumerate() {
             let expected = ty.member(index as u64).unwrap_or(ty.scalar());
             if member.ty.differs_from(expected) && member.kind != ConstantKind::Unknown {
                 let message =
@@ -221,7 +225,7 @@ impl Lowerer<'_> {
                 return None;
             }
         }
-        Some(ConstantKind::Aggregate(members.into_iter().map(|(_, member)| member).collect()))
+        Some(ConstantKind::Aggregate(members.into_boxed_slice()))
     }
 
     /// Reads an expression, whose type follows from its operands.
