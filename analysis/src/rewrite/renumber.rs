@@ -128,15 +128,17 @@ fn renumber(
     let type_names = module.lowered(item).references.iter().map(|reference| reference.span);
     let addresses = block_addresses(&text).map(|(_, block)| block.span);
     let not_local: FxHashSet<Span> = type_names.chain(addresses).collect();
+    let is_written = |definition: &&Definition| !definition.name_span.is_empty();
+    let written: FxHashMap<Name, Vec<&Definition>> = definitions
+        .iter()
+        .map(|(name, same)| (*name, same.iter().filter(is_written).collect()))
+        .collect();
     let number_at = |name: Name, offset: u32| {
-        let same = definitions.get(&name)?;
-        let own = same.iter().find(|definition| {
-            !definition.name_span.is_empty() && definition.name_span.start == offset
-        });
-        let is_written = |definition: &&Definition| !definition.name_span.is_empty();
-        let nearest =
-            same.iter().filter(is_written).rfind(|definition| definition.visible_from <= offset);
-        Some(own.or(nearest).or(same.iter().find(is_written)).or(same.first())?.number)
+        let same = written.get(&name)?;
+        let own = same.binary_search_by_key(&offset, |definition| definition.name_span.start);
+        let visible = same.partition_point(|definition| definition.visible_from <= offset);
+        let meant = same.get(own.unwrap_or(visible.saturating_sub(1))).copied();
+        Some(meant.or(definitions[&name].first())?.number)
     };
     let unintended = unintended_numbers(definitions);
     for token in Tokens::new(&text).filter(|token| !not_local.contains(&token.span)) {
