@@ -137,9 +137,10 @@ impl Snapshot {
 
     /// A copy to try edits on. What is worked out from it does not feed later versions of the file.
     pub(super) fn detached(&self) -> Snapshot {
-        let detach = |unit: &Unit| Unit {
-            attributor: unit.attributor.branch(),
-            ..Unit::new(unit.module().clone(), Some(unit))
+        let detach = |unit: &Unit| {
+            let copy = Unit::new(unit.module().clone(), Some(unit));
+            let similarity = copy.similarity.without_history();
+            Unit { attributor: unit.attributor.branch(), similarity, ..copy }
         };
         Snapshot { units: self.units.iter().map(detach).collect(), ..self.clone() }
     }

@@ -7,6 +7,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashSet;
+
 use super::boundary::Boundary;
 use super::group::Group;
 use super::recursion::Recursion;
@@ -14,6 +16,7 @@ use super::region::Region;
 use super::repeats::{Goal, Start};
 use super::sequence::Host;
 use crate::cancel::{Cancel, Cancelled};
+use crate::source::Name;
 
 pub(super) struct Choice<'a> {
     pub hosts: &'a [Host<'a>],
@@ -36,7 +39,28 @@ pub(super) type Entry = (i64, u32, Reverse<Vec<Start>>);
 /// Runs whose regions have one form.
 type Class<'a> = (Vec<Start>, Vec<(Host<'a>, Boundary)>);
 
-impl Choice<'_> {
+impl<'a> Choice<'a> {
+    /// With nothing chosen yet. `with_block_addresses` names the functions that must keep their blocks.
+    pub fn new(
+        hosts: &'a [Host<'a>],
+        with_block_addresses: &FxHashSet<Name>,
+        cancel: &'a Cancel,
+    ) -> Choice<'a> {
+        let free = hosts.iter().map(|host| {
+            let keeps_blocks = with_block_addresses.contains(&host.function.global.name);
+            host.sequence.steps.iter().map(|step| !(keeps_blocks && step.is_terminator)).collect()
+        });
+        let recursion = Recursion::new(hosts);
+        Choice { hosts, free: free.collect(), recursion, chosen: Vec::new(), cancel }
+    }
+
+    /// Best saving first.
+    pub fn into_groups(self) -> Vec<Group> {
+        let mut groups: Vec<Group> = self.chosen.into_iter().map(|chosen| chosen.group).collect();
+        groups.sort_by_key(|group| (Reverse(group.estimate.saving), group.leader().region));
+        groups
+    }
+
     pub fn take_best(&mut self, mut heap: BinaryHeap<Entry>, goal: Goal) -> Result<(), Cancelled> {
         while let Some((_, length, Reverse(mut starts))) = heap.pop() {
             self.cancel.check()?;

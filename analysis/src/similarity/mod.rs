@@ -8,6 +8,7 @@ mod bases;
 mod boundary;
 mod choice;
 mod cost;
+mod earlier;
 mod exchange;
 mod group;
 mod inheritance;
@@ -29,6 +30,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use rayon::prelude::*;
 
 pub use self::boundary::{Boundary, Port, Target};
+use self::choice::Choice;
+use self::earlier::Earlier;
 pub use self::group::{Feed, Field, Group, Member, Source};
 pub use self::inheritance::is_inherited;
 pub use self::obstacle::{CallObstacle, HostObstacle, Obstacle, OperandObstacle};
@@ -38,7 +41,7 @@ use self::sequence::Sequence;
 use self::shape::Shapes;
 pub use self::twins::{Address, Twin, Twins};
 use crate::cancel::{Cancel, Cancelled};
-use crate::ir::{Attr, Entity, ItemCache, ItemId, Module};
+use crate::ir::{Attr, ItemCache, ItemId, Module};
 use crate::source::{ItemKind, Span};
 use crate::verify::Verified;
 
@@ -48,6 +51,9 @@ pub struct Similarity {
     sequences: ItemCache<Result<Sequence, Obstacle>>,
     paying: OnceLock<Vec<Group>>,
     all: OnceLock<Vec<Group>>,
+    /// The last whole search for groups that pay: of an earlier version, and of this one.
+    earlier: Option<Arc<Earlier>>,
+    searched: OnceLock<Arc<Earlier>>,
 }
 
 impl Similarity {
@@ -60,7 +66,14 @@ impl Similarity {
                 .carry_to(module),
             paying: OnceLock::new(),
             all: OnceLock::new(),
+            earlier: previous.and_then(|old| old.searched.get().or(old.earlier.as_ref()).cloned()),
+            searched: OnceLock::new(),
         }
+    }
+
+    /// The same, except that its groups will not depend on those of earlier versions.
+    pub fn without_history(self) -> Similarity {
+        Similarity { earlier: None, ..self }
     }
 
     /// Whether the groups that pay are known already.
@@ -82,9 +95,16 @@ impl Similarity {
         let mut hosts = self.hosts(verified, cancel)?;
         // Speed matters more there than size.
         hosts.retain(|host| !host.module.attributes(&host.function.attributes).has(Attr::Hot));
-        let with_addresses = verified.module.with_block_addresses();
-        let groups = strategy::choose(&hosts, &with_addresses, ignores_cost, cancel)?;
-        Ok(cell.get_or_init(|| groups))
+        let mut choice = Choice::new(&hosts, &verified.module.with_block_addresses(), cancel);
+        if ignores_cost {
+            choice.search_afresh(true)?;
+        } else if let Some(carried) = self.earlier.as_ref().and_then(|it| it.carry_to(&hosts)) {
+            choice.mend(carried)?;
+        } else {
+            choice.search_afresh(false)?;
+            self.searched.get_or_init(|| Arc::new(Earlier::new(&hosts, &choice.chosen)));
+        }
+        Ok(cell.get_or_init(|| choice.into_groups()))
     }
 
     /// The sets of functions that can share one body, in text order.
@@ -103,7 +123,7 @@ impl Similarity {
         cancel: &Cancel,
     ) -> Result<Vec<Host<'a>>, Cancelled> {
         verified.check_all(cancel)?;
-        if orders_uses(&verified.module) {
+        if verified.module.orders_uses() {
             return Ok(Vec::new());
         }
         let items: Vec<ItemId> = verified.module.items_of(ItemKind::Function).collect();
@@ -137,7 +157,7 @@ impl Similarity {
         span: Span,
     ) -> Result<Group, Obstacle> {
         let host = self.host(verified, item)?;
-        if orders_uses(host.module) {
+        if host.module.orders_uses() {
             return Err(Obstacle::UseListOrder);
         }
         let steps = &host.sequence.steps;
@@ -154,11 +174,4 @@ impl Similarity {
         let region = Region { item, start: start as u32, end: end as u32 };
         Group::new(vec![(host, Boundary::new(host, region)?)])
     }
-}
-
-fn orders_uses(module: &Module) -> bool {
-    module.items().map(|item| module.entity(item)).any(|entity| {
-        matches!(entity, Entity::UseListOrder(_))
-            || entity.body().is_some_and(|body| !body.use_list_orders.is_empty())
-    })
 }

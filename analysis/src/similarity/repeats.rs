@@ -61,6 +61,8 @@ pub(super) struct Search<'a> {
     /// Of each host.
     pub keys: &'a [Keys<'a>],
     pub goal: Goal,
+    /// If given, only the repeats are wanted that have a run in one of these hosts.
+    pub focus: Option<&'a [bool]>,
     pub cancel: &'a Cancel,
 }
 
@@ -80,9 +82,15 @@ impl Search<'_> {
                 }
             }
         }
-        let buckets: Vec<Vec<Start>> = buckets.into_values().filter(|it| it.len() > 1).collect();
+        let buckets: Vec<Vec<Start>> =
+            buckets.into_values().filter(|it| self.is_wanted(it)).collect();
         let found = buckets.into_par_iter().map(|starts| self.sort(starts));
         Ok(found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    fn is_wanted(&self, class: &[Start]) -> bool {
+        let touches = |focus: &[bool]| class.iter().any(|start| focus[start.host as usize]);
+        class.len() > 1 && self.focus.is_none_or(touches)
     }
 
     fn steps(&self, start: Start) -> &[Step] {
@@ -114,7 +122,7 @@ impl Search<'_> {
             for part in keyed.chunk_by(|a, b| a.0 == b.0).filter(|part| part.len() > 1) {
                 let mut starts: Vec<Start> = part.iter().map(|(_, start)| *start).collect();
                 starts.dedup_by(|next, kept| overlap(*kept, *next, length + 1));
-                if starts.len() > 1 {
+                if self.is_wanted(&starts) {
                     pending.push((starts, length + 1));
                 }
             }

@@ -22,7 +22,7 @@ use crate::ir::{
 };
 use crate::semantics::Effects;
 use crate::semantics::IntrinsicId;
-use crate::source::Span;
+use crate::source::{Revision, Span};
 use crate::target::Target;
 
 pub struct Sequence {
@@ -262,6 +262,10 @@ impl<'a> Host<'a> {
     /// The number of positions.
     pub fn len(&self) -> u32 {
         self.sequence.steps.len() as u32
+    }
+
+    pub(super) fn stamp(&self) -> Revision {
+        self.module.stamp(self.item)
     }
 
     pub fn id(&self, position: u32) -> InstId {

@@ -6,65 +6,72 @@
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::choice::Choice;
+use super::earlier::Carried;
 use super::exchange;
-use super::group::Group;
 use super::keys::{Keys, Strictness};
-use super::recursion::Recursion;
 use super::repeats::{Candidate, Goal, Search};
-use super::sequence::Host;
-use crate::cancel::{Cancel, Cancelled};
-use crate::source::Name;
+use crate::cancel::Cancelled;
 
 const ROUNDS: usize = 2;
 
-pub(super) fn choose(
-    hosts: &[Host<'_>],
-    with_block_addresses: &FxHashSet<Name>,
-    ignores_cost: bool,
-    cancel: &Cancel,
-) -> Result<Vec<Group>, Cancelled> {
-    let free = hosts.iter().map(|host| {
-        let keeps_blocks = with_block_addresses.contains(&host.function.global.name);
-        host.sequence.steps.iter().map(|step| !(keeps_blocks && step.is_terminator)).collect()
-    });
-    let recursion = Recursion::new(hosts);
-    let mut choice = Choice { hosts, free: free.collect(), recursion, chosen: Vec::new(), cancel };
-    choice
-        .pursue(Goal::Bytes, &[Strictness::AllConstants, Strictness::Callees, Strictness::None])?;
-    if ignores_cost {
-        choice.pursue(Goal::Instructions, &[Strictness::None])?;
-    }
-    let mut groups: Vec<Group> = choice.chosen.into_iter().map(|chosen| chosen.group).collect();
-    groups.sort_by_key(|group| (Reverse(group.estimate.saving), group.leader().region));
-    Ok(groups)
-}
+const FOR_BYTES: &[Strictness] = &[Strictness::AllConstants, Strictness::Callees, Strictness::None];
 
 impl Choice<'_> {
+    pub fn search_afresh(&mut self, ignores_cost: bool) -> Result<(), Cancelled> {
+        self.pursue(Goal::Bytes, FOR_BYTES)?;
+        if ignores_cost {
+            self.pursue(Goal::Instructions, &[Strictness::None])?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the earlier groups, and searches only for what the changed functions repeat.
+    pub fn mend(&mut self, carried: Carried) -> Result<(), Cancelled> {
+        let candidates = self.candidates(Goal::Bytes, FOR_BYTES, Some(&carried.has_changed))?;
+        self.take_best(carried.groups.into(), Goal::Bytes)?;
+        exchange::improve(self, &candidates)?;
+        self.take_best_of(&candidates, Goal::Bytes)
+    }
+
     fn pursue(&mut self, goal: Goal, searches: &[Strictness]) -> Result<(), Cancelled> {
         for _ in 0..ROUNDS {
-            let mut candidates = Vec::new();
-            for &strictness in searches {
-                let (hosts, cancel) = (self.hosts, self.cancel);
-                let with_free = hosts.par_iter().zip(&self.free);
-                let keys: Vec<_> = with_free
-                    .map(|(host, free)| Keys::new(&host.sequence.steps, free, strictness))
-                    .collect();
-                candidates.extend(Search { hosts, keys: &keys, goal, cancel }.run()?);
-            }
-            let entry = |it: &Candidate| (it.worth, it.length, Reverse(it.starts.clone()));
+            let candidates = self.candidates(goal, searches, None)?;
             let count = self.chosen.len();
-            self.take_best(candidates.iter().map(entry).collect(), goal)?;
+            self.take_best_of(&candidates, goal)?;
             if self.chosen.len() == count {
                 break;
             } else if goal == Goal::Bytes {
-                candidates.sort_unstable_by(|a, b| b.cmp(a));
-                candidates.dedup();
                 exchange::improve(self, &candidates)?;
             }
         }
         Ok(())
+    }
+
+    /// The repeats among the free steps, best first.
+    fn candidates(
+        &self,
+        goal: Goal,
+        searches: &[Strictness],
+        focus: Option<&[bool]>,
+    ) -> Result<Vec<Candidate>, Cancelled> {
+        let (hosts, cancel) = (self.hosts, self.cancel);
+        let mut candidates = Vec::new();
+        for &strictness in searches {
+            let with_free = hosts.par_iter().zip(&self.free);
+            let keys: Vec<_> = with_free
+                .map(|(host, free)| Keys::new(&host.sequence.steps, free, strictness))
+                .collect();
+            candidates.extend(Search { hosts, keys: &keys, goal, focus, cancel }.run()?);
+        }
+        candidates.sort_unstable_by(|a, b| b.cmp(a));
+        candidates.dedup();
+        Ok(candidates)
+    }
+
+    fn take_best_of(&mut self, candidates: &[Candidate], goal: Goal) -> Result<(), Cancelled> {
+        let entry = |it: &Candidate| (it.worth, it.length, Reverse(it.starts.clone()));
+        self.take_best(candidates.iter().map(entry).collect(), goal)
     }
 }
