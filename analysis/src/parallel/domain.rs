@@ -13,6 +13,9 @@ use crate::semantics::Sign;
 /// How many dominators of the nest's header are searched for conditions.
 const MOST_BEFORE: usize = 8;
 
+/// Of the loops between the nest's own and an access, only this many innermost give conditions.
+const MOST_LEVELS: u32 = 6;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
     NonNegative(Polynomial),
@@ -62,7 +65,13 @@ impl Domain {
         let inside = chain.clone().take_while(|&outer| forest.contains(nest.id, outer)).count();
         let steps = chain.take(inside + MOST_BEFORE).tuple_windows().collect_vec();
         let mut domain = Domain { conditions: Vec::new(), is_complete: true };
+        let depth = |block| forest.innermost(block).map_or(0, |id| forest.depth(id));
+        let left_out = forest.depth(nest.id) + 1..=depth(block).saturating_sub(MOST_LEVELS);
         for (to, from) in steps.into_iter().rev() {
+            if forest.contains(nest.id, to) && left_out.contains(&depth(to)) {
+                domain.is_complete = false;
+                continue;
+            }
             let is_understood = domain.add_branch(nest, Edge { from, to }, block);
             domain.is_complete &= is_understood || !forest.contains(nest.id, from);
             let is_around =
