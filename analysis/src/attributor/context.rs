@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::call_graph::FunctionId;
 use super::exploration::Exploration;
-use super::table::{Entries, Entry, Reads, State, Table, Tables};
+use super::table::{Entries, Entry, Reads, Table, TableSet, Tables};
 use crate::alias::UnwrittenGlobals;
 use crate::domains::{Range, ValueFacts};
 use crate::flow::{Edge, Point, SsaFunction};
@@ -99,8 +99,8 @@ impl<'a> Context<'a> {
         Context { pass: Some(pass), ..self }
     }
 
-    pub(super) fn into_entry(self, state: Arc<State>) -> Entry {
-        Entry { state, reads: self.reads.get(), is_assumed: self.is_assumed.get() }
+    pub(super) fn into_entry<A: Any + Send + Sync>(self, state: A) -> Arc<Entry> {
+        Arc::new(Entry { state, reads: self.reads.get(), is_assumed: self.is_assumed.get() })
     }
 
     fn record(&self, reads: Reads) {
@@ -108,7 +108,7 @@ impl<'a> Context<'a> {
     }
 
     /// The last finished table of an AA, with its bit.
-    fn table<A: Any>(&self) -> Option<(&'a Table, u64)> {
+    fn table<A: Any>(&self) -> Option<(&'a Table, TableSet)> {
         let solved = &self.tables.solved;
         let index = solved.iter().rposition(|table| table.kind == TypeId::of::<A>());
         let is_being_solved = self.pass.is_some_and(|pass| pass.kind == TypeId::of::<A>());
@@ -144,7 +144,7 @@ impl<'a> Context<'a> {
         &self,
         other: FunctionId,
         solved_first: Direction,
-    ) -> (Option<&'a A>, u64) {
+    ) -> (Option<&'a A>, TableSet) {
         let Some(pass) = self
             .pass
             .filter(|pass| pass.kind == TypeId::of::<A>() && pass.direction == solved_first)

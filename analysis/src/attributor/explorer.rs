@@ -14,7 +14,7 @@ use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::boundary::{Arguments, Inputs, Outcome, join_arguments};
-
+use crate::cancel::{Cancel, Cancelled};
 use crate::domains::{Guards, KnownRanges, Range, Ranges, argument_range, range_width};
 use crate::flow::{Edge, SsaFunction};
 use crate::ir::{Attr, BlockId, CallSite, InstId, Instruction, Opcode, Value};
@@ -82,7 +82,12 @@ impl KnownRanges for Explored {
     }
 }
 
-pub fn explore(function: SsaFunction<'_>, guards: Arc<Guards>, inputs: Inputs) -> Explored {
+pub fn explore(
+    function: SsaFunction<'_>,
+    guards: Arc<Guards>,
+    inputs: Inputs,
+    cancel: &Cancel,
+) -> Result<Explored, Cancelled> {
     let size: usize = function
         .body
         .instructions
@@ -101,12 +106,12 @@ pub fn explore(function: SsaFunction<'_>, guards: Arc<Guards>, inputs: Inputs) -
         budget: size * STEPS_PER_OPERAND,
     };
     explorer.state.live_blocks.insert(BlockId::ENTRY);
-    if !explorer.ascend() {
+    if !explorer.ascend(cancel)? {
         explorer.give_up();
     } else if explorer.changes.values().any(|changes| *changes > CHANGES_BEFORE_WIDENING) {
-        (0..NARROWING_PASSES).for_each(|_| explorer.descend());
+        (0..NARROWING_PASSES).try_for_each(|_| explorer.descend(cancel))?;
     }
-    explorer.finish()
+    Ok(explorer.finish())
 }
 
 struct Explorer<'a> {
@@ -122,10 +127,12 @@ struct Explorer<'a> {
 }
 
 impl Explorer<'_> {
-    fn ascend(&mut self) -> bool {
+    /// Returns whether the budget was enough.
+    fn ascend(&mut self, cancel: &Cancel) -> Result<bool, Cancelled> {
         let cfg = &self.function.flow.cfg;
         let mut last = 0;
         while let Some(index) = self.next_after(last) {
+            cancel.check()?;
             self.pending.remove(&index);
             last = index;
             let block = cfg.reverse_postorder()[index as usize];
@@ -136,10 +143,10 @@ impl Explorer<'_> {
                 }
             }
             if self.budget == 0 {
-                return false;
+                return Ok(false);
             }
         }
-        true
+        Ok(true)
     }
 
     /// The earliest pending block, except that an iteration of a loop is finished before the next
@@ -159,9 +166,10 @@ impl Explorer<'_> {
     }
 
     /// Recomputes everything once from a state that is already sound, which keeps it so.
-    fn descend(&mut self) {
+    fn descend(&mut self, cancel: &Cancel) -> Result<(), Cancelled> {
         let flow = self.function.flow;
         for &block in flow.cfg.reverse_postorder() {
+            cancel.check()?;
             let mut ways_in =
                 flow.cfg.predecessors(block).iter().map(|&from| Edge { from, to: block });
             let is_live = block == BlockId::ENTRY
@@ -179,6 +187,7 @@ impl Explorer<'_> {
                 self.state.live_blocks.remove(block);
             }
         }
+        Ok(())
     }
 
     fn give_up(&mut self) {

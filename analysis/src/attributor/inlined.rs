@@ -16,6 +16,7 @@ use super::boundary::{Inputs, LoopLimits};
 use super::context::{Context, Copied};
 use super::exploration::Exploration;
 use super::explorer::explore;
+use crate::cancel::Cancel;
 use crate::domains::Guards;
 use crate::flow::{Flow, LoopId, Ssa, SsaFunction, substitute};
 use crate::ir::{
@@ -86,7 +87,8 @@ impl Inlined {
             return None;
         }
         let copy = function.with_copy(&flow, &ssa);
-        let explored = Arc::new(explore(copy, Arc::new(Guards::new(copy, &[])), inputs));
+        let guards = Arc::new(Guards::new(copy, &[]));
+        let explored = Arc::new(explore(copy, guards, inputs, &Cancel::default()).ok()?);
         let exploration = Exploration { explored, ..own.clone() };
         let copied = Copied { exploration, locals: inliner.locals };
         Some(Inlined { flow, ssa, copied, calls: inliner.calls })

@@ -3,6 +3,8 @@
 //! A verdict is taken from a finished round, and a later one replaces it only by saying more. So the
 //! reason that is shown never leans on the limits that the verdict itself gave.
 
+use std::sync::Arc;
+
 use dashu_int::IBig;
 
 use super::boundary::LoopLimits;
@@ -12,14 +14,14 @@ use crate::domains::{Guard, Range, Test, ValueFacts};
 use crate::evolution::Recurrences;
 use crate::flow::{LoopId, Point, SsaFunction};
 use crate::ir::{BlockId, Flags, InstId, Value};
-use crate::loops::{self, Termination, Verdict, Verdicts};
+use crate::loops::{self, Effort, Termination, Verdict, Verdicts};
 use crate::semantics::BinaryOp;
 
 /// A larger count says only that the counter has a type, and is not worth another round.
 const MOST_LIMITING_TRIPS: u32 = 1 << 24;
 
-#[derive(Default)]
-pub struct LoopVerdicts(Verdicts);
+#[derive(Clone, Default)]
+pub struct LoopVerdicts(Arc<Verdicts>);
 
 impl LoopVerdicts {
     pub(super) fn new(
@@ -27,19 +29,21 @@ impl LoopVerdicts {
         earlier: Option<&LoopVerdicts>,
         cancel: &Cancel,
     ) -> Result<LoopVerdicts, Cancelled> {
-        let mut verdicts = loops::judge(facts.function, facts, cancel)?;
+        // What a later round's narrower ranges add to a ranking is found by the second try.
+        let effort = if earlier.is_none() { Effort::WithRanking } else { Effort::WithoutRanking };
+        let mut verdicts = loops::judge(facts.function, facts, effort, cancel)?;
         let old = earlier.into_iter().flat_map(|earlier| &earlier.0.loops);
         for (new, old) in verdicts.loops.iter_mut().zip(old) {
             if !says_more(new, old) {
                 *new = old.clone();
             }
         }
-        Ok(LoopVerdicts(verdicts))
+        Ok(LoopVerdicts(Arc::new(verdicts)))
     }
 
     pub(super) fn is_same(&self, other: &LoopVerdicts) -> bool {
         let is_empty = |it: &LoopVerdicts| it.0.loops.is_empty() && it.0.cycles.is_empty();
-        std::ptr::eq(self, other) || is_empty(self) && is_empty(other)
+        Arc::ptr_eq(&self.0, &other.0) || is_empty(self) && is_empty(other)
     }
 
     pub fn of(&self, id: LoopId) -> &Verdict {

@@ -16,7 +16,7 @@ use super::deduction::Deduction;
 use super::exploration::Exploration;
 use super::fixpoint::{self, History};
 use super::loop_verdicts::LoopVerdicts;
-use super::table::{Entries, Entry, Reads, State, Table, Tables};
+use super::table::{Entries, Entry, Reads, Table, TableSet, Tables};
 use crate::cancel::{Cancel, Cancelled};
 use crate::source::Revision;
 use crate::verify::Verified;
@@ -164,7 +164,7 @@ impl<'a> Solver<'a> {
                     for_callees: old.zip(new).is_none_or(|(old, new)| old.calls_differ(new)),
                 },
             );
-            let entry = new.map(|new| finished(Arc::new(new.clone()), graph.is_recursive(id)));
+            let entry = new.map(|new| finished(new.clone(), graph.is_recursive(id)));
             explorations.set(id, entry);
         }
         self.push::<Exploration>(explorations);
@@ -186,6 +186,7 @@ impl<'a> Solver<'a> {
     }
 
     fn push<A: Any>(&mut self, entries: Entries) {
+        assert!(self.result.tables.solved.len() < TableSet::BITS as usize, "widen `TableSet`");
         self.result.tables.solved.push(Table { kind: TypeId::of::<A>(), entries });
     }
 
@@ -297,8 +298,8 @@ impl<'a> Solver<'a> {
         let compute = |id, assumed: &[Option<Arc<Entry>>], method: fn(&Context<'_>) -> A| {
             let pass = Pass { kind: TypeId::of::<A>(), direction, finished, members, assumed };
             let context = Context::new(&self.result.tables, self.verified, id)?.in_pass(pass);
-            let state = Arc::new(method(&context));
-            Some(Arc::new(context.into_entry(state)))
+            let state = method(&context);
+            Some(context.into_entry(state))
         };
         let assuming_nothing = || members.iter().map(|&id| compute(id, &[], A::update)).collect();
         if direction == Direction::Apart || !graph.is_recursive(members[0]) {
@@ -360,7 +361,7 @@ impl Change {
 }
 
 /// The entry for a state of the joint fixpoint, which keeps its own record of what it read.
-fn finished(state: Arc<State>, is_assumed: bool) -> Arc<Entry> {
+fn finished<A: Any + Send + Sync>(state: A, is_assumed: bool) -> Arc<Entry> {
     Arc::new(Entry { state, reads: Reads::default(), is_assumed })
 }
 
@@ -394,7 +395,7 @@ impl Moves<'_> {
     }
 
     fn changed_neighbours(&self) -> Reads {
-        let all_if = |changed: bool| if changed { u64::MAX } else { 0 };
+        let all_if = |changed: bool| if changed { TableSet::MAX } else { 0 };
         Reads {
             own: 0,
             callees: all_if(self.differ(CallGraph::callees)),

@@ -21,11 +21,11 @@ pub struct Table {
     pub entries: Entries,
 }
 
-pub struct Entry {
-    pub state: Arc<State>,
+pub struct Entry<S: ?Sized = State> {
     pub reads: Reads,
     /// Whether it leaned on a state that was only assumed at the time.
     pub is_assumed: bool,
+    pub state: S,
 }
 
 impl Entry {
@@ -34,12 +34,15 @@ impl Entry {
     }
 }
 
-/// Sets of tables, a bit for each: those read for the function itself, a callee, or a caller.
+/// A bit for each table.
+pub type TableSet = u32;
+
+/// The tables that were read for the function itself, a callee, or a caller.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Reads {
-    pub own: u64,
-    pub callees: u64,
-    pub callers: u64,
+    pub own: TableSet,
+    pub callees: TableSet,
+    pub callers: TableSet,
 }
 
 impl Reads {

@@ -11,6 +11,8 @@ const MOST_CONSTRAINTS: usize = 160;
 /// No factor is larger, which leaves room to combine two forms over 64-bit values.
 const LARGEST_FACTOR: i64 = 1 << 40;
 
+const LARGEST_CONSTANT: u128 = 1 << 120;
+
 type Variable = u32;
 
 /// The variable that stands for the form being maximised. It sorts last.
@@ -60,7 +62,7 @@ impl Linear {
                     sum.terms.push((variable, total));
                 }
             }
-            Some(sum).filter(|sum| !other.is_lost && sum.constant.unsigned_abs() < 1 << 120)
+            Some(sum).filter(|sum| !other.is_lost && sum.constant.unsigned_abs() < LARGEST_CONSTANT)
         };
         combined().unwrap_or(Linear { is_lost: true, ..Linear::default() })
     }
@@ -72,7 +74,12 @@ impl Linear {
 
     #[must_use]
     pub fn offset(&self, by: i128) -> Linear {
-        self.plus(1, &by.into())
+        match self.constant.checked_add(by) {
+            Some(constant) if constant.unsigned_abs() < LARGEST_CONSTANT => {
+                Linear { constant, ..self.clone() }
+            }
+            _ => Linear { is_lost: true, ..Linear::default() },
+        }
     }
 
     #[must_use]
@@ -95,6 +102,9 @@ impl Linear {
 
     /// As a constraint, the same over the integers with the factors' common divisor taken out.
     fn tighten(&mut self) {
+        if self.terms.iter().any(|term| term.1.abs() == 1) {
+            return;
+        }
         let gcd = |mut a: i64, mut b: i64| {
             while b != 0 {
                 (a, b) = (b, a % b);
@@ -131,6 +141,11 @@ impl System {
     pub fn fresh(&mut self) -> Linear {
         self.variable_count += 1;
         Linear::variable(self.variable_count)
+    }
+
+    /// Differs once anything has been added.
+    pub fn size(&self) -> (usize, usize) {
+        (self.equations.len(), self.constraints.len())
     }
 
     fn reduced(&self, form: &Linear) -> Linear {

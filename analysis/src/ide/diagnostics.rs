@@ -140,12 +140,17 @@ pub(super) fn findings(
         return Ok(findings);
     }
     let is_lit_test = lit::is_test(unit.module().source());
-    let all = unit.function_findings(cancel)?.iter(is_lit_test);
-    let wanted = all.filter(|(item, _)| is_wanted(*item));
+    let wants_similar = depth == Depth::Everything && !is_lit_test;
+    // Each has stretches that keep only one thread busy.
+    let (of_functions, _) = rayon::join(
+        || unit.function_findings(cancel),
+        || wants_similar.then(|| unit.similarity.groups(&unit.verified, false, cancel)),
+    );
+    let wanted = of_functions?.iter(is_lit_test).filter(|(item, _)| is_wanted(*item));
     let mut found: Vec<_> = wanted.map(|(item, finding)| (item, finding.clone())).collect();
     if is_lit_test {
         quiet::for_lit_test(&mut found);
-    } else if depth == Depth::Everything {
+    } else if wants_similar {
         found.extend(similar::hints(unit, is_wanted, cancel)?);
     }
     // Code that looks unused or repeated is the very point of a pair.

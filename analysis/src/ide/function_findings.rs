@@ -43,8 +43,11 @@ impl FunctionFindings {
         let functions: Vec<(ItemId, Revision)> = attributor.revisions().collect();
         let by_function = functions.into_par_iter().map(|(item, revision)| {
             cancel.check()?;
-            let fresh = || findings(verified, item, attributor.of(verified, item).as_ref());
-            Ok((item, revision, kept.get(&revision).map_or_else(fresh, |&found| found.clone())))
+            let found = match kept.get(&revision) {
+                Some(&found) => found.clone(),
+                None => findings(verified, item, attributor.of(verified, item).as_ref(), cancel)?,
+            };
+            Ok((item, revision, found))
         });
         Ok(FunctionFindings { by_function: by_function.collect::<Result<_, _>>()? })
     }
@@ -57,10 +60,15 @@ impl FunctionFindings {
     }
 }
 
-fn findings(verified: &Verified, item: ItemId, context: Option<&Context<'_>>) -> OfFunction {
-    let mut findings = lint::check(verified, item, context);
+fn findings(
+    verified: &Verified,
+    item: ItemId,
+    context: Option<&Context<'_>>,
+    cancel: &Cancel,
+) -> Result<OfFunction, Cancelled> {
+    let mut findings = lint::check(verified, item, context, cancel)?;
     let Some(context) = context else {
-        return OfFunction { findings: findings.into(), ..OfFunction::default() };
+        return Ok(OfFunction { findings: findings.into(), ..OfFunction::default() });
     };
     let mut unused = Vec::new();
     for dead in context.dead_code() {
@@ -68,12 +76,16 @@ fn findings(verified: &Verified, item: ItemId, context: Option<&Context<'_>>) ->
         let list = if is_unused { &mut unused } else { &mut findings };
         list.push(wording::attributes::dead_code::finding(context, &dead));
     }
-    let lean_on_callers = add_loop_findings(context, &mut findings);
-    OfFunction { findings: findings.into(), unused: unused.into(), lean_on_callers }
+    let lean_on_callers = add_loop_findings(context, &mut findings, cancel)?;
+    Ok(OfFunction { findings: findings.into(), unused: unused.into(), lean_on_callers })
 }
 
 /// Returns whether they rest on what the function's callers do.
-fn add_loop_findings(context: &Context<'_>, findings: &mut Vec<Finding>) -> bool {
+fn add_loop_findings(
+    context: &Context<'_>,
+    findings: &mut Vec<Finding>,
+    cancel: &Cancel,
+) -> Result<bool, Cancelled> {
     let (forest, exploration) = (context.function.flow.loops(), context.get::<Exploration>());
     let is_live = |header| !exploration.is_dead && exploration.is_block_live(header);
     for (header, verdict) in context.get::<LoopVerdicts>().all(context.function) {
@@ -83,9 +95,10 @@ fn add_loop_findings(context: &Context<'_>, findings: &mut Vec<Finding>) -> bool
     }
     let mut lean_on_callers = false;
     for id in forest.iter().filter(|&id| is_live(forest.header(id))) {
+        cancel.check()?;
         let (finding, leans_on_callers) = wording::parallel::finding(context, id);
         findings.extend(finding);
         lean_on_callers |= leans_on_callers;
     }
-    lean_on_callers
+    Ok(lean_on_callers)
 }

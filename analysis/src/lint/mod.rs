@@ -32,6 +32,7 @@ use self::inspection::Inspection;
 use self::subject::Subject;
 pub use self::undefined_behavior::check as undefined_behavior;
 use crate::attributor::{Context, Exploration};
+use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Finding;
 use crate::ir::ItemId;
 use crate::verify::Verified;
@@ -63,18 +64,20 @@ pub fn check<'a>(
     verified: &'a Verified,
     item: ItemId,
     facts: Option<&Context<'a>>,
-) -> Vec<Finding> {
+    cancel: &Cancel,
+) -> Result<Vec<Finding>, Cancelled> {
     let mut findings = facts.map(undefined_behavior).unwrap_or_default();
-    let Some(subject) = Subject::new(verified, item) else { return findings };
+    let Some(subject) = Subject::new(verified, item) else { return Ok(findings) };
     ON_WRITTEN_BODY.iter().for_each(|lint| lint(&subject, &mut findings));
     uninitialized_load::check(&subject, facts, &mut findings);
-    let Some(context) = facts else { return findings };
+    let Some(context) = facts else { return Ok(findings) };
     findings.extend(infinite_recursion::check(context));
     // The written instructions, since the SSA view has dropped the accesses to promoted variables.
     let exploration = context.get::<Exploration>();
     for id in
         subject.body.instructions.keys().filter(|&id| exploration.can_run(context.function, id))
     {
+        cancel.check()?;
         let here = Inspection::new(&subject, context, id);
         for finding in ON_INSTRUCTION.iter().filter_map(|lint| lint(&here)) {
             // Each of two `free`s finds the use that follows both.
@@ -88,5 +91,5 @@ pub fn check<'a>(
             }
         }
     }
-    findings
+    Ok(findings)
 }

@@ -5,6 +5,7 @@
 //! encoded must be known not to be poison: a branch's operand, or the value of a tested phi. Its
 //! operands then are not poison either, which is what allows their flags and ranges to be used.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::live_loop::{LiveLoop, conditions_along};
@@ -414,48 +415,55 @@ impl<'s, 'a> Encoding<'s, 'a> {
     pub fn settle(&mut self, may_use_flags: bool) {
         const MOST_ROUNDS: usize = 8;
         let mut uses_flags = false;
+        // Each with the size of the system that did not prove it.
+        let mut pending = self.pending.drain(..).map(|fact| (fact, None)).collect_vec();
         for _ in 0..MOST_ROUNDS {
-            let mut pending = std::mem::take(&mut self.pending);
             let count = pending.len();
-            pending.retain(|fact| !self.discharge(fact, uses_flags));
-            self.pending = pending;
-            if self.pending.len() == count {
+            pending.retain_mut(|(fact, failed_at)| {
+                let size = Some(self.system.size());
+                let is_proven = std::mem::replace(failed_at, size) != size && self.discharge(fact);
+                !is_proven && !(uses_flags && self.discharge_by_flag(fact))
+            });
+            if pending.len() == count {
                 if uses_flags || !may_use_flags {
                     break;
                 }
                 uses_flags = true;
             }
         }
+        self.pending = pending.into_iter().map(|(fact, _)| fact).collect();
     }
 
-    fn discharge(&mut self, fact: &Pending, uses_flags: bool) -> bool {
-        let (result, exact, (low, high), flag) = match fact {
-            Pending::Wraps { result, exact, limits, flag } => (result, exact, *limits, flag),
+    fn discharge(&mut self, fact: &Pending) -> bool {
+        match fact {
             Pending::Implies { premises, conclusion } => {
                 let holds = premises.iter().all(|premise| self.system.proves(&0.into(), premise));
                 if holds {
                     self.system.at_most(&0.into(), conclusion);
                 }
-                return holds;
+                holds
             }
-        };
-        let modulus = high - low + 1;
-        let turns = match (self.system.maximum(&exact.times(-1)), self.system.maximum(exact)) {
-            (Maximum::AtMost(least), Maximum::AtMost(most)) => {
-                Some((-least - low).div_euclid(modulus))
-                    .filter(|turns| (most - low).div_euclid(modulus) == *turns)
+            Pending::Wraps { result, exact, limits: (low, high), .. } => {
+                let modulus = high - low + 1;
+                let (Maximum::AtMost(least), Maximum::AtMost(most)) =
+                    (self.system.maximum(&exact.times(-1)), self.system.maximum(exact))
+                else {
+                    return false;
+                };
+                let turns = (-least - low).div_euclid(modulus);
+                let is_one_turn = (most - low).div_euclid(modulus) == turns;
+                if is_one_turn {
+                    self.system.equate(result, &exact.offset(-turns * modulus));
+                }
+                is_one_turn
             }
-            _ => None,
-        };
-        let turns = match (turns, flag) {
-            (Some(turns), _) => turns,
-            (None, Some(flag)) if uses_flags => {
-                self.leans_on.push(*flag);
-                0
-            }
-            (None, _) => return false,
-        };
-        self.system.equate(result, &exact.offset(-turns * modulus));
+        }
+    }
+
+    fn discharge_by_flag(&mut self, fact: &Pending) -> bool {
+        let Pending::Wraps { result, exact, flag: Some(flag), .. } = fact else { return false };
+        self.leans_on.push(*flag);
+        self.system.equate(result, exact);
         true
     }
 }

@@ -15,6 +15,7 @@ use super::ranking::{InnerLoops, Ranking};
 use super::{blockers, counting, endless, scanning, shrinking};
 use crate::cancel::{Cancel, Cancelled};
 use crate::domains::ValueFacts;
+use crate::evolution::ExitTest;
 use crate::flow::{Edge, IrreducibleCycle, LoopId, SsaFunction};
 use crate::ir::BlockId;
 
@@ -30,9 +31,17 @@ pub struct Verdicts {
     pub cycles: Vec<Verdict>,
 }
 
+/// Whether the proofs that solve inequalities are tried, which take most of the time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    WithRanking,
+    WithoutRanking,
+}
+
 pub fn judge(
     function: SsaFunction<'_>,
     facts: &dyn ValueFacts,
+    effort: Effort,
     cancel: &Cancel,
 ) -> Result<Verdicts, Cancelled> {
     let forest = function.flow.loops();
@@ -47,8 +56,9 @@ pub fn judge(
             break;
         }
         let subject = LiveLoop::new(function, facts, id);
-        loops[id.as_u32() as usize] =
-            judge_loop(&subject, &mut Ranking::new(&subject, &inner_loops));
+        let mut ranking = Ranking::new(&subject, &inner_loops);
+        let ranking = (effort == Effort::WithRanking).then_some(&mut ranking);
+        loops[id.as_u32() as usize] = judge_loop(&subject, ranking);
     }
     let cycles =
         forest.irreducible_cycles().iter().map(|cycle| judge_cycle(function, facts, cycle));
@@ -64,7 +74,7 @@ pub fn prove_thoroughly(
     let (subject, inner_loops) =
         (LiveLoop::new(function, facts, id), InnerLoops::new(function, facts));
     let mut ranking = Ranking::new(&subject, &inner_loops);
-    let verdict = judge_loop(&subject, &mut ranking);
+    let verdict = judge_loop(&subject, Some(&mut ranking));
     match verdict.termination {
         Termination::NeverEndless => Some(verdict),
         Termination::AlwaysEndless => None,
@@ -72,7 +82,20 @@ pub fn prove_thoroughly(
     }
 }
 
-fn judge_loop(subject: &LiveLoop<'_>, ranking: &mut Ranking<'_, '_>) -> Verdict {
+/// The test of a counter that would end the loop even after wrapping, but has flags that keep it from that.
+pub fn exit_test_by_flags(
+    function: SsaFunction<'_>,
+    facts: &dyn ValueFacts,
+    id: LoopId,
+) -> Option<ExitTest> {
+    let subject = LiveLoop::new(function, facts, id);
+    if subject.exits.len() != 1 || subject.latches.is_empty() || !facts.is_reached(subject.header) {
+        return None;
+    }
+    Ranking::new(&subject, &InnerLoops::new(function, facts)).prove()?.exit_test
+}
+
+fn judge_loop(subject: &LiveLoop<'_>, ranking: Option<&mut Ranking<'_, '_>>) -> Verdict {
     if !subject.facts.is_reached(subject.header) {
         return Verdict { max_trips: Some(IBig::ZERO), ..Verdict::ends(Proof::NeverEntered) };
     }
@@ -81,24 +104,14 @@ fn judge_loop(subject: &LiveLoop<'_>, ranking: &mut Ranking<'_, '_>) -> Verdict 
     }
     endless::by_ranges(subject)
         .or_else(|| endless::by_congruence(subject))
-        .or_else(|| counting::prove(subject).map(|it| with_exit_test(it, subject, ranking)))
+        .or_else(|| counting::prove(subject))
         .or_else(|| shrinking::prove(subject))
-        .or_else(|| endless::by_invariants(subject, ranking))
-        .or_else(|| ranking.prove())
+        .or_else(|| {
+            let ranking = ranking?;
+            endless::by_invariants(subject, ranking).or_else(|| ranking.prove())
+        })
         .or_else(|| scanning::prove(subject))
         .unwrap_or_else(|| blockers::find(subject))
-}
-
-/// A counter that would end the loop even after wrapping may have flags that keep it from that.
-fn with_exit_test(
-    mut verdict: Verdict,
-    subject: &LiveLoop<'_>,
-    ranking: &mut Ranking<'_, '_>,
-) -> Verdict {
-    if verdict.exit_test.is_none() && subject.exits.len() == 1 {
-        verdict.exit_test = ranking.prove().and_then(|ranked| ranked.exit_test);
-    }
-    verdict
 }
 
 fn judge_cycle(

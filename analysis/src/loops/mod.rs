@@ -22,5 +22,5 @@ mod simplified;
 
 pub use dead_edge::rule_out;
 pub use evidence::*;
-pub use judge::{Verdicts, judge};
+pub use judge::{Effort, Verdicts, exit_test_by_flags, judge};
 pub use simplified::{Simplified, prove_simplified};

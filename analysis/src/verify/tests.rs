@@ -28,7 +28,8 @@ fn findings(text: &str) -> Vec<(usize, Finding)> {
     for item in verified.module.items() {
         let facts = attributor.as_ref().and_then(|it| it.of(&verified, item));
         findings.extend(
-            crate::lint::check(&verified, item, facts.as_ref())
+            crate::lint::check(&verified, item, facts.as_ref(), &Cancel::default())
+                .unwrap()
                 .into_iter()
                 .map(|found| (item, found)),
         );

@@ -8,6 +8,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::progress::Progress;
 use crate::attributor::boundary::{Callers, Inputs, Join, Outcome};
 use crate::attributor::call_graph::FunctionId;
@@ -19,6 +21,10 @@ use crate::flow::SsaFunction;
 
 /// A member's arguments, or its outcome, may grow this often before they are widened.
 const GROWTHS_BEFORE_WIDENING: u32 = 3;
+
+/// A growth may change one argument and pass over all. Past this many such passes over an argument,
+/// a member is taken to be called with anything.
+const MOST_ARGUMENT_JOINS: usize = 200_000;
 
 /// How often a member may be explored again to narrow what was widened.
 const NARROWINGS: u32 = 2;
@@ -168,20 +174,25 @@ impl Group<'_, '_> {
             (0..self.members.len()).filter(|&index| starts(&self.members[index])).collect();
         while !pending.is_empty() {
             cancel.check()?;
-            pending = self.step(phase, pending);
+            pending = self.step(phase, pending, cancel)?;
         }
         Ok(())
     }
 
     /// Explores some members. Returns those whose inputs that has changed.
-    fn step(&mut self, phase: Phase, mut pending: BTreeSet<usize>) -> BTreeSet<usize> {
+    fn step(
+        &mut self,
+        phase: Phase,
+        mut pending: BTreeSet<usize>,
+        cancel: &Cancel,
+    ) -> Result<BTreeSet<usize>, Cancelled> {
         match phase {
             Phase::Called => pending.retain(|&index| self.members[index].is_called()),
             Phase::All => {}
             Phase::Narrowing => pending.retain(|&index| self.members[index].narrowings_left > 0),
         }
         let explored: Vec<Arc<Explored>> =
-            pending.iter().map(|&index| self.explore(index)).collect();
+            pending.iter().map(|&index| self.explore(index, cancel)).try_collect()?;
         let graph = self.progress.graph;
         let (mut next, mut callees) = (BTreeSet::new(), BTreeSet::new());
         for (index, explored) in pending.into_iter().zip(explored) {
@@ -197,10 +208,10 @@ impl Group<'_, '_> {
                 next.insert(index);
             }
         }
-        next
+        Ok(next)
     }
 
-    fn explore(&mut self, index: usize) -> Arc<Explored> {
+    fn explore(&mut self, index: usize, cancel: &Cancel) -> Result<Arc<Explored>, Cancelled> {
         let (progress, member) = (self.progress, &self.members[index]);
         let is_optimistic = member.optimistic_explorations_left > 0;
         let mut inputs = Inputs {
@@ -218,7 +229,7 @@ impl Group<'_, '_> {
             self.leans_on_last_turn |= inside.is_some() && !is_optimistic;
             inputs.callees.extend(outcome.map(|it| (progress.graph[callee].name, it.clone())));
         }
-        progress.memo(member.id).explore(member.function, inputs)
+        progress.memo(member.id).explore(member.function, inputs, cancel)
     }
 
     /// What a member's call sites pass, as their last explorations found.
@@ -258,6 +269,11 @@ impl Member<'_> {
             // It was shown that nothing calls it, which a less precise exploration does not undo.
             _ if phase == Phase::Narrowing && !self.is_called() => return false,
             _ if phase == Phase::Narrowing => passed,
+            Callers::Pass(arguments)
+                if arguments.len() * self.caller_growths as usize > MOST_ARGUMENT_JOINS =>
+            {
+                Callers::Unknown
+            }
             Callers::Pass(arguments) => {
                 let mut grown = self.callers.clone();
                 grown.add(&arguments, join_after(self.caller_growths));

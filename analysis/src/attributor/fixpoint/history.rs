@@ -27,7 +27,7 @@ pub struct History {
 /// The verdicts on a function's loops after one round, and the limits for the next.
 #[derive(Default)]
 pub struct Judgement {
-    pub verdicts: Arc<LoopVerdicts>,
+    pub verdicts: LoopVerdicts,
     pub limits: Arc<LoopLimits>,
     explored: Arc<Explored>,
     earlier: Option<Arc<Judgement>>,
@@ -54,20 +54,29 @@ impl Memo {
         self.used.explorations.iter().rev().chain(inherited)
     }
 
-    pub fn explore(&mut self, function: SsaFunction<'_>, inputs: Inputs) -> Arc<Explored> {
+    pub fn explore(
+        &mut self,
+        function: SsaFunction<'_>,
+        inputs: Inputs,
+        cancel: &Cancel,
+    ) -> Result<Arc<Explored>, Cancelled> {
         let known = self.explorations().find(|known| known.inputs == inputs).cloned();
-        let explored = known.unwrap_or_else(|| {
-            Arc::new(explore(function, self.guards(function, &inputs.limits), inputs))
-        });
+        let explored = match known {
+            Some(known) => known,
+            None => {
+                let guards = self.guards(function, &inputs.limits);
+                Arc::new(explore(function, guards, inputs, cancel)?)
+            }
+        };
         let used = &mut self.used.explorations;
         if !used.iter().any(|kept| Arc::ptr_eq(kept, &explored)) {
-            let size = function.body.instructions.len();
+            let size = function.body.instructions.len() + function.body.arguments.len();
             if used.len() >= ALWAYS_KEPT.max(MOST_KEPT_INSTRUCTIONS / size.max(1)) {
                 used.pop();
             }
             used.push(explored.clone());
         }
-        explored
+        Ok(explored)
     }
 
     fn guards(&self, function: SsaFunction<'_>, limits: &LoopLimits) -> Arc<Guards> {
@@ -106,11 +115,11 @@ impl Judgement {
         cancel: &Cancel,
     ) -> Result<Judgement, Cancelled> {
         let facts = ExploredFunction { function, exploration };
-        let verdicts = LoopVerdicts::new(&facts, earlier.map(|it| &*it.verdicts), cancel)?;
+        let verdicts = LoopVerdicts::new(&facts, earlier.map(|it| &it.verdicts), cancel)?;
         let mut limits = LoopLimits::clone(&exploration.explored.inputs.limits);
         verdicts.add_limits(&facts, &mut limits);
         Ok(Judgement {
-            verdicts: Arc::new(verdicts),
+            verdicts,
             limits: Arc::new(limits),
             explored: exploration.explored.clone(),
             earlier: earlier.cloned(),

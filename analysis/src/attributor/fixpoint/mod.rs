@@ -40,7 +40,7 @@ const SMALLEST_PARALLEL_LEVEL: usize = 4;
 
 pub struct Solved {
     /// `None` for a body that is opaque.
-    pub states: Option<(Exploration, Arc<LoopVerdicts>)>,
+    pub states: Option<(Exploration, LoopVerdicts)>,
     pub history: Arc<History>,
 }
 
@@ -70,7 +70,7 @@ pub fn solve(
             break;
         }
     }
-    let no_loops = Arc::<LoopVerdicts>::default();
+    let no_loops = LoopVerdicts::default();
     let finish = |known: Known| {
         let verdicts = known.judgement.map_or(no_loops.clone(), |last| last.verdicts.clone());
         let memo = known.memo.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -7,13 +7,14 @@ use crate::attributor::{Context, LoopVerdicts};
 use crate::evolution::{ExitTest, Recurrence, Recurrences, Sum};
 use crate::flow::LoopId;
 use crate::ir::{BlockId, Constant, Detail, InstId, IntPredicate, Opcode, Type, Value};
+use crate::loops::{Termination, exit_test_by_flags};
 use crate::rewrite::sizes;
 
-pub struct Plan<'a> {
+pub struct Plan {
     pub id: LoopId,
     pub header: BlockId,
     pub entering: BlockId,
-    pub test: &'a ExitTest,
+    pub test: ExitTest,
     pub variables: Vec<Variable>,
 }
 
@@ -26,13 +27,12 @@ pub struct Variable {
     pub element: Type,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(context: &Context<'a>, id: LoopId) -> Result<Plan<'a>, &'static str> {
+impl Plan {
+    pub fn new(context: &Context<'_>, id: LoopId) -> Result<Plan, &'static str> {
         let function = context.function;
         let (body, header) = (function.written, function.flow.loops().header(id));
-        let Some(test) = &context.get::<LoopVerdicts>().of(id).exit_test else {
-            return Err("how often this loop runs cannot be computed before it");
-        };
+        let test = exit_test(context, id)
+            .ok_or("how often this loop runs cannot be computed before it")?;
         let entering =
             only_entry(context, id).ok_or("this loop is not entered by one plain branch")?;
         if body.instructions_of(header).any(|(_, first)| first.opcode.is_exception_pad()) {
@@ -55,6 +55,7 @@ impl<'a> Plan<'a> {
             body.constant(body[*phi].operand(*start)).and_then(Constant::as_u64) == Some(0)
                 && step.as_number() == Some(IBig::ONE)
         };
+        let test = &plan.test;
         // With `ne`, the start is the distance from the bound already.
         let bound = (test.predicate != IntPredicate::Ne).then_some(&test.bound);
         let mut inputs = test.start.terms.keys().chain(bound);
@@ -126,4 +127,12 @@ fn only_entry(context: &Context<'_>, id: LoopId) -> Option<BlockId> {
     let entering =
         *sources.filter(|&&from| !flow.loops().contains(id, from)).dedup().exactly_one().ok()?;
     matches!(body.terminator(entering)?.opcode, Opcode::Br | Opcode::Switch).then_some(entering)
+}
+
+fn exit_test(context: &Context<'_>, id: LoopId) -> Option<ExitTest> {
+    let verdict = context.get::<LoopVerdicts>().of(id);
+    if verdict.termination != Termination::NeverEndless {
+        return None;
+    }
+    verdict.exit_test.clone().or_else(|| exit_test_by_flags(context.function, context, id))
 }

@@ -10,7 +10,7 @@ use crate::evolution::{ExitTest, Sum};
 use crate::ir::{Constant, InstId, IntPredicate, Opcode, Type, Value, signed, wrapped};
 use crate::rewrite::editor::{FunctionEditor, New, Place};
 
-pub fn write(context: &Context<'_>, plans: &[Plan<'_>], function: &mut FunctionEditor<'_>) {
+pub fn write(context: &Context<'_>, plans: &[Plan], function: &mut FunctionEditor<'_>) {
     let mut released = Vec::new();
     for plan in plans {
         let users = plan.variables.iter().map(|variable| variable.phi).chain([plan.test.branch]);
@@ -24,7 +24,7 @@ fn operands(function: &FunctionEditor<'_>, user: InstId) -> Vec<InstId> {
     function[user].operands.iter().filter_map(|operand| operand.value.as_instruction()).collect()
 }
 
-fn write_loop(context: &Context<'_>, plan: &Plan<'_>, function: &mut FunctionEditor<'_>) {
+fn write_loop(context: &Context<'_>, plan: &Plan, function: &mut FunctionEditor<'_>) {
     let (body, flow) = (context.function.written, context.function.flow);
     let (Some(entry), Some(&last_phi)) =
         (body.last(plan.entering), function.phis(plan.header).last())
@@ -33,7 +33,7 @@ fn write_loop(context: &Context<'_>, plan: &Plan<'_>, function: &mut FunctionEdi
     };
     let (before_loop, after_phis) = (function.before(entry), function.after(last_phi));
     let mut writer = Writer { function, at: before_loop };
-    let rounds = writer.rounds(plan.test);
+    let rounds = writer.rounds(&plan.test);
     let steps = plan.variables.iter().map(|variable| writer.step(&variable.step)).collect_vec();
 
     writer.at = after_phis;
