@@ -422,7 +422,8 @@ impl<'s, 'a> Encoding<'s, 'a> {
             pending.retain_mut(|(fact, failed_at)| {
                 let size = Some(self.system.size());
                 let is_proven = std::mem::replace(failed_at, size) != size && self.discharge(fact);
-                !is_proven && !(uses_flags && self.discharge_by_flag(fact))
+                let is_added = is_proven || uses_flags && self.discharge_by_flag(fact);
+                !is_added
             });
             if pending.len() == count {
                 if uses_flags || !may_use_flags {

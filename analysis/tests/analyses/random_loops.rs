@@ -202,7 +202,8 @@ impl Program {
             starts[2] = Some(generator.constant());
         }
         let guard = (generator.rng.u8(..4) == 0).then(|| generator.condition(0));
-        let body = if seed % 7 == 0 { generator.by_cases() } else { generator.statements(1) };
+        let body =
+            if seed.is_multiple_of(7) { generator.by_cases() } else { generator.statements(1) };
         Program { width, starts, guard, body }
     }
 
@@ -455,7 +456,7 @@ impl Printer {
                     let value = self.value(value);
                     let store = match self.style {
                         Style::Callees => format!("call void @set({ty} {value}, ptr %v{variable})"),
-                        Style::Aliased if self.count % 2 == 0 => {
+                        Style::Aliased if self.count.is_multiple_of(2) => {
                             format!("store {ty} {value}, ptr %w{variable}")
                         }
                         _ => format!("store {ty} {value}, ptr %v{variable}"),
