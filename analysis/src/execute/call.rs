@@ -322,7 +322,10 @@ impl<'m> Interpreter<'m> {
         let name = self.function_at(function)?;
         let code = self.code_of(self.definition_of(name).ok_or(Missing::Function(name))?)?;
         let layout = self.world.layout;
-        let differs = |(parameter, value): (&crate::ir::Parameter, &Held)| matches!(value, Held::Plain { width, .. } if layout.bits(parameter.ty) != Some((*width).into()));
+        let differs = |(parameter, value): (&crate::ir::Parameter, &Held)| match *value {
+            Held::Plain { width, .. } => layout.bits(parameter.ty) != Some(width.into()),
+            Held::Nothing | Held::Full(_) => false,
+        };
         let parameters = &code.function.parameters;
         if parameters.len() > arguments.len() || parameters.iter().zip(&arguments).any(differs) {
             return Err(Fault::CalleeType(name, code.function.global.value_type).into());

@@ -130,7 +130,9 @@ impl World<'_> {
         for entry in initializer.map_or(&[][..], |it| it.value.parts()) {
             let [priority, function, ..] = entry.parts() else { continue };
             let function = plain(&self.constant(function, Origin::Initializer)?, Use::Callee)?;
-            entries.extend((!function.is_null()).then_some((priority.as_u64(), function)));
+            if !function.is_null() {
+                entries.push((priority.as_u64(), function));
+            }
         }
         entries.sort_by_key(|(priority, _)| *priority);
         Ok(entries.into_iter().map(|(_, function)| function).collect())

@@ -76,7 +76,7 @@ impl Held {
         *self = other.clone();
     }
 
-    /// Whether it is plain that it keeps some promises.
+    /// Whether it is known to keep some promises without a check of its bits.
     #[inline(always)]
     pub(super) fn keeps(&self, promises: &Promises) -> bool {
         matches!(self, Held::Plain { .. }) && promises.hold_if_defined()

@@ -118,7 +118,10 @@ impl DominatorTree {
     pub fn edge_dominates(&self, cfg: &Cfg, from: BlockId, to: BlockId, block: BlockId) -> bool {
         let sole_entry = |to: BlockId| {
             let mut entries = cfg.reachable_predecessors(to).filter(|&p| !self.dominates(to, p));
-            entries.next().filter(|_| entries.next().is_none()).into()
+            match (entries.next(), entries.next()) {
+                (Some(only), None) => Some(only).into(),
+                _ => None.into(),
+            }
         };
         let sole_entries = self.sole_entries.get_or_init(|| cfg.blocks().map(sole_entry).collect());
         sole_entries[to.index()].expand() == Some(from) && self.dominates(to, block)

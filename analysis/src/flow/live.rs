@@ -82,8 +82,11 @@ enum End {
 fn uses(body: &Body) -> impl Iterator<Item = (Value, End)> {
     let all = body.instructions.values().flat_map(|user| {
         user.operands.iter().enumerate().map(move |(index, operand)| {
-            let incoming = user.labels.get(index).filter(|_| user.opcode == Opcode::Phi);
-            (operand.value, incoming.map_or(End::In(user.block), |label| End::Out(label.block)))
+            let end = match user.labels.get(index) {
+                Some(incoming) if user.opcode == Opcode::Phi => End::Out(incoming.block),
+                _ => End::In(user.block),
+            };
+            (operand.value, end)
         })
     });
     all.filter(|(value, _)| value.is_local())

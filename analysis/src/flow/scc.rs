@@ -23,7 +23,10 @@ impl Components {
         let mut lowest = vec![NONE; node_count];
         let mut path = Vec::new();
         for root in 0..node_count as u32 {
-            let mut entered = Some(root).filter(|_| lowest[root as usize] == NONE);
+            if lowest[root as usize] != NONE {
+                continue;
+            }
+            let mut entered = Some(root);
             loop {
                 if let Some(node) = entered.take() {
                     lowest[node as usize] = open.len() as u32;

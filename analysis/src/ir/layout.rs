@@ -339,7 +339,10 @@ fn address_space(text: &str) -> Result<u32, String> {
 }
 
 fn width(text: &str) -> Result<u32, String> {
-    Some(number(text, "a size", 24)?).filter(|bits| *bits > 0).ok_or("a size cannot be 0".into())
+    match number(text, "a size", 24)? {
+        0 => Err("a size cannot be 0".into()),
+        bits => Ok(bits),
+    }
 }
 
 /// An alignment in bits, as bytes.

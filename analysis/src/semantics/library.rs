@@ -61,11 +61,12 @@ impl LibraryCall {
         if attributes.has(Attr::NoBuiltin) && !attributes.has(Attr::Builtin) {
             return None;
         }
-        let is_local = site.callee.is_some_and(|callee| callee.global.linkage.is_local());
+        if site.callee.is_some_and(|callee| callee.global.linkage.is_local()) {
+            return None;
+        }
         let name = callee.as_str().trim_start_matches("\\01_");
-        let exact = LibraryCall::exact(name, site.call.ty);
-        if is_local || exact.is_some() {
-            return if is_local { None } else { exact };
+        if let Some(exact) = LibraryCall::exact(name, site.call.ty) {
+            return Some(exact);
         }
         let is_in = |list: &str, name: &str| list.split_whitespace().any(|known| known == name);
         let stem = name.trim_end_matches("_unlocked").trim_end_matches("64");

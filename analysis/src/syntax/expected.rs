@@ -75,7 +75,11 @@ impl<'a> Expected<'a> {
     /// The words that might stand here.
     pub fn words(&self) -> impl Iterator<Item = &'static str> {
         let classes = WORD_CLASSES.iter().filter(|(symbol, _)| self.has(symbol));
-        let opcodes = Opcode::iter().filter(|_| self.has("opcode")).map(<&str>::from);
+        let opcodes = if self.has("opcode") {
+            Opcode::iter().map(<&str>::from).collect()
+        } else {
+            Vec::new()
+        };
         let keywords = KEYWORDS.split(' ').filter(|word| self.has(word));
         classes.flat_map(|(_, words)| words.split(' ')).chain(opcodes).chain(keywords)
     }
@@ -110,7 +114,8 @@ impl<'a> Expected<'a> {
         let tokens = TOKENS
             .iter()
             .filter(|(symbol, sample, _)| !is_optional(symbol) && self.fits(symbol, sample));
-        let literals = KEYWORDS.split(' ').filter(|_| !takes_word).chain(MARKS);
+        let keywords = if takes_word { "" } else { KEYWORDS };
+        let literals = keywords.split_whitespace().chain(MARKS);
         let literals =
             literals.filter(|literal| !is_optional(literal) && self.fits(literal, literal));
         tokens

@@ -87,7 +87,9 @@ fn flatten(tree: &Tree, base: usize, nodes: &mut Vec<Node>) -> bool {
         let parent = match roles[usize::from(node.kind_id())] {
             Role::Node(kind) => {
                 let index = push(kind);
-                (kind != Kind::Label && (kind as u8) < Kind::Opcode as u8).then_some(Some(index))
+                // In `Kind`, the tokens start with `Opcode`.
+                let has_children = kind != Kind::Label && (kind as u8) < Kind::Opcode as u8;
+                if has_children { Some(Some(index)) } else { None }
             }
             Role::Container => Some(None),
             Role::ClosingBrace if open.last() == Some(&None) => {

@@ -122,8 +122,10 @@ impl Skeleton {
             descendants: node.descendants as u16,
         };
         let mut nodes = Vec::new();
-        parser::parse(str::from_utf8(&self.text).ok()?, 0, &mut nodes)
-            .then(|| nodes.iter().map(bone).collect())
+        if !parser::parse(str::from_utf8(&self.text).ok()?, 0, &mut nodes) {
+            return None;
+        }
+        Some(nodes.iter().map(bone).collect())
     }
 
     fn flesh_out(&self, bones: &[Bone], base: usize, nodes: &mut Vec<Node>) {

@@ -182,7 +182,10 @@ impl Recovery<'_> {
             if self.accept(joined) {
                 return Some(index + 1);
             }
-            self.first_error(joined).filter(|error| self.is_unfinished(joined, error))?;
+            let error = self.first_error(joined)?;
+            if !self.is_unfinished(joined, &error) {
+                return None;
+            }
         }
         let all = piece.cover(*following.get(LONGEST_JOIN..)?.last()?);
         self.accept(all).then_some(following.len())
@@ -197,7 +200,9 @@ impl Recovery<'_> {
         for token in
             Tokens::starting_at(&self.text[..piece.end as usize], piece.start as usize).code()
         {
-            if let Some(end) = previous_end.filter(|_| token.starts_line) {
+            if token.starts_line
+                && let Some(end) = previous_end
+            {
                 cuts.push((end, token.span.start));
             }
             if token.span.end as usize > error.offset {

@@ -36,11 +36,11 @@ pub(super) fn find(name: &str) -> Option<Shim> {
             let errno = call.library.object(call.world, Static::Errno, &[0; 4])?;
             call.give_pointer(errno)
         },
-        // The program has no environment.
         "ffs" | "ffsl" | "ffsll" => |call| match call.unsigned(0)? {
             0 => call.give(0),
             bits => call.give((bits.trailing_zeros() + 1).into()),
         },
+        // The program has no environment.
         "getenv" => |call| call.give(0),
         "qsort" => |call| {
             let array = array(call, 0)?;

@@ -27,11 +27,15 @@ pub(super) fn integer_prefix(text: &[u8], base: u32) -> Option<(i128, usize)> {
     };
     let digits: Vec<u32> =
         text[start..].iter().map_while(|&it| char::from(it).to_digit(base)).collect();
+    if digits.is_empty() {
+        return None;
+    }
+    // The limit is far past every C type, and keeps the sum from overflowing.
     let add =
         |value: i128, digit: &u32| (value * i128::from(base) + i128::from(*digit)).min(1 << 100);
-    let value = digits.iter().fold(0, add);
-    (!digits.is_empty())
-        .then(|| (if text[0] == b'-' { -value } else { value }, start + digits.len()))
+    let magnitude = digits.iter().fold(0, add);
+    let value = if text[0] == b'-' { -magnitude } else { magnitude };
+    Some((value, start + digits.len()))
 }
 
 pub(super) fn real_prefix(text: &[u8]) -> Option<(f64, usize)> {
@@ -121,12 +125,15 @@ fn convert(
             _ => call.ahead(width.unwrap_or(usize::MAX), scan_set(format)),
         };
         call.library.input.drain(..text.len());
-        if let Some(values) = values.filter(|_| !text.is_empty()) {
+        if text.is_empty() {
+            return Ok(false);
+        }
+        if let Some(values) = values {
             let place = values.pointer(call)?;
             let end: &[u8] = if conversion == b'c' { b"" } else { b"\0" };
             call.world.memory.write_raw(place, &[&text, end].concat())?;
         }
-        return Ok(!text.is_empty());
+        return Ok(true);
     }
     let word = call.ahead(width.unwrap_or(LONGEST_NUMBER), |byte| !is_space(&byte));
     let base = match conversion {

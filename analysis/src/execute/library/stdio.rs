@@ -54,9 +54,11 @@ pub(super) fn find(name: &str) -> Option<Shim> {
             call.print(call.output(3)?, &bytes, count as i64)
         },
         "write" => |call| {
-            let stream = [(1, Stream::Output), (2, Stream::Error)].into_iter();
-            let descriptor = call.unsigned(0)?;
-            let stream = stream.filter(|it| it.0 == descriptor).map(|it| it.1).next();
+            let stream = match call.unsigned(0)? {
+                1 => Some(Stream::Output),
+                2 => Some(Stream::Error),
+                _ => None,
+            };
             let bytes = call.world.memory.read_raw(call.pointer(1)?, call.unsigned(2)?)?.to_vec();
             call.print(stream, &bytes, bytes.len() as i64)
         },
@@ -81,14 +83,12 @@ pub(super) fn find(name: &str) -> Option<Shim> {
             _ => call.give(EOF),
         },
         "feof" => |call| {
-            call.give(
-                (call.is_input(0)? && call.library.is_at_end && call.library.input.is_empty())
-                    .into(),
-            )
+            let is_drained = call.library.is_at_end && call.library.input.is_empty();
+            call.give((call.is_input(0)? && is_drained).into())
         },
         "fgets" => |call| {
-            let (size, mut line) =
-                (if call.is_input(2)? { call.signed(1)? } else { 0 }, Vec::new());
+            let size = if call.is_input(2)? { call.signed(1)? } else { 0 };
+            let mut line = Vec::new();
             while (line.len() as i64) < size - 1 && line.last() != Some(&b'\n') {
                 let Some(byte) = call.take_input() else { break };
                 line.push(byte);
@@ -114,17 +114,17 @@ impl Call<'_, '_> {
     /// The stream that an argument is, or `None` for standard input.
     fn output(&self, index: usize) -> Result<Option<Stream>> {
         let pointer = self.pointer(index)?;
-        let streams = [
-            (Static::Stdin, None),
-            (Static::Stdout, Some(Stream::Output)),
-            (Static::Stderr, Some(Stream::Error)),
-        ];
-        let found = streams
-            .into_iter()
-            .find(|(which, _)| self.library.statics.get(which) == Some(&pointer));
-        Ok(found
-            .ok_or(Fault::ArgumentType { index, found: self.types[index], wanted: Wanted::Stream })?
-            .1)
+        let is = |which: Static| self.library.statics.get(&which) == Some(&pointer);
+        if is(Static::Stdin) {
+            Ok(None)
+        } else if is(Static::Stdout) {
+            Ok(Some(Stream::Output))
+        } else if is(Static::Stderr) {
+            Ok(Some(Stream::Error))
+        } else {
+            let found = self.types[index];
+            Err(Fault::ArgumentType { index, found, wanted: Wanted::Stream }.into())
+        }
     }
 
     fn is_input(&self, index: usize) -> Result<bool> {

@@ -194,7 +194,10 @@ impl Walk<'_> {
     /// Nothing is asked of it: it also ends with the function, or with the task around it.
     fn visit_tapir_continuation(&mut self, task: Task, block: BlockId) {
         let ParallelRegion { fork, sync_region, .. } = self.found.regions[task.region];
-        let Some(last) = self.body.terminator(block).filter(|_| block != fork) else { return };
+        if block == fork {
+            return;
+        }
+        let Some(last) = self.body.terminator(block) else { return };
         self.claim(task, block);
         let is_same_region = Some(last.operand(0)) == sync_region;
         match (last.opcode, self.opened_by[block]) {

@@ -123,7 +123,10 @@ impl<'a> Lowerer<'a> {
                 None
             }
             _ if self.at_end() => None,
-            takes => self.attribute_value(takes).filter(|_| self.at_end()),
+            takes => {
+                let value = self.attribute_value(takes);
+                if self.at_end() { value } else { None }
+            }
         };
         if value.is_none() && self.findings.len() == reported {
             let message = format!("`{keyword}` takes {}", describe(keyword.takes()));
@@ -145,7 +148,8 @@ impl<'a> Lowerer<'a> {
             Takes::Bytes => {
                 AttributeValue::Integer(self.integer(code, "size").filter(|bytes| *bytes > 0)?)
             }
-            Takes::Type => AttributeValue::Type(self.at_type().then(|| self.ty())?),
+            Takes::Type if self.at_type() => AttributeValue::Type(self.ty()),
+            Takes::Type => return None,
             Takes::Pair => {
                 let first = self.integer(code, "number here")?;
                 let second =
@@ -170,14 +174,19 @@ impl<'a> Lowerer<'a> {
                 )
             }
             Takes::AllocKind => {
-                let kinds = self.at(Kind::String).then(|| self.atom().value)?;
-                let is_known = kinds.as_str().split(',').all(|kind| ALLOC_KINDS.contains(&kind));
-                AttributeValue::Word(is_known.then_some(kinds)?)
+                if !self.at(Kind::String) {
+                    return None;
+                }
+                let kinds = self.atom().value;
+                if !kinds.as_str().split(',').all(|kind| ALLOC_KINDS.contains(&kind)) {
+                    return None;
+                }
+                AttributeValue::Word(kinds)
             }
             Takes::UnwindTable => {
                 self.require_form(Form::UnwindTableKind, self.peek().span);
-                let word = self.bump_text();
-                AttributeValue::Word(matches!(word, "sync" | "async").then(|| Atom::new(word))?)
+                let word @ ("sync" | "async") = self.bump_text() else { return None };
+                AttributeValue::Word(Atom::new(word))
             }
         })
     }
@@ -188,7 +197,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn range_attribute(&mut self) -> Option<RangeAttribute> {
-        let bits = self.at_type().then(|| self.ty())?.integer_bits()?;
+        if !self.at_type() {
+            return None;
+        }
+        let bits = self.ty().integer_bits()?;
         let mut bound = || {
             let node = self.eat(Kind::Integer)?;
             let value = integer_literal(self.text_of(node));
@@ -262,7 +274,7 @@ impl<'a> Lowerer<'a> {
     fn captures(&mut self) -> Option<Captures> {
         let other = self.captured()?;
         let result = match self.eat_field_name() {
-            Some("ret") => self.at(Kind::Word).then(|| self.captured())??,
+            Some("ret") if self.at(Kind::Word) => self.captured()?,
             Some(_) => return None,
             None => other,
         };

@@ -141,7 +141,8 @@ impl<'a> Lowerer<'a> {
                 let owner = &mut self.scope().body.blocks[block];
                 owner.instructions.push(id);
                 owner.span.end = head.span.end;
-                open = Some(block).filter(|_| !glance.opcode.is_some_and(Opcode::is_terminator));
+                let ends_block = glance.opcode.is_some_and(Opcode::is_terminator);
+                open = if ends_block { None } else { Some(block) };
                 placement = Some(Placement { block, name, name_span });
             } else if head.kind == Kind::DebugRecord && open.is_none() {
                 open = Some(self.open_unlabelled_block(head));

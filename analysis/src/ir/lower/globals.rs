@@ -181,7 +181,7 @@ impl<'a> Lowerer<'a> {
         };
         global.address_space = target.value.ty.address_space().unwrap_or(0);
         while self.clause(&mut global) {}
-        if let Some(attachment) = global.attachments.first().filter(|_| is_ifunc) {
+        if is_ifunc && let Some(attachment) = global.attachments.first() {
             self.require_form(Form::IfuncAttachment, attachment.span);
         }
         Alias { global, is_ifunc, target }

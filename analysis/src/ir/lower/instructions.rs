@@ -109,7 +109,9 @@ impl Lowerer<'_> {
         let found = self.eat_keyword::<T>().map(|word| word.value);
         if found.is_some() {
             self.flags(opcode, Flags::empty());
-        } else if let Some(word) = self.peek_word().filter(|_| !self.at_type()) {
+        } else if let Some(word) = self.peek_word()
+            && !self.at_type()
+        {
             let span = self.peek().span;
             let words: Vec<&str> = T::iter().map(Into::into).collect();
             let message =

@@ -80,7 +80,10 @@ impl<'a> Lowerer<'a> {
     /// The span of the metadata that comes next, which is two nodes if it is a typed value.
     pub(super) fn metadata_span(&self) -> Span {
         let first = self.peek();
-        let value = self.nodes.get(first.descendants as usize + 1).filter(|_| self.at_type());
+        if !self.at_type() {
+            return first.span;
+        }
+        let value = self.nodes.get(first.descendants as usize + 1);
         value.map_or(first.span, |value| first.span.cover(value.span))
     }
 

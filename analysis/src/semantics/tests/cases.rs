@@ -142,8 +142,11 @@ fn floats() -> Vec<Line> {
             for opcode in Opcode::iter().filter(|opcode| opcode.is_float_binary()) {
                 lines.push((format!("{opcode} {flags} {ty} {a}, {b}"), ty.to_owned()));
             }
-            for predicate in FloatPredicate::iter().filter(|_| flags.is_empty() || a == b) {
-                lines.push((format!("fcmp {flags} {predicate} {ty} {a}, {b}"), "i1".to_owned()));
+            if flags.is_empty() || a == b {
+                for predicate in FloatPredicate::iter() {
+                    lines
+                        .push((format!("fcmp {flags} {predicate} {ty} {a}, {b}"), "i1".to_owned()));
+                }
             }
             lines.extend(float_calls(ty, &values, flags, a, b));
         }
