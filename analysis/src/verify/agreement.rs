@@ -19,11 +19,25 @@ pub(super) struct Claims {
     deoptimizes: Option<(CallingConvention, Span)>,
 }
 
+/// Where a module first uses one of the two forms of debug info.
+#[derive(Clone, Copy)]
+struct Sighting {
+    item: ItemId,
+    span: Span,
+    function: Name,
+}
+
 pub(super) fn collect(context: &mut Context<'_>) {
     let Some(function) = context.module.entity(context.item).function() else { return };
     let (name, body) = (function.global.name, function.body.as_ref());
-    let attachment =
-        function.global.attachment("dbg").filter(|_| body.is_some() && context.keeps_debug_info());
+    let mut subprogram = None;
+    if let Some(attachment) = function.global.attachment("dbg")
+        && body.is_some()
+        && context.keeps_debug_info()
+        && let Metadata::Reference(number) = attachment.value
+    {
+        subprogram = Some((number, attachment.span));
+    }
     let first_debug_call = body.filter(|body| !body.metadata.is_empty()).and_then(|body| {
         let is_debug = |name: Name| {
             matches!(name.as_str(), "llvm.dbg.declare" | "llvm.dbg.value" | "llvm.dbg.assign")
@@ -35,13 +49,7 @@ pub(super) fn collect(context: &mut Context<'_>) {
     });
     context.report.claims = Some(Claims {
         name,
-        subprogram: attachment.and_then(|own| {
-            if let Metadata::Reference(number) = own.value {
-                Some((number, own.span))
-            } else {
-                None
-            }
-        }),
+        subprogram,
         first_record: body.and_then(|body| body.records.first()).map(|record| record.span),
         first_debug_call,
         deoptimizes: name
@@ -72,8 +80,9 @@ pub(super) fn check(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>) 
     let (mut record, mut debug_call, mut convention) = (None, None, None);
     for id in verified.module.items() {
         let Some(claims) = &verified.report(id).claims else { continue };
-        record = record.or(claims.first_record.map(|span| (id, span, claims.name)));
-        debug_call = debug_call.or(claims.first_debug_call.map(|span| (id, span, claims.name)));
+        let sighting = |span| Sighting { item: id, span, function: claims.name };
+        record = record.or(claims.first_record.map(sighting));
+        debug_call = debug_call.or(claims.first_debug_call.map(sighting));
         if let Some((number, span)) = claims.subprogram
             && let owner = *owners.entry(number).or_insert(claims.name)
             && owner != claims.name
@@ -94,19 +103,19 @@ pub(super) fn check(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>) 
         }
     }
     if let (Some(record), Some(call)) = (record, debug_call) {
-        let (first, (id, span, _)) =
-            if (record.0, record.1) < (call.0, call.1) { (record, call) } else { (call, record) };
+        let is_record_first = (record.item, record.span) < (call.item, call.span);
+        let (first, second) = if is_record_first { (record, call) } else { (call, record) };
         let mut finding = Finding::new(
             Code::InvalidMetadata,
-            span,
+            second.span,
             "a module uses either `#dbg_` records or calls of `llvm.dbg` intrinsics, not both",
         );
-        let place = if first.0 == id {
-            Place::Here(first.1)
+        let place = if first.item == second.item {
+            Place::Here(first.span)
         } else {
-            Place::Within(Symbol::Global(first.2), first.1)
+            Place::Within(Symbol::Global(first.function), first.span)
         };
         finding.relate(place, "the other form is used here");
-        findings.push((id, finding));
+        findings.push((second.item, finding));
     }
 }

@@ -125,7 +125,9 @@ pub(super) fn in_group(list: &[Attribute]) -> Check {
 pub(super) fn on_value<'m>(cx: &Context<'m>, list: &'m [Attribute], ty: Type) -> Check {
     for attribute in list {
         let AttributeKind::Keyword(word, value) = &attribute.kind else { continue };
-        if let Some(kind) = unmet_type(*word, value, ty).filter(|_| ty.is_known()) {
+        if let Some(kind) = unmet_type(*word, value, ty)
+            && ty.is_known()
+        {
             let mut finding = fault(
                 Code::InvalidAttribute,
                 attribute.span,
@@ -211,7 +213,9 @@ fn in_memory(cx: &Context, word: Attr, ty: Type, span: Span) -> Check {
     if let Some(reason) = why_unsized(ty) {
         fail!(InvalidAttribute, span, "`{word}` needs the size of its type: {reason}");
     }
-    if let Some(part) = target_type_without(ty, TargetUses::LOCAL).filter(|_| word == Attr::ByVal) {
+    if word == Attr::ByVal
+        && let Some(part) = target_type_without(ty, TargetUses::LOCAL)
+    {
         fail!(
             InvalidAttribute,
             span,

@@ -91,7 +91,13 @@ impl<'m> WrittenCall<'m> {
                 fx.cx.global(name).is_some_and(|entity| entity.global().is_some())
             }),
         };
-        (set.has(word) || (is_settled && set.is_complete())).then(|| set.has(word))
+        if set.has(word) {
+            Some(true)
+        } else if is_settled && set.is_complete() {
+            Some(false)
+        } else {
+            None
+        }
     }
 }
 
@@ -238,7 +244,7 @@ fn argument_attributes<'m>(fx: &FunctionContext<'_, 'm>, site: &WrittenCall<'m>)
                 "an argument that is passed through `...` cannot be `sret`"
             );
         }
-        if let Some(attribute) = site.attribute(index, Attr::ImmArg).filter(|_| is_fixed) {
+        if is_fixed && let Some(attribute) = site.attribute(index, Attr::ImmArg) {
             let declared = site
                 .callee
                 .and_then(|callee| find(&callee.parameters.get(index)?.attributes, Attr::ImmArg));

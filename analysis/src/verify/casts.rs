@@ -34,8 +34,11 @@ pub(super) fn check(
         let words: Vec<String> = others.iter().map(|other| format!("`{other}`")).collect();
         finding.message += &format!("; use {}", words.join(" or "));
     }
-    for other in others.into_iter().filter(|_| can_respell) {
-        finding.fix(format!("Change to `{other}`"), vec![Edit::replace(span, other.to_string())]);
+    if can_respell {
+        for other in others {
+            let edit = Edit::replace(span, other.to_string());
+            finding.fix(format!("Change to `{other}`"), vec![edit]);
+        }
     }
     Err(finding)
 }

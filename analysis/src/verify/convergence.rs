@@ -100,7 +100,9 @@ fn regions(fx: &FunctionContext) -> Check {
                 open.truncate(depth + 1);
                 in_cycles(fx, &operation, fx.body[token].block, &mut hearts)?;
             }
-            open.extend(operation.maker.map(|_| operation.site.id));
+            if operation.maker.is_some() {
+                open.push(operation.site.id);
+            }
         }
         for &next in fx.cfg().successors(block) {
             let dominating = || {
@@ -126,12 +128,12 @@ fn in_cycles(
 ) -> Check {
     let (loops, block, span) =
         (fx.loops(), operation.site.instruction.block, operation.site.callee_span());
-    let is_in_tangle = loops.irreducible_cycles().iter().any(|cycle| {
+    let is_in_irreducible_cycle = loops.irreducible_cycles().iter().any(|cycle| {
         cycle.blocks(loops).any(|member| member == block)
             && cycle.blocks(loops).all(|member| member != home)
     });
     ensure!(
-        !is_in_tangle,
+        !is_in_irreducible_cycle,
         InvalidConvergence,
         span,
         "a token from outside cannot be used in a cycle that has several entries"

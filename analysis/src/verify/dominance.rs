@@ -29,9 +29,10 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
     {
         for (index, operand) in instruction.operands.iter().enumerate() {
             let Some(definition) = needed_definition(fx, instruction, operand) else { continue };
-            let incoming =
-                instruction.labels.get(index).filter(|_| instruction.opcode == Opcode::Phi);
-            let block = incoming.map_or(instruction.block, |label| label.block);
+            let block = match instruction.labels.get(index) {
+                Some(incoming) if instruction.opcode == Opcode::Phi => incoming.block,
+                _ => instruction.block,
+            };
             let used = Use { user, operand, block, definition };
             if !is_dominated(fx, &used)
                 && !super::operands::is_mismatched(fx, operand)
@@ -102,7 +103,7 @@ fn is_dominated(fx: &FunctionContext, used: &Use) -> bool {
 fn describe(fx: &FunctionContext, used: &Use, shows_path: bool) -> Finding {
     let (name, definition) = (fx.body.spell(used.operand.value), &fx.body[used.definition]);
     let home = fx.body[definition.block].name;
-    let path = shows_path.then(|| fx.cfg().path_avoiding(used.block, definition.block)).flatten();
+    let path = if shows_path { fx.cfg().path_avoiding(used.block, definition.block) } else { None };
     let message = match path {
         _ if used.user == used.definition && definition.opcode != Opcode::Phi => {
             format!("`{name}` is used in its own definition; only a `phi` may do that")

@@ -29,26 +29,30 @@ pub(super) fn check(fx: &FunctionContext, findings: &mut Vec<Finding>) {
     for instruction in
         fx.body.instructions.values().filter(|instruction| !fx.cx.is_faulty(instruction.span))
     {
-        let outcome = pad(fx, instruction)
-            .and_then(|()| operands(fx, instruction))
-            .and_then(|()| one_exception_type(instruction, &mut exception_type))
-            .and_then(|()| {
-                instruction
-                    .labels
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(index, label)| edge(fx, instruction, index, label))
-            });
-        findings.extend(
-            outcome
-                .err()
-                .filter(|finding| said.insert(finding.message.clone()))
-                .map(|finding| *finding),
-        );
+        if let Err(finding) = check_instruction(fx, instruction, &mut exception_type)
+            && said.insert(finding.message.clone())
+        {
+            findings.push(*finding);
+        }
     }
     if findings.len() == before && fx.has_whole_graph() {
         findings.extend(funclets::check(fx).err().map(|finding| *finding));
     }
+}
+
+/// `exception_type` is that of the first `landingpad` or `resume` so far, with its place.
+fn check_instruction(
+    fx: &FunctionContext,
+    instruction: &Instruction,
+    exception_type: &mut Option<(Type, crate::source::Span)>,
+) -> Check {
+    pad(fx, instruction)?;
+    operands(fx, instruction)?;
+    one_exception_type(instruction, exception_type)?;
+    for (index, label) in instruction.labels.iter().enumerate() {
+        edge(fx, instruction, index, label)?;
+    }
+    Ok(())
 }
 
 /// The pad of a block, even if it is out of place.

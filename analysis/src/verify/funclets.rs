@@ -37,7 +37,7 @@ pub(super) fn check(fx: &FunctionContext) -> Check {
     if pads.is_empty() || pads.iter().any(is_unsure) {
         return Ok(());
     }
-    if let Some(pad) = first_in_ring(&pads, |pad| parent(fx, pad)) {
+    if let Some(pad) = first_in_cycle(&pads, |pad| parent(fx, pad)) {
         fail!(InvalidExceptionHandling, fx.body[pad].anchor(), "this pad is nested within itself");
     }
     let mut exits = Exits::default();
@@ -46,7 +46,7 @@ pub(super) fn check(fx: &FunctionContext) -> Check {
         unwind_edge(fx, id, &mut exits)?;
     }
     let sibling = |pad| exits.get(&pad)?.0.filter(|target| parent(fx, *target) == parent(fx, pad));
-    if let Some(pad) = first_in_ring(&pads, sibling) {
+    if let Some(pad) = first_in_cycle(&pads, sibling) {
         fail!(
             InvalidExceptionHandling,
             fx.body[pad].anchor(),
@@ -61,7 +61,7 @@ fn parent(fx: &FunctionContext, pad: InstId) -> Scope {
 }
 
 /// A pad to which `next` leads back.
-fn first_in_ring(pads: &[InstId], next: impl Fn(InstId) -> Scope) -> Scope {
+fn first_in_cycle(pads: &[InstId], next: impl Fn(InstId) -> Scope) -> Scope {
     let mut reached_from = FxHashMap::default();
     for &start in pads {
         let mut current = Some(start);

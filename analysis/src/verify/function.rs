@@ -74,15 +74,10 @@ impl<'m> FunctionContext<'_, 'm> {
             } else if let Err(finding) = self.instruction(id, &mut visited) {
                 faulty.insert(id);
                 findings.push(*finding);
-            } else {
-                let swift_error =
-                    if has_swift_error { calls::swift_error_uses(self, id) } else { Ok(()) };
-                findings.extend(
-                    swift_error
-                        .and_then(|()| self.attachments(instruction, &mut visited))
-                        .err()
-                        .map(|finding| *finding),
-                );
+            } else if has_swift_error && let Err(finding) = calls::swift_error_uses(self, id) {
+                findings.push(*finding);
+            } else if let Err(finding) = self.attachments(instruction, &mut visited) {
+                findings.push(*finding);
             }
         }
         operands::report(self, &mismatches, |id| faulty.contains(&id), findings);

@@ -234,16 +234,21 @@ fn unmet_value(key: &str, value: &str, ty: &FunctionType) -> Option<String> {
 
 /// Reads `_ZGV<isa><mask><lanes><parameters>_<name>`, of which a list is judged by its first.
 fn is_vector_variant(value: &str, ty: &FunctionType) -> bool {
-    let parameters = || {
-        let rest = value.strip_prefix("_ZGV")?;
-        let rest =
-            rest.strip_prefix("_LLVM_").or_else(|| rest.get(1..))?.strip_prefix(['M', 'N'])?;
-        let letters = rest.trim_start_matches(|next: char| next == 'x' || next.is_ascii_digit());
-        let (letters, name) = letters.split_once('_').filter(|_| letters.len() < rest.len())?;
-        (!name.is_empty() && !letters.is_empty())
-            .then(|| letters.matches(['v', 'u', 'l', 'R', 'L', 'U']).count())
-    };
-    parameters() == Some(ty.parameters.len())
+    vector_variant_parameters(value) == Some(ty.parameters.len())
+}
+
+fn vector_variant_parameters(value: &str) -> Option<usize> {
+    let rest = value.strip_prefix("_ZGV")?;
+    let after_isa = rest.strip_prefix("_LLVM_").or_else(|| rest.get(1..))?;
+    let after_mask = after_isa.strip_prefix(['M', 'N'])?;
+    let after_lanes =
+        after_mask.trim_start_matches(|next: char| next == 'x' || next.is_ascii_digit());
+    let (letters, name) = after_lanes.split_once('_')?;
+    let has_lanes = after_lanes.len() < after_mask.len();
+    if !has_lanes || letters.is_empty() || name.is_empty() {
+        return None;
+    }
+    Some(letters.matches(['v', 'u', 'l', 'R', 'L', 'U']).count())
 }
 
 /// What a string attribute asks of the other attributes, or of another function.
@@ -282,13 +287,14 @@ fn companions(
             Some(AttributeValue::Word(kinds)) => kinds.as_str().contains("zeroed"),
             _ => false,
         };
-        let unmet = match () {
-            _ if family.is_some() && theirs.text("alloc-family") != family => {
-                "the same `\"alloc-family\"`"
-            }
-            _ if !is_zeroed => "`zeroed` in its `allockind`",
-            _ if variant.global.value_type.as_function() != Some(ty) => "the same type",
-            _ => return Ok(()),
+        let unmet = if family.is_some() && theirs.text("alloc-family") != family {
+            "the same `\"alloc-family\"`"
+        } else if !is_zeroed {
+            "`zeroed` in its `allockind`"
+        } else if variant.global.value_type.as_function() != Some(ty) {
+            "the same type"
+        } else {
+            return Ok(());
         };
         fail!(InvalidAttribute, span, "the zeroing variant `@{value}` must have {unmet}");
     }

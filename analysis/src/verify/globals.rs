@@ -66,8 +66,8 @@ pub(super) fn linkage(entity: &Entity, global: &Global) -> Check {
     let find =
         |words: &[Qualifier]| global.qualifiers.iter().find(|found| words.contains(&found.value));
     let (hidden, protected) = (Qualifier::Hidden, Qualifier::Protected);
-    if let Some(word) = find(&[hidden, protected, Qualifier::Dllimport, Qualifier::Dllexport])
-        .filter(|_| linkage.is_local())
+    if linkage.is_local()
+        && let Some(word) = find(&[hidden, protected, Qualifier::Dllimport, Qualifier::Dllexport])
     {
         fail!(
             InvalidGlobal,
@@ -262,7 +262,9 @@ pub(super) fn alias(cx: &Context, alias: &Alias) -> Check {
 
 fn leads_back(cx: &Context, start: &Alias) -> bool {
     let (mut pending, mut seen) = (vec![start], FxHashSet::default());
-    while let Some(alias) = pending.pop().filter(|_| seen.len() < LONGEST_CHAIN) {
+    while seen.len() < LONGEST_CHAIN
+        && let Some(alias) = pending.pop()
+    {
         for name in alias.target.value.descendants().filter_map(Constant::as_global) {
             match cx.global(name) {
                 _ if name == start.global.name => return true,

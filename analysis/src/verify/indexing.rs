@@ -42,7 +42,9 @@ pub(super) fn address(element: Type, element_span: Span, inputs: &[Input]) -> Ch
             "the vector operands of `getelementptr` must all have the same length"
         );
     }
-    if let Some(reason) = why_unsized(element).filter(|_| !indices.is_empty()) {
+    if !indices.is_empty()
+        && let Some(reason) = why_unsized(element)
+    {
         fail!(InvalidType, element_span, "`getelementptr` cannot step over `{element}`: {reason}");
     }
     let mut current = element;
@@ -66,7 +68,8 @@ fn field(parent: Type, fields: &[Type], index: &Input) -> Check<Type> {
         return Ok(Type::UNKNOWN);
     }
     let is_i32 = index.ty.scalar() == Type::I32 && !index.ty.is_scalable();
-    let Some(number) = index.constant.and_then(uniform_integer).filter(|_| is_i32) else {
+    let number = if is_i32 { index.constant.and_then(uniform_integer) } else { None };
+    let Some(number) = number else {
         fail!(
             InvalidInstruction,
             index.span,
@@ -119,9 +122,10 @@ pub(super) fn lanes(opcode: Opcode, inputs: &[Input]) -> Check {
 }
 
 fn mask(vector: Type, mask: &Input) -> Check {
-    let (Some((length, scalable)), true) = (vector.vector_shape(), mask.ty.is_known()) else {
+    let Some((length, scalable)) = vector.vector_shape() else { return Ok(()) };
+    if !mask.ty.is_known() {
         return Ok(());
-    };
+    }
     let fits =
         mask.ty.is_vector() && mask.ty.scalar() == Type::I32 && mask.ty.is_scalable() == scalable;
     let kind = if scalable { "a scalable vector of `i32`" } else { "a fixed vector of `i32`" };

@@ -27,7 +27,7 @@ pub(super) fn checks<'m>(
     name_span: Span,
     operands: &'m [Field],
 ) -> Vec<Check> {
-    let flags = (name.as_str() == "llvm.module.flags").then(|| flags(cx)).flatten();
+    let flags = if name.as_str() == "llvm.module.flags" { flags(cx) } else { None };
     let check = |operand: &'m Field| {
         let is_node = match &operand.value {
             Metadata::Node(node) => node.kind_name() == "DIExpression",
@@ -59,7 +59,9 @@ pub(super) fn checks<'m>(
             "`!llvm.errno.tbaa` lists at least one tag",
         )));
     }
-    checks.extend(flags.is_some().then(|| listed_once(cx, operands)));
+    if flags.is_some() {
+        checks.push(listed_once(cx, operands));
+    }
     checks
 }
 
@@ -82,10 +84,9 @@ fn listed_once<'m>(cx: &Context<'m>, own: &'m [Field]) -> Check {
 fn flags<'m>(cx: &Context<'m>) -> Flags<'m> {
     let mut flags = FxHashMap::default();
     for operand in cx.named_metadata("llvm.module.flags") {
-        let flag = Tuple::of(cx, &operand.value).ok()??;
-        if let Some(name) =
-            flag.string(1).filter(|_| flag.get(0).as_u64() != Some(behavior::REQUIRE))
-        {
+        let Ok(Some(flag)) = Tuple::of(cx, &operand.value) else { return None };
+        let is_requirement = flag.get(0).as_u64() == Some(behavior::REQUIRE);
+        if !is_requirement && let Some(name) = flag.string(1) {
             flags.entry(name).or_insert(flag);
         }
     }
@@ -153,10 +154,9 @@ fn flag<'m>(cx: &Context<'m>, flags: &Flags<'m>, flag: Tuple<'m>) -> Reading {
 }
 
 fn requirement(flags: &Flags, pair: Tuple) -> Reading {
-    let name = pair
-        .string(0)
-        .filter(|_| pair.len() == 2)
-        .ok_or_else(|| pair.broken("a requirement's value is `!{!\"name\", value}`"))?;
+    let rule = "a requirement's value is `!{!\"name\", value}`";
+    pair.require(pair.len() == 2, rule)?;
+    let name = pair.string(0).ok_or_else(|| pair.broken(rule))?;
     let Some(flags) = flags else { return Ok(()) };
     let actual = flags.get(name).ok_or_else(|| {
         pair.broken(format!("it requires the flag `\"{name}\"`, which the module lacks"))

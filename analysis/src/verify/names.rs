@@ -115,10 +115,10 @@ fn declaration(module: &Module, id: ItemId, reference: &Reference) -> Option<Fix
         |call: &&Instruction| call.operands.first().is_some_and(|it| it.span == reference.span);
     let call = instructions.find(is_callee)?;
     let name = reference.symbol.as_global()?;
-    call.call()?
-        .ty
-        .is_known()
-        .then_some(Fix::Repair(Repair::DeclareCallee { call: call.span, name }))
+    if !call.call()?.ty.is_known() {
+        return None;
+    }
+    Some(Fix::Repair(Repair::DeclareCallee { call: call.span, name }))
 }
 
 /// The missing number in whose place a repeated metadata definition stands.
@@ -130,7 +130,8 @@ fn meant_number(module: &Module, site: Site) -> Option<Symbol> {
     };
     let meant = number(site.index.checked_sub(1))?.checked_add(1)?;
     let is_gap = number(Some(site.index + 1)).is_none_or(|next| next > meant);
-    Some(Symbol::Metadata(meant)).filter(|meant| is_gap && module.find(*meant).is_none())
+    let meant = Symbol::Metadata(meant);
+    if is_gap && module.find(meant).is_none() { Some(meant) } else { None }
 }
 
 pub fn check_repeated(verified: &Verified, findings: &mut Vec<(ItemId, Finding)>) {

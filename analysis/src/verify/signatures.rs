@@ -205,23 +205,8 @@ fn convention(cx: &Context, function: &Function) -> Check {
         function.global.type_span,
         "a `{word}` function must return `void`"
     );
-    for parameter in function.parameters.iter().filter(|_| is_launched) {
-        let is_on_stack = parameter.ty.address_space() == Some(cx.layout().alloca_address_space);
-        for attribute in &parameter.attributes {
-            let is_barred = match attribute.keyword() {
-                Some(Attr::Sret) => true,
-                Some(Attr::ByVal | Attr::Preallocated | Attr::InAlloca) => word != "spir_kernel",
-                Some(Attr::ByRef) => word != "spir_kernel" && is_on_stack,
-                _ => false,
-            };
-            ensure!(
-                !is_barred,
-                InvalidAttribute,
-                attribute.span,
-                "a `{word}` function has no caller's stack for `{}`",
-                attribute.kind
-            );
-        }
+    if is_launched {
+        launched_parameters(cx, function, word)?;
     }
     match word {
         "x86_intrcc" => ensure!(
@@ -239,6 +224,29 @@ fn convention(cx: &Context, function: &Function) -> Check {
             "the first parameter of an `{word}` function must be an `i1` that is not `inreg`"
         ),
         _ => {}
+    }
+    Ok(())
+}
+
+/// A kernel or shader of the convention `word` has no caller, so nothing is passed on a stack.
+fn launched_parameters(cx: &Context, function: &Function, word: &str) -> Check {
+    for parameter in &function.parameters {
+        let is_on_stack = parameter.ty.address_space() == Some(cx.layout().alloca_address_space);
+        for attribute in &parameter.attributes {
+            let is_barred = match attribute.keyword() {
+                Some(Attr::Sret) => true,
+                Some(Attr::ByVal | Attr::Preallocated | Attr::InAlloca) => word != "spir_kernel",
+                Some(Attr::ByRef) => word != "spir_kernel" && is_on_stack,
+                _ => false,
+            };
+            ensure!(
+                !is_barred,
+                InvalidAttribute,
+                attribute.span,
+                "a `{word}` function has no caller's stack for `{}`",
+                attribute.kind
+            );
+        }
     }
     Ok(())
 }

@@ -180,7 +180,9 @@ fn same_frame(fx: &FunctionContext, site: &WrittenCall) -> Check {
 }
 
 fn abi_attribute(list: &[Attribute], word: Attr) -> Option<&AttributeKind> {
-    let matters =
-        word != Attr::Align || find(list, Attr::ByVal).or(find(list, Attr::ByRef)).is_some();
-    find(list, word).filter(|_| matters).map(|attribute| &attribute.kind)
+    // An alignment is part of the ABI only for an object that is passed in memory.
+    if word == Attr::Align && find(list, Attr::ByVal).or(find(list, Attr::ByRef)).is_none() {
+        return None;
+    }
+    find(list, word).map(|attribute| &attribute.kind)
 }

@@ -15,8 +15,9 @@ const SCALAR: &str =
 
 pub(super) fn tag<'m>(cx: &Context<'m>, tag: Tuple<'m>) -> Reading {
     tag.require(tag.len() > 0, "a tag is `!{!base, !access, i64 offset}`")?;
-    let Some(base) = Tuple::of(cx, tag.get(0))?.filter(|_| tag.len() >= 3) else {
-        return old_tag(cx, tag);
+    let base = match Tuple::of(cx, tag.get(0))? {
+        Some(base) if tag.len() >= 3 => base,
+        _ => return old_tag(cx, tag),
     };
     let access = tag.child(cx, 1, "a tag's second operand is the accessed type")?;
     let is_sized = access.len() >= 3 && Tuple::of(cx, access.get(0))?.is_some();
@@ -66,11 +67,10 @@ fn is_scalar<'m>(cx: &Context<'m>, mut ty: Tuple<'m>) -> Reading<bool> {
     loop {
         let ends_well =
             ty.len() == 2 || (ty.len() == 3 && ty.integer(2).and_then(Constant::as_u64) == Some(0));
-        let Some(parent) =
-            Tuple::of(cx, ty.get(1))?.filter(|_| ends_well && ty.string(0).is_some())
-        else {
+        let Some(parent) = Tuple::of(cx, ty.get(1))? else { return Ok(false) };
+        if !ends_well || ty.string(0).is_none() {
             return Ok(false);
-        };
+        }
         if parent.len() < 2 {
             return Ok(true);
         }
@@ -154,8 +154,8 @@ fn fields<'m>(
     ty.require(has_header && (ty.len() - first).is_multiple_of(step), rule)?;
     let mut fields: Vec<(Tuple, &Constant)> = Vec::new();
     for index in (first..ty.len()).step_by(step) {
-        let offset = ty.integer(index + 1).filter(|_| !is_sized || ty.integer(index + 2).is_some());
-        let offset = offset.ok_or_else(|| ty.broken(rule))?;
+        let offset = ty.integer(index + 1).ok_or_else(|| ty.broken(rule))?;
+        ty.require(!is_sized || ty.integer(index + 2).is_some(), rule)?;
         let follows =
             fields.last().is_none_or(|(_, before)| before.as_unsigned() <= offset.as_unsigned());
         ty.require(follows, "the offsets of its fields must not decrease")?;

@@ -75,9 +75,12 @@ pub(super) fn why_unsized(ty: Type) -> Option<String> {
             TypeKind::Array { element, .. } => *element,
             TypeKind::Struct { fields, .. } if part.is_sized() => {
                 let is_tuple = fields.iter().all(|field| *field == fields[0] && field.is_vector());
-                let reason =
-                    || format!("`{part}` mixes a scalable type with others, so it has no size");
-                return (!is_tuple && part.is_known()).then(reason);
+                if is_tuple || !part.is_known() {
+                    return None;
+                }
+                return Some(format!(
+                    "`{part}` mixes a scalable type with others, so it has no size"
+                ));
             }
             TypeKind::Struct { fields, .. } => *fields.iter().find(|field| !field.is_sized())?,
             _ if part.is_sized() => return None,
@@ -137,7 +140,10 @@ pub(super) fn difference(found: Type, expected: Type) -> String {
 
 fn differing_parts(left: Type, right: Type) -> Option<(String, (Type, Type))> {
     let first = |noun: &str, a: &[Type], b: &[Type]| {
-        let index = a.iter().zip(b).position(|(a, b)| a != b).filter(|_| a.len() == b.len())?;
+        if a.len() != b.len() {
+            return None;
+        }
+        let index = a.iter().zip(b).position(|(a, b)| a != b)?;
         Some((format!("{noun} {index}"), (a[index], b[index])))
     };
     match (left.kind(), right.kind()) {

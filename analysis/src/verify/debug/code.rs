@@ -69,7 +69,10 @@ pub(in crate::verify) fn on_global<'m>(
 ) -> Check {
     let attachments =
         global.attachments.iter().filter(|attachment| attachment.kind.as_str() == "dbg");
-    for (index, attachment) in attachments.enumerate().filter(|_| cx.keeps_debug_info()) {
+    for (index, attachment) in attachments.enumerate() {
+        if !cx.keeps_debug_info() {
+            break;
+        }
         let (value, span) = (&attachment.value, attachment.span);
         let expected = if entity.function().is_some() {
             DebugKind::DISubprogram
@@ -83,9 +86,10 @@ pub(in crate::verify) fn on_global<'m>(
             "this `!dbg` must be a `!{}`",
             expected.name()
         );
-        let Some(subprogram) = cx.node(value).filter(|_| entity.function().is_some()) else {
+        if entity.function().is_none() {
             continue;
-        };
+        }
+        let Some(subprogram) = cx.node(value) else { continue };
         match entity.body() {
             Some(_) => {
                 ensure!(index == 0, InvalidDebugInfo, span, "a function has only one `!dbg`");
@@ -133,7 +137,11 @@ pub(in crate::verify) fn in_function(fx: &FunctionContext, findings: &mut Vec<Fi
     // One wrong node shows wherever it is used, so each thing is said once in a function.
     let mut said = FxHashSet::default();
     let mut report = |check: Check| {
-        findings.extend(check.err().filter(|new| said.insert(new.message.clone())).map(|new| *new))
+        if let Err(finding) = check
+            && said.insert(finding.message.clone())
+        {
+            findings.push(*finding);
+        }
     };
     for record in fx.body.records.iter().filter(|record| record_shape(record).is_ok()) {
         let operands =
@@ -191,12 +199,10 @@ impl<'m> Checker<'_, '_, 'm> {
             );
             return self.lies_here(&location.value, location.span);
         }
-        let callee = callee
-            .filter(|_| self.subprogram.is_some())
-            .and_then(|name| cx.global(name)?.function());
-        if let Some(callee) = callee.filter(|callee| {
-            instruction.call().is_some_and(|call| call.ty == callee.global.value_type)
-        }) {
+        if self.subprogram.is_some()
+            && let Some(callee) = callee.and_then(|name| cx.global(name)?.function())
+            && instruction.call().is_some_and(|call| call.ty == callee.global.value_type)
+        {
             let may_inline =
                 callee.body.is_some() && !Linkage::is_interposable(callee.global.linkage);
             ensure!(

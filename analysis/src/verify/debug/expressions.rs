@@ -132,7 +132,10 @@ pub(super) fn fragment<'m>(
 
 fn size_of<'m>(cx: &Context<'m>, variable: &'m Node) -> Option<u64> {
     let base = |ty: &&'m Node| {
-        cx.node(ty.get("baseType")?).filter(|_| kind_of(ty) == Some(DebugKind::DIDerivedType))
+        if kind_of(ty) != Some(DebugKind::DIDerivedType) {
+            return None;
+        }
+        cx.node(ty.get("baseType")?)
     };
     let mut types =
         std::iter::successors(cx.node(variable.get("type")?), base).take(LONGEST_TYPE_CHAIN);

@@ -26,14 +26,9 @@ pub(super) fn node<'m>(
 ) {
     let mut pending: smallvec::SmallVec<[&Node; 4]> = smallvec::smallvec![root];
     while let Some(node) = pending.pop() {
-        let meaning =
-            |kind: Option<DebugKind>| kind.map_or(Ok(()), |kind| nodes::check(cx, node, kind));
-        findings.extend(
-            fields::check(cx, node)
-                .and_then(meaning)
-                .err()
-                .and_then(|finding| weigh(cx, *finding, reach)),
-        );
+        if let Err(finding) = check_one(cx, node) {
+            findings.extend(weigh(cx, *finding, reach));
+        }
         for field in &node.fields {
             match &field.value {
                 Metadata::Node(inner) => pending.push(inner),
@@ -43,6 +38,14 @@ pub(super) fn node<'m>(
                 _ => {}
             }
         }
+    }
+}
+
+/// Checks how a node is written, and then what it means.
+fn check_one<'m>(cx: &Context<'m>, node: &'m Node) -> Check {
+    match fields::check(cx, node)? {
+        Some(kind) => nodes::check(cx, node, kind),
+        None => Ok(()),
     }
 }
 

@@ -254,7 +254,9 @@ impl<'m> Subject<'_, 'm> {
             own_tag != "variable" || has_flag(self.node, "DIFlagStaticMember"),
             "a variable needs `DIFlagStaticMember`",
         )?;
-        if let Some(base) = self.target("baseType").filter(|_| own_tag == "set_type") {
+        if own_tag == "set_type"
+            && let Some(base) = self.target("baseType")
+        {
             let encoding = constant(base, "encoding", ConstantFamily::Encoding).unwrap_or_default();
             let is_ordinal = tag(base) == Some("enumeration_type")
                 || kind_of(base) == Some(DebugKind::DISubrangeType)

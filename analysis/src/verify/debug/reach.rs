@@ -56,7 +56,10 @@ pub(in crate::verify) fn roots<'m>(entity: &'m Entity, mut visit: impl FnMut(&'m
             .attachments
             .iter()
             .for_each(|attachment| visit(&attachment.value, Reach::of_attachment(attachment)));
-        for argument in instruction.arguments().iter().filter(|_| !body.metadata.is_empty()) {
+        if body.metadata.is_empty() {
+            continue;
+        }
+        for argument in instruction.arguments() {
             let crate::ir::Value::Metadata(index) = argument.value else { continue };
             let is_debug =
                 body.callee(instruction).is_some_and(|name| name.as_str().starts_with("llvm.dbg."));
@@ -80,8 +83,13 @@ impl Reachability {
     }
 
     pub fn of(&self, number: u32) -> Option<Reach> {
-        let sets = [(&self.kept, Reach::Kept), (&self.droppable, Reach::Droppable)];
-        sets.into_iter().find(|(set, _)| set.contains(&number)).map(|(_, reach)| reach)
+        if self.kept.contains(&number) {
+            Some(Reach::Kept)
+        } else if self.droppable.contains(&number) {
+            Some(Reach::Droppable)
+        } else {
+            None
+        }
     }
 }
 

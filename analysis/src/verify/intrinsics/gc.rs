@@ -135,7 +135,11 @@ fn source<'m>(
     }
     let is_statepoint = fx.intrinsic_of(token) == Some(STATEPOINT);
     call.argument(0, is_statepoint, "the token of a statepoint")?;
-    Ok(token.as_instruction().filter(|_| is_statepoint).and_then(|id| WrittenCall::new(fx, id)))
+    // The rule above lets a token pass that an earlier error hides.
+    if !is_statepoint {
+        return Ok(None);
+    }
+    Ok(token.as_instruction().and_then(|id| WrittenCall::new(fx, id)))
 }
 
 fn result(call: &IntrinsicCall) -> Check {
