@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nodes::is_of;
+use super::references::is_of;
 use super::{expressions, is_true, kind_of, subprogram_of};
 use crate::diagnostic::Finding;
 use crate::ir::{

@@ -9,6 +9,7 @@ mod expressions;
 mod fields;
 mod nodes;
 pub(super) mod reach;
+mod references;
 
 use self::reach::Reach;
 use super::rule::{Check, ensure};
@@ -100,7 +101,7 @@ pub(super) fn named<'m>(
     );
     for operand in operands {
         let is_unit =
-            nodes::is_of(cx, &operand.value, NodeClass::Exactly(DebugKind::DICompileUnit));
+            references::is_of(cx, &operand.value, NodeClass::Exactly(DebugKind::DICompileUnit));
         ensure!(
             is_unit,
             InvalidDebugInfo,
