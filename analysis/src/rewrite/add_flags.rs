@@ -32,9 +32,10 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
         let (values, mut added) = (context.values(&memory), Vec::new());
         for id in live_in_order(context) {
             cancel.check()?;
-            added.extend(
-                Some((id, missing(context, &values, id))).filter(|(_, flags)| !flags.is_empty()),
-            );
+            let flags = missing(context, &values, id);
+            if !flags.is_empty() {
+                added.push((id, flags));
+            }
         }
         Ok(added)
     };

@@ -19,8 +19,10 @@ pub fn offers(request: &Request<'_>) -> Vec<Offer> {
         Function => module.entity(item).function().is_some_and(|it| it.header_span.meets(span)),
         _ => false,
     };
-    let title = "Drop unused declarations, attributes and metadata";
-    is_offered.then(|| Offer::new(title, Scope::Module)).into_iter().collect()
+    if !is_offered {
+        return Vec::new();
+    }
+    vec![Offer::new("Drop unused declarations, attributes and metadata", Scope::Module)]
 }
 
 pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {

@@ -15,11 +15,13 @@ use crate::ir::{Entity, Form, Function, ItemId, Linkage, Module, Qualifier, Site
 use crate::source::{Edit, ItemKind, Name, Span, Symbol};
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
-    let Some(((_, function), (_, span))) = function_at(request).zip(request.place()) else {
+    let Some((_, span)) = request.place() else { return Vec::new() };
+    let Some((_, function)) = function_at(request) else { return Vec::new() };
+    if !function.header_span.meets(span) {
         return Vec::new();
-    };
+    }
     let title = format!("Keep only `@{}` and what it needs", function.global.name);
-    function.header_span.meets(span).then(|| Offer::new(title, request.scope)).into_iter().collect()
+    vec![Offer::new(title, request.scope)]
 }
 
 fn function_at<'a>(request: &Request<'a>) -> Option<(ItemId, &'a Function)> {
@@ -59,7 +61,7 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
             | Linkage::LinkonceOdr
             | Linkage::AvailableExternally
     );
-    if let Some(word) = function.global.qualifier(Qualifier::Linkage).filter(|_| is_droppable) {
+    if is_droppable && let Some(word) = function.global.qualifier(Qualifier::Linkage) {
         editor.edit_text(item, Edit::delete(Span { end: word.end + 1, ..word }));
     }
     Ok(editor.finish())

@@ -9,7 +9,7 @@ use crate::source::{ItemKind, Name, Span, Symbol, Tokens};
 pub fn span_of(module: &Module, site: Site) -> Span {
     let item = module.item(site.item);
     let start_of = |index: u32| item.definitions.get(index as usize).map(|it| it.span.start);
-    let start = start_of(site.index).filter(|_| site.index > 0).unwrap_or(0);
+    let start = if site.index == 0 { 0 } else { start_of(site.index).unwrap_or(0) };
     let Some(next) = start_of(site.index + 1) else { return Span { start, end: item.code_length } };
     let text = module.snippet(site.item, Span { start, end: next });
     let length = Tokens::new(&text).code().last().map_or(0, |last| last.span.end);

@@ -99,20 +99,28 @@ struct Definition {
 }
 
 fn definitions(body: &Body) -> Definitions {
-    let mut all: Vec<(Name, Span, u32)> =
-        body.arguments.values().map(|argument| (argument.name, argument.name_span, 0)).collect();
-    for (id, block) in body.blocks.iter().filter(|(_, block)| block.is_defined) {
-        all.push((block.name, block.name_span, block.span.start));
-        all.extend(
-            body.instructions_of(id)
-                .filter_map(|(_, result)| Some((result.name?, result.name_span, result.span.end))),
-        );
-    }
     let mut by_name = Definitions::default();
-    for (number, (name, name_span, visible_from)) in
-        (0..).zip(all.into_iter().filter(|(name, ..)| matches!(name, Name::Number(_))))
-    {
-        by_name.entry(name).or_default().push(Definition { name_span, visible_from, number });
+    let mut next = 0;
+    let mut define = |name: Name, name_span: Span, visible_from: u32| {
+        if let Name::Number(_) = name {
+            by_name.entry(name).or_default().push(Definition {
+                name_span,
+                visible_from,
+                number: next,
+            });
+            next += 1;
+        }
+    };
+    for argument in body.arguments.values() {
+        define(argument.name, argument.name_span, 0);
+    }
+    for (id, block) in body.blocks.iter().filter(|(_, block)| block.is_defined) {
+        define(block.name, block.name_span, block.span.start);
+        for (_, instruction) in body.instructions_of(id) {
+            if let Some(name) = instruction.name {
+                define(name, instruction.name_span, instruction.span.end);
+            }
+        }
     }
     by_name
 }

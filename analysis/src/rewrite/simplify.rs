@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::editor::{Editor, FunctionEditor};
 use super::edits::Edits;
+use super::reduce::check_use_lists;
 use super::request::{Offer, Refusal, Request, Scope};
 use super::sizes::Doubtful;
 use crate::attributor::{Context, Exploration};
@@ -26,8 +27,14 @@ struct Plan {
     /// Each after those that dominate it.
     results: Vec<(InstId, Replacement)>,
     deleted: Vec<InstId>,
-    /// The operands that are a constant where they are used, each by its user and its position.
-    operands: Vec<(InstId, usize, Replacement)>,
+    operands: Vec<KnownOperand>,
+}
+
+/// An operand that is a constant where it is used.
+struct KnownOperand {
+    user: InstId,
+    index: usize,
+    replacement: Replacement,
 }
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
@@ -55,9 +62,7 @@ pub(super) fn plans<T: Send>(
     plan: impl Fn(&Context<'_>) -> Result<T, Cancelled> + Sync,
 ) -> Result<Vec<(ItemId, T)>, Refusal> {
     let Request { verified, attributor, .. } = *request;
-    if request.module().orders_uses() {
-        return Err(Refusal::because("the file's `uselistorder` lines count every use"));
-    }
+    check_use_lists(request.module())?;
     let doubtful = Doubtful::new(request.module()).offsets;
     if request.place().is_some_and(|(item, _)| doubtful.contains(&item)) {
         return Err(Refusal::because(
@@ -93,7 +98,9 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
                 && let Some((replacement, _)) = values.replacement(id)
             {
                 plan.results.push((id, replacement));
-                plan.deleted.extend(context.is_effect_free(id).then_some(id));
+                if context.is_effect_free(id) {
+                    plan.deleted.push(id);
+                }
             }
             let user = &function.written[id];
             if user.opcode == Opcode::Phi
@@ -105,9 +112,11 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
             for (index, operand) in user.operands.iter().enumerate() {
                 let is_free =
                     operand.value.as_instruction().is_none_or(|it| may_be_replaced(context, it));
-                if operand.value.is_local() && is_free {
-                    let constant = values.by_range(function.resolve(operand.value), id);
-                    plan.operands.extend(constant.map(|constant| (id, index, constant)));
+                if operand.value.is_local()
+                    && is_free
+                    && let Some(replacement) = values.by_range(function.resolve(operand.value), id)
+                {
+                    plan.operands.push(KnownOperand { user: id, index, replacement });
                 }
             }
         }
@@ -139,10 +148,10 @@ fn may_be_replaced(context: &Context<'_>, id: InstId) -> bool {
 impl Plan {
     fn write(self, function: &mut FunctionEditor<'_>) {
         let mut replaced: FxHashMap<Value, Value> = FxHashMap::default();
-        for (id, index, replacement) in self.operands {
+        for KnownOperand { user, index, replacement } in self.operands {
             if let Replacement::Constant(constant) = replacement {
                 let value = function.constant(constant);
-                function.set_operand(id, index, value);
+                function.set_operand(user, index, value);
             }
         }
         for (id, replacement) in self.results {

@@ -95,7 +95,9 @@ impl<'a> FunctionEditor<'a> {
             users: FxHashMap::default(),
             registered: EntitySet::new(),
         };
-        if let Some(original) = editor.original.clone().filter(|_| dialect.has_typed_pointers) {
+        if dialect.has_typed_pointers
+            && let Some(original) = editor.original.clone()
+        {
             editor.learn_typed_pointers(&original);
         }
         for line in editor.layout.slots().map(|slot| slot.line).collect_vec() {
@@ -216,7 +218,9 @@ impl<'a> FunctionEditor<'a> {
 
     /// Declares the function that a call names, unless the module has one of that name.
     pub fn declare_callee(&mut self, id: InstId) {
-        if let Some((name, call)) = self.body.callee(&self[id]).zip(self[id].call()) {
+        if let Some(name) = self.body.callee(&self[id])
+            && let Some(call) = self[id].call()
+        {
             let ty = call.ty;
             self.declarations.push(Declaration {
                 name,

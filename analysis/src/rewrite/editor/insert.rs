@@ -201,7 +201,7 @@ impl FunctionEditor<'_> {
     fn fill(&mut self, id: InstId, new: Instruction) {
         self.rebuilt.insert(id);
         self.update(id, |old| {
-            let name = old.name.filter(|_| new.ty != Type::VOID);
+            let name = if new.ty == Type::VOID { None } else { old.name };
             *old = Instruction { name, ..new };
         });
     }
@@ -318,7 +318,8 @@ impl FunctionEditor<'_> {
     fn intrinsic(&mut self, base_name: &str, ty: Type) -> Value {
         let version = self.dialect.version;
         let mut name = format!("llvm.{base_name}");
-        if let Some((intrinsic, ty)) = Intrinsic::find_in(&name, version).zip(ty.as_function())
+        if let Some(intrinsic) = Intrinsic::find_in(&name, version)
+            && let Some(ty) = ty.as_function()
             && let Ok(mangled) = intrinsic.mangled_name(ty)
         {
             name = mangled;

@@ -327,7 +327,9 @@ impl<'a> Editor<'a> {
         let module = self.module;
         let groups = self.groups.as_ref().map(NewGroups::definitions).unwrap_or_default();
         self.append_to(module.items_of(ItemKind::AttributeGroup).last(), groups);
-        if let Some(&first) = self.first_free_node.get().filter(|_| !self.nodes.is_empty()) {
+        if !self.nodes.is_empty()
+            && let Some(&first) = self.first_free_node.get()
+        {
             let numbered = self.nodes.iter().zip(u64::from(first)..);
             let nodes: String =
                 numbered.map(|(node, number)| format!("\n!{number} = {node}")).collect();
@@ -338,7 +340,10 @@ impl<'a> Editor<'a> {
     }
 
     fn append_to(&mut self, item: Option<ItemId>, text: String) {
-        let Some(item) = item.filter(|_| !text.is_empty()) else { return };
+        let Some(item) = item else { return };
+        if text.is_empty() {
+            return;
+        }
         let end = lines::end_of_line(&self.module.text(item), self.module.item(item).code_length);
         self.edit_text(item, Edit::insert(end, text));
     }

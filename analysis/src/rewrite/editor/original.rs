@@ -64,7 +64,10 @@ impl<'a> Original<'a> {
         }
         let item = self.module.find(Symbol::Global(name))?.item;
         let entity = self.module.entity(item);
-        let global = entity.global().filter(|_| entity.function().is_none())?;
+        if entity.function().is_some() {
+            return None;
+        }
+        let global = entity.global()?;
         let pointee =
             WrittenType::new(global.value_type, &self.module.snippet(item, global.type_span));
         Some(self.dialect.pointer_to(pointee, global.address_space))

@@ -125,7 +125,8 @@ impl<'a> Patch<'a> {
                 self.replace(number.span, new.align()?.to_string());
                 Some(())
             }
-            (old, new) => (old == new).then_some(()),
+            (old, new) if old == new => Some(()),
+            _ => None,
         }
     }
 

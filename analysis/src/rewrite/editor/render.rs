@@ -72,7 +72,10 @@ fn number_of(body: &Body, line: Line) -> Option<u32> {
 
 /// The number that the first block or result would get.
 fn first_number(editor: &FunctionEditor<'_>) -> u32 {
-    let after = |name| if let Name::Number(number) = name { Some(number + 1) } else { None };
+    let after = |name| match name {
+        Name::Number(number) => Some(number.saturating_add(1)),
+        Name::Text(_) => None,
+    };
     let kept = editor.body.arguments.iter().filter(|(id, _)| Some(*id) != editor.removed_parameter);
     kept.filter_map(|(_, argument)| after(argument.name)).max().unwrap_or(0)
 }

@@ -51,13 +51,13 @@ impl<'a> Existing<'a> {
             && function.result == group.result_type()
             && function.parameters.len() == group.parameters.len()
             && returns_results(group, member, host);
-        let parameter_of = |id| {
-            let is_it = |value| value == Value::Argument(id);
-            member.arguments.iter().position(|it| it.is_some_and(|it| is_it(it.value)))
-        };
         if !is_alike {
             return None;
         }
+        let parameter_of = |id| {
+            let mut passed = member.arguments.iter().map(|it| it.map(|operand| operand.value));
+            passed.position(|value| value == Some(Value::Argument(id)))
+        };
         let order = host.body.arguments.keys().map(parameter_of).collect::<Option<_>>()?;
         Some(Existing { host, order })
     }

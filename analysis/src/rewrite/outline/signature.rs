@@ -47,9 +47,9 @@ impl Signature {
     }
 }
 
-/// Settles a type, unless it is settled as another.
-fn unify(settled: &mut Option<WrittenType>, ty: WrittenType) -> Option<()> {
-    (*settled.get_or_insert(ty) == ty).then_some(())
+/// Sets a type that is still open. Returns false if it has been set to another.
+fn unify(settled: &mut Option<WrittenType>, ty: WrittenType) -> bool {
+    *settled.get_or_insert(ty) == ty
 }
 
 fn can_cast(from: WrittenType, to: WrittenType) -> bool {
@@ -75,7 +75,9 @@ impl Regions<'_, '_> {
         for (port, source) in leader.inputs.iter().zip(&group.inputs) {
             if let Source::Parameter(index) = *source {
                 let ty = self.originals[0].type_of_use(&leader.operand(self.hosts[0], *port));
-                unify(&mut parameters[index], ty)?;
+                if !unify(&mut parameters[index], ty) {
+                    return None;
+                }
             }
         }
         let mut fields = Vec::new();
@@ -86,10 +88,10 @@ impl Regions<'_, '_> {
             });
         }
         let parameters: Vec<WrittenType> = parameters.into_iter().collect::<Option<_>>()?;
-        let mut members = 0..group.members.len();
-        members
-            .all(|member| self.can_call(member, &parameters, &fields))
-            .then_some((parameters, fields))
+        if !(0..group.members.len()).all(|member| self.can_call(member, &parameters, &fields)) {
+            return None;
+        }
+        Some((parameters, fields))
     }
 
     fn merged_type(
@@ -113,7 +115,9 @@ impl Regions<'_, '_> {
                     *parameters[index].get_or_insert(passed?)
                 }
             };
-            unify(&mut merged, ty)?;
+            if !unify(&mut merged, ty) {
+                return None;
+            }
         }
         merged
     }

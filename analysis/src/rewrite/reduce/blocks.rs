@@ -60,9 +60,9 @@ pub(super) fn delete(draft: &mut Draft<'_>, block: BlockId) -> Result<(), Refusa
     }
     let is_pad = body.instructions_of(block).any(|(_, it)| it.opcode.is_exception_pad());
     for from in predecessors {
-        match next.filter(|_| !is_pad) {
-            Some(next) => bypass(draft, from, block, next),
-            None => drop_edges(draft, from, block)?,
+        match next {
+            Some(next) if !is_pad => bypass(draft, from, block, next),
+            _ => drop_edges(draft, from, block)?,
         }
     }
     draft.sweep(Some(block))

@@ -12,9 +12,10 @@ use itertools::Itertools;
 use super::draft::Draft;
 use super::site::{Site, offer};
 use crate::flow::Flow;
-use crate::ir::{BlockId, Body, InstId, Opcode};
+use crate::ir::{BlockId, Body, InstId, Instruction, Opcode};
 use crate::rewrite::edits::Edits;
 use crate::rewrite::request::{Offer, Refusal, Request};
+use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -62,26 +63,37 @@ fn is_branch(body: &Body, id: InstId) -> bool {
 fn choose(site: Site<'_>, side: Side) -> Result<Choice, Refusal> {
     let (body, block) = (site.body()?, site.block()?);
     let Choice { branch, mut target } = match body.last(block).filter(|&id| is_branch(body, id)) {
-        Some(branch) => {
-            let labels = &body[branch].labels;
-            let is_here = |index: &usize| {
-                let case = body[branch].operands.get(*index).filter(|_| *index > 0);
-                let label = labels[*index].span;
-                case.map_or(label, |it| it.type_span.cover(label)).meets(site.span)
-            };
-            let index =
-                (0..labels.len()).find(is_here).filter(|_| body[branch].opcode != Opcode::Invoke);
-            Choice { branch, target: labels[index.unwrap_or(0)].block }
-        }
+        Some(branch) => Choice { branch, target: target_at(&body[branch], site.span) },
         None => way_to(body, block)
             .ok_or_else(|| Refusal::because("no branch decides whether that runs"))?,
     };
     if side == Side::Other {
         let other = body[branch].successors().find(|&other| other != target);
-        let other = other.filter(|_| body[branch].opcode != Opcode::Invoke);
-        target = other.ok_or_else(|| Refusal::because("no other target can be jumped to"))?;
+        target = match other {
+            Some(other) if body[branch].opcode != Opcode::Invoke => other,
+            _ => return Err(Refusal::because("no other target can be jumped to")),
+        };
     }
     Ok(Choice { branch, target })
+}
+
+/// The target whose label or case is at a place, or else the first. No jump may lead to the pad of
+/// an `invoke`, so there it is always the first.
+fn target_at(branch: &Instruction, place: Span) -> BlockId {
+    let is_here = |&index: &usize| {
+        let label = branch.labels[index].span;
+        // Operand 0 is the condition. Each later one is the value of a case.
+        match branch.operands.get(index) {
+            Some(case) if index > 0 => case.type_span.cover(label).meets(place),
+            _ => label.meets(place),
+        }
+    };
+    let index = if branch.opcode == Opcode::Invoke {
+        0
+    } else {
+        (0..branch.labels.len()).find(is_here).unwrap_or(0)
+    };
+    branch.labels[index].block
 }
 
 fn way_to(body: &Body, block: BlockId) -> Option<Choice> {

@@ -20,7 +20,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use self::joins::Joins;
-use self::tapir::{is_rethrow, kept_target, tapir_call};
+use self::tapir::{is_rethrow, kept_target};
 use crate::attributor::Context;
 use crate::flow::{LoopId, ParallelRegion, Task, TaskKind};
 use crate::ir::{Body, InstId, Instruction, ItemId, Module, Opcode};
@@ -69,7 +69,7 @@ fn is_rewritten(module: &Module, body: &Body, instruction: &Instruction) -> bool
         .into_iter()
         .flat_map(|it| it.attributes.iter().chain(&it.result_attributes));
     instruction.opcode.is_parallel()
-        || tapir_call(body, instruction).is_some()
+        || Tapir::of(body, instruction).is_some()
         || words.any(|word| attributes::is_dropped(module, word))
 }
 
@@ -88,7 +88,7 @@ fn rewrite(context: &Context<'_>, editor: &mut Editor<'_>) -> Result<(), Refusal
     for (id, instruction) in &body.instructions {
         if let Some(target) = kept_target(body, instruction) {
             function.replace(id, New::Jump(target));
-        } else if let Some(intrinsic) = tapir_call(body, instruction) {
+        } else if let Some(intrinsic) = Tapir::of(body, instruction) {
             lower_call(id, intrinsic, &mut function);
         } else {
             attributes::strip_call(editor.module(), &mut function, id);
@@ -142,7 +142,9 @@ fn delete_declarations(editor: &mut Editor<'_>, rewritten: &FxHashSet<ItemId>) {
     let module = editor.module();
     let mut still_named = FxHashSet::default();
     for item in module.items() {
-        let Some(body) = module.entity(item).body().filter(|_| rewritten.contains(&item)) else {
+        let rewritten_body =
+            if rewritten.contains(&item) { module.entity(item).body() } else { None };
+        let Some(body) = rewritten_body else {
             still_named.extend(
                 module.lowered(item).references.iter().filter_map(|it| it.symbol.as_global()),
             );
@@ -181,7 +183,7 @@ fn stays_parallel(context: &Context<'_>, id: LoopId) -> bool {
             || instruction.opcode != Opcode::Alloca
                 && kept_target(body, instruction).is_none()
                 && !matches!(
-                    tapir_call(body, instruction),
+                    Tapir::of(body, instruction),
                     Some(Tapir::SyncRegionStart | Tapir::SyncUnwind)
                 )
                 && !is_ordered

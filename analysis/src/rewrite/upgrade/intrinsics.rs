@@ -96,7 +96,9 @@ impl Plan {
 
     pub fn upgrade_calls(&self, body: &Body, dialect: Dialect, function: &mut FunctionEditor<'_>) {
         for (id, call) in &body.instructions {
-            if let Some(kind) = record_kind(body, call).filter(|_| self.writes_records) {
+            if self.writes_records
+                && let Some(kind) = record_kind(body, call)
+            {
                 function.replace_with_record(id, kind);
             } else if self.retypes_coro_end && is_old_coro_end(body, call) {
                 retype_coro_end(id, dialect, function);

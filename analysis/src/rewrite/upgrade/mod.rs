@@ -56,7 +56,8 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
         attributes::upgrade(&mut editor, item);
         expressions::fold_initializer(&mut editor, item);
         intrinsics.rename(&mut editor, item);
-        if let Some(body) = module.entity(item).body().filter(|_| is_sound(item))
+        if let Some(body) = module.entity(item).body()
+            && is_sound(item)
             && let Some(mut function) = editor.open(item)
         {
             expressions::unfold(body, editor.dialect(), &mut function);

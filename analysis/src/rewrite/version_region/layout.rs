@@ -40,7 +40,9 @@ impl Layout {
         let meeting = self.last.map(|last| BlockId::new(self.original(last).index() + 1));
         let mut idoms = vec![None; count + 1 + self.blocks.len() + usize::from(meeting.is_some())];
         let mut hang = |block: BlockId, below| idoms[block.index()] = below;
-        meeting.into_iter().for_each(|meeting| hang(meeting, Some(guard)));
+        if let Some(meeting) = meeting {
+            hang(meeting, Some(guard));
+        }
         for block in (0..count).map(BlockId::new) {
             let above = old.idom(block).map(|idom| self.original(idom));
             let copy_above = old.idom(block).and_then(|idom| self.copy(idom));

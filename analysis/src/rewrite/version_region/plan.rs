@@ -15,16 +15,18 @@ use crate::rewrite::sizes;
 pub fn checked_loops(context: &Context<'_>) -> Vec<Plan> {
     let (body, forest) = (context.function.written, context.function.flow.loops());
     let mut plans = Vec::new();
-    let [mut rewritten, mut linked, mut merging] = [(); 3].map(|()| FxHashSet::default());
+    // The blocks of the loops that are planned so far.
+    let mut rewritten = FxHashSet::default();
+    // The blocks that those loops' checks read from, that use their results, or that they exit to.
+    let mut linked = FxHashSet::default();
+    // The blocks whose phis will get other entries.
+    let mut merging = FxHashSet::default();
     for id in forest.iter().sorted_by_key(|&id| forest.depth(id)) {
         let Some(check) = overlap_check(context, id) else { continue };
         let sources =
             check.1.inputs().filter_map(|input| Some(body.definition(input)?.block)).collect_vec();
-        let Some(Ok(plan)) =
-            region_of_loop(context, id).map(|region| Plan::new(context, region, Some(check)))
-        else {
-            continue;
-        };
+        let Some(region) = region_of_loop(context, id) else { continue };
+        let Ok(plan) = Plan::new(context, region, Some(check)) else { continue };
         let own = || plan.region.blocks.iter().copied();
         let users = || plan.leaving.iter().map(|(user, _)| &body[*user]);
         let links =

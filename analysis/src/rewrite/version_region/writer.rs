@@ -47,7 +47,9 @@ pub fn write<'a>(
     writer.copy(&layout);
     writer.mark_copy(editor);
     writer.fill_guard();
-    if let Some((to, &last)) = plan.region.exit.zip(plan.region.blocks.iter().max()) {
+    if let Some(to) = plan.region.exit
+        && let Some(&last) = plan.region.blocks.iter().max()
+    {
         writer.add_exit(last, to);
     }
     dominators
