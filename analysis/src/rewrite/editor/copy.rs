@@ -9,9 +9,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::function::{FunctionEditor, locals_mut};
+use super::function::FunctionEditor;
 use super::layout::{Line, Place};
 use super::original::Original;
+use super::uses::locals_mut;
 use crate::flow::DominatorTree;
 use crate::ir::{BlockId, InstId, Metadata, Opcode, Value};
 use crate::source::Name;

@@ -4,8 +4,9 @@
 
 use itertools::Itertools;
 
-use super::function::{FunctionEditor, locals_mut};
+use super::function::FunctionEditor;
 use super::layout::{Line, Place};
+use super::uses::locals_mut;
 use crate::ir::{Constant, ConstantKind, DebugRecord, Field, InstId, Metadata, RecordKind, Value};
 use crate::source::Span;
 

@@ -1,4 +1,6 @@
-//! The draft of one function, and the steps that change it.
+//! The draft of one function, and the steps that change its values and single instructions.
+//!
+//! `blocks`, `insert`, `uses`, `debug` and `parameters` add the other steps.
 
 use std::ops::Index;
 use std::rc::Rc;
@@ -8,14 +10,14 @@ use dashu_int::IBig;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::layout::{FUNCTION_END, Layout, Line, Place};
+use super::layout::{Layout, Line, Place};
 use super::lines;
 use super::names::FreshNames;
 use super::original::Original;
 use crate::ir::print::{Dialect, Printer, Spellings, WrittenType};
 use crate::ir::{
-    Argument, ArgumentId, Attachment, Attr, Block, BlockId, Body, Constant, ConstantId,
-    ConstantKind, InstId, Instruction, Metadata, Opcode, Operand, Type, Value,
+    Argument, ArgumentId, Attachment, Attr, BlockId, Body, Constant, ConstantId, ConstantKind,
+    InstId, Instruction, Metadata, Operand, Type, Value,
 };
 use crate::source::{Atom, Name, Span};
 
@@ -40,8 +42,9 @@ pub struct FunctionEditor<'a> {
     pub(super) removed_parameter: Option<ArgumentId>,
     constants: FxHashMap<(Constant, Option<Atom>), ConstantId>,
     /// The lines that use each local value, and some that no longer do.
-    users: FxHashMap<Value, Vec<Line>>,
-    registered: EntitySet<BlockId>,
+    pub(super) users: FxHashMap<Value, Vec<Line>>,
+    /// The blocks that were added or split.
+    pub(super) registered: EntitySet<BlockId>,
 }
 
 pub(super) struct Comment {
@@ -56,15 +59,6 @@ pub(super) struct Declaration {
     pub attributes: Vec<Attr>,
     /// The call whose convention and whose spelling of the types it takes.
     pub call: Option<InstId>,
-}
-
-/// One use of a value.
-#[derive(Clone, Copy)]
-pub struct Use {
-    /// The user's block or, for a phi, the block that the value comes from.
-    pub block: BlockId,
-    /// Whether only metadata names the value, as debug info does.
-    pub is_metadata: bool,
 }
 
 impl Index<InstId> for FunctionEditor<'_> {
@@ -262,105 +256,6 @@ impl<'a> FunctionEditor<'a> {
         self.layout.slot(place).block
     }
 
-    // Blocks.
-
-    /// The blocks that are not deleted, in text order.
-    pub fn blocks(&self) -> Vec<BlockId> {
-        let live = self.layout.slots().filter(|slot| slot.is_live());
-        live.filter(|slot| matches!(slot.line, Line::Label(_))).map(|slot| slot.block).collect()
-    }
-
-    pub fn name_of(&self, block: BlockId) -> Name {
-        self.body[block].name
-    }
-
-    pub fn terminator(&self, block: BlockId) -> Option<InstId> {
-        self.layout.last_instruction(block).filter(|&last| self[last].opcode.is_terminator())
-    }
-
-    /// The phis at the top of a block.
-    pub fn phis(&self, block: BlockId) -> Vec<InstId> {
-        let slots = self.layout.slots_from(self.start_of(block));
-        let live = slots.take_while(|slot| slot.line != Line::End(block)).filter(|it| it.is_live());
-        let instructions = live.filter_map(|slot| match slot.line {
-            Line::Instruction(id) => Some(id),
-            _ => None,
-        });
-        instructions.take_while(|&id| self[id].opcode == Opcode::Phi).collect()
-    }
-
-    /// Whether the block was added or split. No analysis has explored it as it now is, so a
-    /// clean-up that works from their facts must leave it and its instructions alone.
-    pub fn is_registered(&self, block: BlockId) -> bool {
-        self.registered.contains(block)
-    }
-
-    fn new_block(&mut self, name: Name) -> BlockId {
-        let (name_span, span) = Default::default();
-        let block = Block { name, name_span, span, instructions: Vec::new(), is_defined: true };
-        let id = self.body.blocks.push(block);
-        self.registered.insert(id);
-        id
-    }
-
-    fn add_block(&mut self, at: Place, name: Name) -> BlockId {
-        let block = self.new_block(name);
-        self.layout.insert(at, Line::Label(block));
-        self.layout.insert(at, Line::End(block));
-        block
-    }
-
-    pub fn add_block_before(&mut self, next: BlockId, name: Name) -> BlockId {
-        self.add_block(self.layout.place(Line::Label(next)), name)
-    }
-
-    pub fn add_block_after(&mut self, previous: BlockId, name: Name) -> BlockId {
-        self.add_block(self.layout.next(self.end_of(previous)), name)
-    }
-
-    pub fn append_block(&mut self, name: Name) -> BlockId {
-        self.add_block(FUNCTION_END, name)
-    }
-
-    /// Makes a new block of what stands from `at` on. The old one is left without a terminator.
-    pub fn split_block(&mut self, at: Place, name: Name) -> BlockId {
-        let (old, new) = (self.layout.slot(at).block, self.new_block(name));
-        self.registered.insert(old);
-        self.layout.hand_over(at, new);
-        self.layout.insert(at, Line::End(old));
-        self.layout.insert(at, Line::Label(new));
-        self.relabel_phis(old, new);
-        new
-    }
-
-    /// Tells the phis after `new` that what came from `old` now comes from there.
-    pub(super) fn relabel_phis(&mut self, old: BlockId, new: BlockId) {
-        let Some(terminator) = self.terminator(new) else { return };
-        for successor in self[terminator].successors().unique().collect_vec() {
-            for phi in self.phis(successor) {
-                let labels = self.body.instructions[phi].labels.iter_mut();
-                labels.filter(|label| label.block == old).for_each(|label| label.block = new);
-            }
-        }
-    }
-
-    /// Makes the edges from `from` to `old` lead to `new`, whose phis need entries for them.
-    pub fn redirect(&mut self, from: BlockId, old: BlockId, new: BlockId) {
-        let Some(terminator) = self.terminator(from) else { return };
-        let labels = self.body.instructions[terminator].labels.iter_mut();
-        labels.filter(|label| label.block == old).for_each(|label| label.block = new);
-    }
-
-    pub fn delete_block(&mut self, block: BlockId) {
-        self.delete_stretch(self.layout.place(Line::Label(block)), self.end_of(block));
-    }
-
-    pub(super) fn delete_stretch(&mut self, first: Place, last: Place) {
-        for place in self.layout.stretch(first, last) {
-            self.layout.delete(place, place != first);
-        }
-    }
-
     // Instructions.
 
     pub fn is_deleted(&self, id: InstId) -> bool {
@@ -453,109 +348,5 @@ impl<'a> FunctionEditor<'a> {
     pub fn detach(&mut self, id: InstId, is_dropped: impl Fn(&Attachment) -> bool) {
         let attachments = &mut self.body.instructions[id].attachments;
         *attachments = attachments.iter().filter(|it| !is_dropped(it)).cloned().collect();
-    }
-
-    // Uses.
-
-    pub(super) fn note_uses(&mut self, line: Line) {
-        for value in used_locals(&self.body, line) {
-            self.users.entry(value).or_default().push(line);
-        }
-    }
-
-    fn users(&self, value: Value) -> impl Iterator<Item = Line> {
-        let lines = self.users.get(&value).into_iter().flatten().copied();
-        lines.dedup().filter(|&line| self.layout.is_live(line))
-    }
-
-    /// Debug info counts.
-    pub fn is_used(&self, value: Value) -> bool {
-        self.users(value).any(|line| used_locals(&self.body, line).contains(&value))
-    }
-
-    /// The instructions that have a value as an operand.
-    pub fn instructions_using(&self, value: Value) -> Vec<InstId> {
-        let users = self.users(value).filter_map(|line| match line {
-            Line::Instruction(id) => Some(id),
-            _ => None,
-        });
-        users.filter(|&id| self[id].operands.iter().any(|it| it.value == value)).collect()
-    }
-
-    /// `old` is an argument or a result.
-    pub fn replace_uses(&mut self, old: Value, new: Value) {
-        self.replace_uses_where(old, new, |_| true);
-    }
-
-    pub fn replace_uses_where(&mut self, old: Value, new: Value, is_chosen: impl Fn(Use) -> bool) {
-        for line in self.users(old).collect_vec() {
-            let block = self.layout.slot(self.layout.place(line)).block;
-            if let Line::Instruction(id) = line {
-                let Instruction { opcode, operands, labels, .. } = &mut self.body.instructions[id];
-                for (index, operand) in operands.iter_mut().enumerate() {
-                    let block = if *opcode == Opcode::Phi { labels[index].block } else { block };
-                    if operand.value == old && is_chosen(Use { block, is_metadata: false }) {
-                        operand.value = new;
-                    }
-                }
-            }
-            if is_chosen(Use { block, is_metadata: true }) {
-                self.for_each_metadata(line, |metadata| {
-                    let uses = locals_mut(metadata).into_iter().filter(|it| it.value == old);
-                    uses.for_each(|operand| operand.value = new);
-                });
-            }
-            self.users.entry(new).or_default().push(line);
-        }
-    }
-
-    /// Visits the operands of a debug record, or the metadata that a call is passed, in order.
-    pub(super) fn for_each_metadata(&mut self, line: Line, mut visit: impl FnMut(&mut Metadata)) {
-        match line {
-            Line::Record(index) => {
-                self.body.records[index].operands.iter_mut().for_each(|it| visit(&mut it.value));
-            }
-            Line::Instruction(id) => {
-                for operand in &self.body.instructions[id].operands {
-                    if let Value::Metadata(index) = operand.value {
-                        visit(&mut self.body.metadata[index as usize]);
-                    }
-                }
-            }
-            Line::Label(_) | Line::Comment(_) | Line::End(_) => {}
-        }
-    }
-}
-
-fn used_locals(body: &Body, line: Line) -> Vec<Value> {
-    let mut values = Vec::new();
-    let mut metadata = Vec::new();
-    match line {
-        Line::Record(index) => {
-            metadata.extend(body.records[index].operands.iter().map(|it| &it.value))
-        }
-        Line::Instruction(id) => {
-            for operand in &body[id].operands {
-                match operand.value {
-                    Value::Metadata(index) => metadata.push(&body.metadata[index as usize]),
-                    value => values.push(value),
-                }
-            }
-        }
-        Line::Label(_) | Line::Comment(_) | Line::End(_) => {}
-    }
-    values.extend(metadata.into_iter().flat_map(Metadata::locals).map(|operand| operand.value));
-    values.retain(|value| value.is_local());
-    values
-}
-
-/// What `Metadata::locals` gives. In a draft, one of them may have become a constant.
-pub(super) fn locals_mut(metadata: &mut Metadata) -> Vec<&mut Operand> {
-    match metadata {
-        Metadata::Local(operand) => vec![operand],
-        Metadata::Node(node) => {
-            node.fields.iter_mut().flat_map(|field| locals_mut(&mut field.value)).collect()
-        }
-        _ => Vec::new(),
     }
 }

@@ -24,6 +24,7 @@
 //! - the declarations and the casts between typed pointers that an old release needs.
 
 mod attributes;
+mod blocks;
 mod copy;
 mod debug;
 mod edges;
@@ -40,11 +41,13 @@ mod patch;
 mod render;
 #[cfg(test)]
 mod tests;
+mod uses;
 
 pub use copy::Copier;
-pub use function::{FunctionEditor, Use};
+pub use function::FunctionEditor;
 pub use insert::New;
 pub use layout::Place;
 pub use lines::preds_list;
 pub use module::{Editor, signature};
 pub use original::Original;
+pub use uses::Use;
