@@ -5,45 +5,10 @@
 use super::obstacle::{CallObstacle, HostObstacle, Obstacle, OperandObstacle};
 use crate::ir::{
     Attr, AttributeKind, Body, CallSite, Constant, ConstantKind, Flags, Function, Instruction,
-    Linkage, MemoryEffects, Module, Opcode, Operand, Type, TypeKind, Value,
+    Linkage, Module, Opcode, Operand, Type, TypeKind, Value,
 };
-use crate::semantics::{Effects, IntrinsicId};
+use crate::semantics::{Effects, IntrinsicId, is_movable_intrinsic};
 use crate::target::Target;
-
-/// Intrinsics that touch memory, and mean the same in any function. By the start of their names.
-const MOVABLE_INTRINSICS: &[&str] = &[
-    "assume",
-    "debugtrap",
-    "experimental.constrained.",
-    "masked.",
-    "memcpy",
-    "memmove",
-    "memset",
-    "prefetch",
-    "trap",
-    "ubsantrap",
-];
-
-/// Intrinsics that touch no memory, and whose result does not depend on where they stand.
-const PURE_INTRINSICS: &[&str] =
-    &["aarch64.neon.", "arm.neon.", "expect", "matrix.", "vector.", "x86.avx", "x86.sse"];
-
-/// These are speculatable, but answer from the code around them or belong to a kernel's frame.
-const CONTEXT_INTRINSICS: &[&str] = &[
-    "amdgcn.",
-    "coro.",
-    "dbg.",
-    "is.constant",
-    "nvvm.",
-    "objectsize",
-    "public.type.",
-    "r600.",
-    "type.",
-];
-
-fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| name.starts_with(prefix))
-}
 
 pub(super) fn check_host(
     module: &Module,
@@ -81,10 +46,10 @@ pub(super) fn check_host(
             HostObstacle::AvailableExternally,
         ),
     ];
-    reasons
-        .into_iter()
-        .find(|(holds, _)| *holds)
-        .map_or(Ok(()), |(_, why)| Err(Obstacle::Host(why)))
+    match reasons.into_iter().find(|(holds, _)| *holds) {
+        Some((_, why)) => Err(Obstacle::Host(why)),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn check_instruction(
@@ -150,14 +115,7 @@ fn check_call(module: &Module, body: &Body, site: &CallSite<'_>) -> Result<(), O
     if !written.starts_with("llvm.") {
         return Ok(());
     }
-    let name = site.intrinsic_name();
-    let is_pure = attributes.memory() == MemoryEffects::NONE
-        && (attributes.has(Attr::Speculatable) || starts_with_any(name, PURE_INTRINSICS))
-        && !starts_with_any(name, CONTEXT_INTRINSICS);
-    match !name.is_empty() && (is_pure || starts_with_any(name, MOVABLE_INTRINSICS)) {
-        true => Ok(()),
-        false => Err(Obstacle::Intrinsic(written)),
-    }
+    if is_movable_intrinsic(site) { Ok(()) } else { Err(Obstacle::Intrinsic(written)) }
 }
 
 fn check_type(module: &Module, ty: Type) -> Result<(), Obstacle> {

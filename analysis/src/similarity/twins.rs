@@ -16,25 +16,15 @@ use super::size;
 use crate::cancel::{Cancel, Cancelled};
 use crate::ir::{
     Attr, AttributeKind, BlockId, CallingConvention, Constant, ConstantKind, Entity, Flags,
-    Instruction, ItemId, Linkage, Module, Qualifier, Type, Value,
+    Instruction, ItemId, Linkage, Module, Operand, Qualifier, Type, Value,
 };
+use crate::semantics::calls_frame_intrinsic;
 use crate::source::{Atom, Name, Span};
 use crate::target::{Work, is_kernel};
 use crate::verify::Verified;
 
 /// Equal callees make callers equal. If that goes on for more levels of calls than this, it is not used.
 const MOST_ROUNDS: usize = 32;
-
-/// The intrinsics that answer from the frame of their function or its caller, by the start of their names.
-const FRAME_INTRINSICS: [&str; 7] = [
-    "llvm.addressofreturnaddress",
-    "llvm.coro.",
-    "llvm.eh.sjlj.",
-    "llvm.frameaddress",
-    "llvm.local",
-    "llvm.returnaddress",
-    "llvm.sponentry",
-];
 
 pub struct Twins<'a> {
     /// In text order.
@@ -171,13 +161,17 @@ fn can_be_called_through(host: &Host<'_>) -> bool {
     };
     let mut parameter_words =
         function.parameters.iter().flat_map(|it| &it.attributes).filter_map(|it| it.keyword());
+    let names_own_code = |operand: &Operand| match operand.value {
+        Value::Block(_) => true,
+        Value::Metadata(index) => body.metadata[index as usize].as_str().is_none(),
+        _ => false,
+    };
     let is_tied_to_frame = |instruction: &Instruction| {
-        let callee = body.callee(instruction).map_or("", |name| name.as_str());
         instruction.opcode.is_parallel()
             || instruction.flags.intersects(Flags::MUSTTAIL | Flags::INALLOCA | Flags::SWIFTERROR)
             || instruction.call().is_some_and(|call| !call.bundles.is_empty())
-            || FRAME_INTRINSICS.iter().any(|name| callee.starts_with(name))
-            || instruction.operands.iter().any(|it| matches!(it.value, Value::Block(_)) || matches!(it.value, Value::Metadata(index) if body.metadata[index as usize].as_str().is_none()))
+            || calls_frame_intrinsic(body, instruction)
+            || instruction.operands.iter().any(names_own_code)
     };
     let attributes = module.attributes(&function.attributes);
     let mut constants = body.constants.values().flat_map(Constant::descendants);
