@@ -82,8 +82,10 @@ fn field_of(
         let base = gep.operands[0];
         let stays = host.body.definition(base.value).is_none_or(|it| it.opcode == Opcode::Alloca);
         let is_at_hand = base.value.is_local() && (stays || passed.contains(&(region, base.value)));
-        (is_at_hand && base.ty == operand.ty && base.ty.is_pointer())
-            .then_some((base, (bytes, element)))
+        if !is_at_hand || base.ty != operand.ty || !base.ty.is_pointer() {
+            return None;
+        }
+        Some((base, (bytes, element)))
     };
     let fields: Vec<_> = column.iter().zip(hosts).enumerate().map(field).collect::<Option<_>>()?;
     // With typed pointers, the element type is what gives the bases one type.

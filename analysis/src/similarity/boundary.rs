@@ -89,7 +89,7 @@ impl Boundary {
             exits: Vec::new(),
             merges: Vec::new(),
             outputs: Vec::new(),
-            form: owns_header.then_some(Form::OwnsHeader).into_iter().collect(),
+            form: if owns_header { vec![Form::OwnsHeader] } else { Vec::new() },
         };
         let mut survey = Survey {
             host,
@@ -211,7 +211,7 @@ impl Survey<'_> {
             Order::Swapped => indices.reverse(),
             Order::Either => indices.sort_by_key(|&index| {
                 let value = instruction.operand(index);
-                let seen = self.first_seen.get(&value).filter(|_| value.is_local());
+                let seen = if value.is_local() { self.first_seen.get(&value) } else { None };
                 let rank = |index: Option<u32>| index.unwrap_or(u32::MAX);
                 (rank(self.offset_of(value)), !value.is_local(), rank(seen.copied()))
             }),
@@ -238,14 +238,15 @@ impl Survey<'_> {
         let (flow, first_block) = (self.host.flow, self.boundary.first_block);
         let Value::Instruction(id) = value else { return Ok(()) };
         let definition = &self.host.body[id];
-        let is_available = match definition.block == first_block {
-            _ if !flow.cfg.is_reachable(first_block) => true,
-            true => self.host.position(id) < self.boundary.region.start,
-            false if definition.opcode.is_terminator() => {
-                let normal = definition.successors().next().unwrap_or(first_block);
-                flow.dominators.edge_dominates(&flow.cfg, definition.block, normal, first_block)
-            }
-            false => flow.dominators.dominates(definition.block, first_block),
+        let is_available = if !flow.cfg.is_reachable(first_block) {
+            true
+        } else if definition.block == first_block {
+            self.host.position(id) < self.boundary.region.start
+        } else if definition.opcode.is_terminator() {
+            let normal = definition.successors().next().unwrap_or(first_block);
+            flow.dominators.edge_dominates(&flow.cfg, definition.block, normal, first_block)
+        } else {
+            flow.dominators.dominates(definition.block, first_block)
         };
         if is_available { Ok(()) } else { Err(Obstacle::Unreachable) }
     }

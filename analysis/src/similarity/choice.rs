@@ -34,7 +34,12 @@ pub(super) struct Chosen {
 }
 
 /// A candidate in the heap. Ties go to the longer and then the earlier, whatever the threads did.
-pub(super) type Entry = (i64, u32, Reverse<Vec<Start>>);
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Entry {
+    pub worth: i64,
+    pub length: u32,
+    pub starts: Reverse<Vec<Start>>,
+}
 
 /// Runs whose regions have one form.
 type Class<'a> = (Vec<Start>, Vec<(Host<'a>, Boundary)>);
@@ -62,14 +67,14 @@ impl<'a> Choice<'a> {
     }
 
     pub fn take_best(&mut self, mut heap: BinaryHeap<Entry>, goal: Goal) -> Result<(), Cancelled> {
-        while let Some((_, length, Reverse(mut starts))) = heap.pop() {
+        while let Some(Entry { length, starts: Reverse(mut starts), .. }) = heap.pop() {
             self.cancel.check()?;
             starts.retain(|&start| !self.free_steps(start, length).contains(&false));
             self.recursion.prevent(&mut starts, length);
             if starts.len() < 2 {
                 continue;
             }
-            let to_beat = heap.peek().map_or(0, |next| next.0);
+            let to_beat = heap.peek().map_or(0, |next| next.worth);
             for chosen in self.groups_among(&starts, length) {
                 let worth = match goal {
                     Goal::Bytes => chosen.group.estimate.worth,
@@ -79,7 +84,7 @@ impl<'a> Choice<'a> {
                     chosen.starts.iter().for_each(|&it| self.free_steps(it, length).fill(false));
                     self.chosen.push(chosen);
                 } else if worth > 0 {
-                    heap.push((worth, length, Reverse(chosen.starts)));
+                    heap.push(Entry { worth, length, starts: Reverse(chosen.starts) });
                 }
             }
         }

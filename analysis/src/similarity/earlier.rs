@@ -33,7 +33,11 @@ pub(super) struct Carried {
 
 impl Earlier {
     pub fn new(hosts: &[Host<'_>], chosen: &[Chosen]) -> Earlier {
-        let entry = |it: &Chosen| (it.group.estimate.worth, it.length, Reverse(it.starts.clone()));
+        let entry = |it: &Chosen| Entry {
+            worth: it.group.estimate.worth,
+            length: it.length,
+            starts: Reverse(it.starts.clone()),
+        };
         Earlier {
             stamps: hosts.iter().map(Host::stamp).collect(),
             groups: chosen.iter().map(entry).collect(),
@@ -54,9 +58,10 @@ impl Earlier {
         if steps < FEWEST_STEPS || changed_steps > steps / MOST_CHANGED_SHARE {
             return None;
         }
-        let carry = |(worth, length, Reverse(starts)): &Entry| {
+        let carry = |entry: &Entry| {
             let now = |start: &Start| Some(Start { host: moved[start.host as usize]?, ..*start });
-            (*worth, *length, Reverse(starts.iter().filter_map(now).collect()))
+            let Reverse(starts) = &entry.starts;
+            Entry { starts: Reverse(starts.iter().filter_map(now).collect()), ..*entry }
         };
         Some(Carried { has_changed, groups: self.groups.iter().map(carry).collect() })
     }

@@ -144,9 +144,10 @@ impl Graph {
         };
         let reaches_exits =
             (0..boundary.exits.len()).all(|exit| self.reaches(self.exit_node(exit)));
-        match reaches_exits && (0..region.len()).all(is_in_order) {
-            true => Ok(()),
-            false => Err(Obstacle::Unreachable),
+        if reaches_exits && (0..region.len()).all(is_in_order) {
+            Ok(())
+        } else {
+            Err(Obstacle::Unreachable)
         }
     }
 }
@@ -158,11 +159,20 @@ enum Cell<'a> {
     Local(Value),
 }
 
-/// Merges that can share a field have the same exit and type, and the same offsets inside.
-type Scheme = (usize, Type, Vec<Option<u32>>);
+/// What merges must agree on to share a field.
+#[derive(PartialEq)]
+struct Scheme {
+    exit: usize,
+    ty: Type,
+    /// For each edge of the exit, the offset of the value that it brings, if the region defines that.
+    offsets: Vec<Option<u32>>,
+}
 
-/// A scheme, with the merge of each member that uses it.
-type SharedMerge = (Scheme, Vec<Option<Merge>>);
+struct SharedMerge {
+    scheme: Scheme,
+    /// For each member, its merge of that scheme.
+    merges: Vec<Option<Merge>>,
+}
 
 struct Builder<'a> {
     hosts: Vec<Host<'a>>,
@@ -303,7 +313,7 @@ impl<'a> Builder<'a> {
                 *field += value_count;
             }
         }
-        for ((exit, ty, offsets), merges) in schemes {
+        for SharedMerge { scheme: Scheme { exit, ty, offsets }, merges } in schemes {
             let sources = offsets.iter().enumerate().filter_map(|(edge, offset)| {
                 let column = merges.iter().map(|merge| Some(merge.as_ref()?.operands[edge]));
                 offset.map(Source::Inside).or_else(|| self.source(column.collect()))
@@ -314,8 +324,8 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// Gives each member its feeds. Returns the schemes that need a field, among which
-    /// `Feed::Field` counts for now.
+    /// Gives each member its feeds, and returns the schemes that need a field. Until `add_fields`
+    /// shifts it, a `Feed::Field` is an index into those schemes.
     fn sort_merges(&mut self) -> Result<Vec<SharedMerge>, Obstacle> {
         let mut schemes: Vec<SharedMerge> = Vec::new();
         for (index, &host) in self.hosts.iter().enumerate() {
@@ -323,20 +333,21 @@ impl<'a> Builder<'a> {
             for merge in merges {
                 let first = merge.operands[0];
                 let offsets = merge.operands.iter().map(|it| host.offset_in(region, it.value));
-                let scheme = (merge.exit, first.ty, offsets.collect_vec());
+                let scheme = Scheme { exit: merge.exit, ty: first.ty, offsets: offsets.collect() };
                 self.check_scheme(&scheme)?;
                 let member = &mut self.group.members[index];
                 if merge.operands.iter().all(|operand| operand.value == first.value) {
-                    member.outputs.extend(scheme.2[0]);
+                    member.outputs.extend(scheme.offsets[0]);
                     member.feeds.push(Feed::Same(first));
                     continue;
                 }
-                let shared = schemes.iter().position(|it| it.0 == scheme && it.1[index].is_none());
+                let shared =
+                    schemes.iter().position(|it| it.scheme == scheme && it.merges[index].is_none());
                 let field = shared.unwrap_or_else(|| {
-                    schemes.push((scheme, vec![None; self.hosts.len()]));
+                    schemes.push(SharedMerge { scheme, merges: vec![None; self.hosts.len()] });
                     schemes.len() - 1
                 });
-                schemes[field].1[index] = Some(merge);
+                schemes[field].merges[index] = Some(merge);
                 member.feeds.push(Feed::Field(field));
             }
             let outputs = &mut self.group.members[index].outputs;
@@ -346,7 +357,7 @@ impl<'a> Builder<'a> {
         Ok(schemes)
     }
 
-    fn check_scheme(&self, (exit, _, offsets): &Scheme) -> Result<(), Obstacle> {
+    fn check_scheme(&self, Scheme { exit, offsets, .. }: &Scheme) -> Result<(), Obstacle> {
         let (host, leader) = (self.hosts[0], self.group.leader());
         let is_provided = leader.exits[*exit].edges.iter().zip(offsets).all(|(edge, offset)| {
             let from = leader.instruction(host, edge.offset).block;

@@ -77,9 +77,15 @@ impl<'a> Keys<'a> {
     fn compute(&self, start: u32, position: u32) -> Option<u64> {
         let step = &self.steps[position as usize];
         let shape = step.shape.ok()?;
-        let entries = match step.entries.filter(|_| position > start) {
-            Some(entries) if entries.first < start => return None,
-            entries => entries.map(|entries| entries.hash),
+        // The branches to a run's first step may come from anywhere.
+        let entries = match step.entries {
+            Some(entries) if position > start => {
+                if entries.first < start {
+                    return None;
+                }
+                Some(entries.hash)
+            }
+            _ => None,
         };
         let operands = step.operands.iter().enumerate().map(|(index, operand)| {
             let source = match *operand {

@@ -55,6 +55,14 @@ pub(super) struct Candidate {
     pub starts: Vec<Start>,
 }
 
+/// A `Candidate` without its runs.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    worth: i64,
+    length: u32,
+    gain: i64,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub hosts: &'a [Host<'a>],
@@ -126,7 +134,8 @@ impl Search<'_> {
                     pending.push((starts, length + 1));
                 }
             }
-            if let Some((worth, length, gain)) = self.best_length(&class, shortest, length) {
+            if let Some(Score { worth, length, gain }) = self.best_length(&class, shortest, length)
+            {
                 candidates.push(Candidate { worth, length, gain, starts: class });
             }
         }
@@ -146,8 +155,8 @@ impl Search<'_> {
         self.keys[start.host as usize].of(start.position, offset)
     }
 
-    /// The most that a class seems to be worth, at which length in a range, and its gain there.
-    fn best_length(&self, class: &[Start], shortest: u32, longest: u32) -> Option<(i64, u32, i64)> {
+    /// The length in a range at which a class seems to be worth the most.
+    fn best_length(&self, class: &[Start], shortest: u32, longest: u32) -> Option<Score> {
         if longest < 2 {
             return None;
         }
@@ -185,10 +194,10 @@ impl Search<'_> {
                     Goal::Bytes => estimate.worth,
                     Goal::Instructions => regions * i64::from(length),
                 };
-                best = best.max(Some((worth, length, estimate.gain)));
+                best = best.max(Some(Score { worth, length, gain: estimate.gain }));
             }
         }
-        best.filter(|(worth, ..)| *worth > 0)
+        best.filter(|best| best.worth > 0)
     }
 }
 
@@ -227,7 +236,9 @@ impl Sketch<'_> {
         self.returns |= step.is_return;
         self.live.retain(|last_use| *last_use > position);
         self.live.extend(step.last_use.filter(|&last_use| last_use > position));
-        if let Some(entries) = step.entries.filter(|_| offset > 0 || step.is_phi) {
+        if (offset > 0 || step.is_phi)
+            && let Some(entries) = step.entries
+        {
             self.last_entry = self.last_entry.max(entries.last);
             self.exits.retain(|target| *target != position);
         }

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::choice::Choice;
+use super::choice::{Choice, Entry};
 use super::earlier::Carried;
 use super::exchange;
 use super::keys::{Keys, Strictness};
@@ -71,7 +71,11 @@ impl Choice<'_> {
     }
 
     fn take_best_of(&mut self, candidates: &[Candidate], goal: Goal) -> Result<(), Cancelled> {
-        let entry = |it: &Candidate| (it.worth, it.length, Reverse(it.starts.clone()));
+        let entry = |it: &Candidate| Entry {
+            worth: it.worth,
+            length: it.length,
+            starts: Reverse(it.starts.clone()),
+        };
         self.take_best(candidates.iter().map(entry).collect(), goal)
     }
 }
