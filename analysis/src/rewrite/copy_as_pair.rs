@@ -7,7 +7,7 @@ use super::edits::Edits;
 use super::request::{Offer, Refusal, Request};
 use crate::ir::{Function, ItemId, Module, Qualifier};
 use crate::semantics::IntrinsicId;
-use crate::source::{Name, Span, Symbol};
+use crate::source::{Name, Span, Symbol, Tokens};
 
 pub fn offers(request: &Request<'_>) -> Vec<Offer> {
     let is_on_header = |(item, span): (ItemId, Span)| {
@@ -44,12 +44,24 @@ pub fn edits(request: &Request<'_>) -> Result<Edits, Refusal> {
     Ok(edits)
 }
 
+/// All of `comdat` or `comdat($name)`. The IR has only the span of the name, if one is written.
+fn comdat_clause(text: &str, function: &Function) -> Option<Span> {
+    let name = function.global.comdat?.span;
+    let mut tokens = Tokens::starting_at(text, function.parameters_span.end as usize).code();
+    let word = tokens.find(|token| token.is_word("comdat"))?;
+    if word.span == name {
+        return Some(name);
+    }
+    let end = tokens.find(|token| token.is(b')'))?;
+    Some(word.span.cover(end.span))
+}
+
 fn copy(module: &Module, item: ItemId, function: &Function, name: &str) -> String {
     let (text, global) = (module.text(item), &function.global);
     let mut dropped: Vec<Span> =
         global.attachments.iter().map(|attachment| attachment.span).collect();
     dropped.extend(global.qualifier(Qualifier::Linkage));
-    dropped.extend(global.comdat.map(|comdat| comdat.span));
+    dropped.extend(comdat_clause(&text, function));
     if let Some(body) = &function.body {
         dropped.extend(body.records.iter().map(|record| record.span));
         for instruction in body.instructions.values() {

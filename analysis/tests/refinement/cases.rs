@@ -107,6 +107,15 @@ fn a_copy_of_a_function_with_debug_info_is_a_correct_pair() {
 }
 
 #[test]
+fn a_copy_leaves_the_comdat_of_its_function() {
+    let text = "$c = comdat any\ndefine linkonce_odr void @f() comdat($c) {\n  ret void\n}\n";
+    let (snapshot, at) = (Snapshot::new(text), text.find("@f").unwrap());
+    let command = Command::new(vec![Action::CopyAsPair], Extent::At(at..at));
+    let after = snapshot.text_after(&snapshot.apply(&command, &Cancel::default()).unwrap());
+    assert!(after.contains("define void @tgt() {"), "{after}");
+}
+
+#[test]
 fn an_argument_that_is_returned_as_another_type_makes_no_counterexample() {
     let Some(z3) = Z3::find() else { return };
     let verdict = |attribute: &str| {
