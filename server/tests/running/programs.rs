@@ -34,6 +34,8 @@ int main(void) {
   printf("%d %8.3s %zu %#06x %+.2e %g\n", bits.b, strchr(word, 'l'), strlen(word), n, sin(x), pow(x, 40));
   printf("%f %f %f", sum(2, (struct big){1, 2, 3}, 2, x, n, 0.5), frexp(x, &e), ldexp(fmod(x, 2), n));
   printf(" %d %g\n", e, modf(x, &x));
+  if (sscanf("5 %7", "%d%%%d", &n, &e) != 2) return 2;
+  if (snprintf(word, sizeof word, "%#.0o", e - 7) != 1) return 3;
 }"#;
 
 const CPP: &str = r#"

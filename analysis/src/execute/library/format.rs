@@ -172,7 +172,10 @@ fn convert(
                 b'x' => (if has(b'#') && high != 0 { "0x" } else { "" }, format!("{unsigned:x}")),
                 _ => (if has(b'#') && high != 0 { "0X" } else { "" }, format!("{unsigned:X}")),
             };
-            let digits = if precision == Some(0) && high == 0 { "" } else { &digits };
+            // With a precision of 0, zero has no digit, except for the one that `%#o` promises.
+            let keeps_zero = conversion == b'o' && has(b'#');
+            let digits =
+                if precision == Some(0) && high == 0 && !keeps_zero { "" } else { &digits };
             let zeros = "0".repeat(precision.unwrap_or(0).saturating_sub(digits.len()));
             (prefix, (zeros + digits).into(), precision.is_none())
         }

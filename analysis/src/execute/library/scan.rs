@@ -98,6 +98,10 @@ pub(super) fn scan(call: &mut Call<'_, '_>, index: usize) -> Result<i64> {
             count += i64::from(matches && is_stored);
             matches
         } else {
+            // Like a conversion, `%%` skips the white space before it.
+            if byte == b'%' {
+                call.skip_spaces();
+            }
             call.input_at(0) == Some(byte) && call.take_input().is_some()
         };
         if !matches {
