@@ -39,9 +39,12 @@ impl Region {
                 pending.extend(cfg.reachable_predecessors(entry));
                 entry = new_entry;
             }
-            let new_exit = exit.zip(post_dominators.ipdom(block)).and_then(|(exit, after)| {
-                post_dominators.nearest_common_post_dominator(exit, after)
-            });
+            let new_exit = match (exit, post_dominators.ipdom(block)) {
+                (Some(exit), Some(after)) => {
+                    post_dominators.nearest_common_post_dominator(exit, after)
+                }
+                _ => None,
+            };
             if new_exit != exit {
                 pending.extend(exit);
                 exit = new_exit;

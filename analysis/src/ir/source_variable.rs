@@ -25,12 +25,14 @@ impl Body {
                 Value::Metadata(position) => self.metadata.get(position as usize),
                 _ => None,
             };
-            let record = VariableRecord {
+            if !self.callee(call)?.as_str().starts_with("llvm.dbg.") {
+                return None;
+            }
+            Some(VariableRecord {
                 location: argument(0)?,
                 variable: argument(1)?,
                 expression: argument(2)?,
-            };
-            self.callee(call)?.as_str().starts_with("llvm.dbg.").then_some(record)
+            })
         });
         in_records.chain(in_calls)
     }
@@ -53,7 +55,7 @@ impl Module {
                 && self.node(record.expression).is_some_and(|it| it.fields.is_empty())
         })?;
         let name = unescape(self.node(record.variable)?.get("name")?.as_str()?);
-        let name = String::from_utf8(name.to_vec()).ok()?;
+        let name = String::from_utf8(name).ok()?;
         // The name goes between backticks, on one line.
         let is_plain = !name.is_empty() && !name.contains(|it: char| it == '`' || it.is_control());
         is_plain.then_some(name)

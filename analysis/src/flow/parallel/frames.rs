@@ -54,7 +54,9 @@ impl ParallelRegions {
                         open = frames[frame].outer;
                     }
                     _ if instruction.opcode == Opcode::Alloca => {
-                        open.into_iter().for_each(|frame| frames[frame].allocas.push(id));
+                        if let Some(frame) = open {
+                            frames[frame].allocas.push(id);
+                        }
                     }
                     _ => {}
                 }

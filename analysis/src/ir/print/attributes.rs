@@ -17,7 +17,9 @@ pub fn weakened(keyword: Attr, value: &AttributeValue, version: Version) -> Opti
             Some(AttributeValue::Memory(expressible(*effects, version)))
         }
         AttributeValue::Captures(captures) => {
-            (*captures == Captures::NONE || USE_CAPTURES.contains(version)).then(|| value.clone())
+            // `nocapture` says the same as `captures(none)`.
+            let is_readable = *captures == Captures::NONE || USE_CAPTURES.contains(version);
+            is_readable.then(|| value.clone())
         }
         _ => keyword.releases().contains(version).then(|| value.clone()),
     }

@@ -89,7 +89,7 @@ impl<'a, B: BitVector> Evaluator<'a, B> {
         }
     }
 
-    /// Asks the machine for some bits, unless it is plain that they do not matter.
+    /// Asks the machine for some bits, unless `matters` is known to be false.
     pub(super) fn choose(&mut self, kind: ChoiceKind, width: u32, matters: &B::Bool) -> Option<B> {
         let number = self.choices;
         self.choices = number.wrapping_add(1);
