@@ -81,9 +81,9 @@ impl Symbols {
                     symbols.repeated.push(site);
                     symbols.later.entry(symbol).or_default().push(site);
                 } else if let Symbol::Global(Name::Number(number)) = symbol {
-                    symbols
-                        .misnumbered
-                        .extend((number < next_number).then_some((site, next_number)));
+                    if number < next_number {
+                        symbols.misnumbered.push((site, next_number));
+                    }
                     if number > next_number {
                         symbols.first_gap.get_or_insert(site);
                     }

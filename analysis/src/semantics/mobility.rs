@@ -11,8 +11,8 @@ enum Mobility {
     Anywhere,
     /// In any function, provided that it touches no memory. It need not be `speculatable`.
     AnywhereIfPure,
-    /// Only where it stands, even if it is `speculatable`: its result comes from the code around it,
-    /// or it belongs to a kernel.
+    /// Only where it stands, even if it is `speculatable`: its result comes from the code around
+    /// it, or it belongs to a kernel.
     SurroundingCode,
     /// Only in its own frame, called from the same caller: it reads or changes one of those frames.
     Frame,

@@ -164,7 +164,7 @@ enum Cell<'a> {
 struct Scheme {
     exit: usize,
     ty: Type,
-    /// For each edge of the exit, the offset of the value that it brings, if the region defines that.
+    /// For each edge of the exit, the offset of its incoming value, if the region defines that.
     offsets: Vec<Option<u32>>,
 }
 

@@ -169,10 +169,8 @@ fn binary(operation: BinaryOp, a: &Term, b: &Term) -> Option<Term> {
     let width = a.width();
     let zero = || Term::literal(width, 0);
     let is = |value| b.as_constant().is_some_and(|word| word.is(value));
-    if let Some(constant) = b.as_literal().map(|_| b)
-        && is_table(a, DEPTH)
-    {
-        return Some(a.map_alternatives(|entry| entry.binary(operation, constant)));
+    if b.as_literal().is_some() && is_table(a, DEPTH) {
+        return Some(a.map_alternatives(|entry| entry.binary(operation, b)));
     }
     match operation {
         Add | Sub | Or | Xor | Shl | LShr | AShr if is(0) => Some(a.clone()),

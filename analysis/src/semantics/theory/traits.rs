@@ -10,7 +10,7 @@ use crate::ir::FloatKind;
 pub trait Boolean:
     Clone + From<bool> + Not<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self>
 {
-    /// Whether it is plain that it cannot hold. This only saves work, so it may always say no.
+    /// Whether it is known to be false. This only saves work, so it may always say no.
     fn is_false(&self) -> bool;
 }
 
@@ -21,7 +21,7 @@ pub trait BitVector: Clone + From<Word> {
 
     fn width(&self) -> u32;
 
-    /// The value, if it is plain that there is only one. That must be so of a literal.
+    /// The value, if it is known that there is only one. It is always known for a literal.
     fn as_constant(&self) -> Option<&Word>;
 
     fn binary(&self, operation: BinaryOp, other: &Self) -> Self;
