@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use analysis::{Cancel, Snapshot};
+use analysis::{Cancel, SimilarGroup, Snapshot};
 
 use crate::{cases, diagnostics, hover};
 
@@ -30,6 +30,36 @@ const SNIPPETS: [&str; 22] = [
     "\n!0 = !{}\n",
     "\n; *** IR Dump After X ***\n",
 ];
+
+/// What its functions do depends on types, attribute groups and metadata that they only reach.
+const INDIRECT: &str = "%inner = type { i32, i32 }
+%outer = type { i8, %inner }
+declare void @callee(ptr) #0
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+define i32 @ranged(ptr %p) #1 {
+  %v = load i32, ptr %p, !range !0
+  %c = icmp ult i32 %v, 5
+  br i1 %c, label %small, label %large
+small:
+  ret i32 0
+large:
+  call void @callee(ptr %p)
+  ret i32 1
+}
+define i32 @typed() {
+  %a = alloca %outer
+  call void @llvm.memset.p0.i64(ptr %a, i8 0, i64 12, i1 false)
+  %f = getelementptr %outer, ptr %a, i32 0, i32 1, i32 1
+  %v = load i32, ptr %f, !tbaa !1
+  ret i32 %v
+}
+attributes #0 = { nounwind willreturn memory(argmem: read) }
+attributes #1 = { mustprogress }
+!0 = !{i32 0, i32 5}
+!1 = !{!2, !2, i64 0}
+!2 = !{!\"int\", !3, i64 0}
+!3 = !{!\"root\"}
+";
 
 /// An edit of the kinds that people make, or a slip.
 pub fn random_edit(rng: &mut fastrand::Rng, text: &str) -> (Range<usize>, String) {
@@ -77,7 +107,8 @@ fn hovers(snapshot: &Snapshot, text: &str) -> Vec<String> {
 #[test]
 fn edits_give_what_a_fresh_analysis_gives() {
     let cancel = Cancel::default();
-    let samples = [&cases::ALL[..], &[include_str!("../../../examples/tour.ll")]].concat();
+    let others = [include_str!("../../../examples/tour.ll"), INDIRECT];
+    let samples = [&cases::ALL[..], &others].concat();
     for seed in 0..testkit::cases(40) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut text = samples[seed as usize % samples.len()].to_owned();
@@ -115,4 +146,51 @@ fn edits_give_what_a_fresh_analysis_gives() {
             }
         }
     }
+}
+
+#[test]
+fn each_change_to_what_functions_only_reach_gives_what_a_fresh_analysis_gives() {
+    let changes = [
+        ("{ i32, i32 }", "{ i32 }"),
+        ("{ i32, i32 }", "{ i8, i8 }"),
+        ("nounwind willreturn", "noreturn"),
+        ("argmem: read", "none"),
+        ("i32 0, i32 5", "i32 5, i32 9"),
+        ("i32 0, i32 5", "i8 0, i8 5"),
+        ("!3, i64 0", "!2, i64 0"),
+    ];
+    let before = Snapshot::new(INDIRECT);
+    let said_before = (diagnostics(&before), hovers(&before, INDIRECT));
+    for (old, new) in changes {
+        let at = INDIRECT.find(old).unwrap();
+        let text = INDIRECT.replacen(old, new, 1);
+        let (edited, fresh) = (before.edit(at..at + old.len(), new), Snapshot::new(&text));
+        let said = (diagnostics(&edited), hovers(&edited, &text));
+        assert_eq!(said, (diagnostics(&fresh), hovers(&fresh, &text)), "{new}");
+        assert_ne!(said, said_before, "{new}");
+    }
+}
+
+#[test]
+fn mended_similar_regions_save_about_what_a_new_search_does() {
+    let Some(mut text) = testkit::input("c-O2.ll") else { return };
+    let groups = |snapshot: &Snapshot| snapshot.similar_groups(false, &Cancel::default()).unwrap();
+    let saving = |groups: &[SimilarGroup]| groups.iter().map(|group| group.saving).sum::<i64>();
+    let snapshot = Snapshot::new(&text);
+    let region = groups(&snapshot)[0].regions[0].clone();
+
+    // A copy of a function repeats all its regions.
+    let start = text[..region.range.start].rfind("\ndefine ").unwrap();
+    let end = start + text[start..].find("\n}\n").unwrap() + 3;
+    let copy = text[start..end].replacen(&format!("@{}(", region.function), "@copy(", 1);
+    text.insert_str(end, &copy);
+    let mended = groups(&snapshot.edit(end..end, &copy));
+
+    let mut regions: Vec<_> = mended.iter().flat_map(|group| &group.regions).collect();
+    assert!(regions.iter().any(|region| region.function == "copy"));
+    regions.sort_by_key(|region| region.range.start);
+    assert!(regions.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start));
+    let (mended, fresh) = (saving(&mended), saving(&groups(&Snapshot::new(&text))));
+    println!("mended groups save {mended} bytes, and those of a new search {fresh}");
+    assert!(mended * 10 >= fresh * 9);
 }

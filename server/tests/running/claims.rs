@@ -90,6 +90,10 @@ const CASES: &[(&str, &str)] = &[
         "define i32 @main() {; store i32 1, ptr @g; store i32 2, ptr «@g¦@array»; %v = load i32, ptr @g; ret i32 %v }",
         "a dead store",
     ),
+    (
+        "declare void @llvm.trap(); define void @main() {; %v = load volatile i32, ptr @g; %x = and i32 %v, «3¦7»; %c = icmp ult i32 %x, 4; br i1 %c, label %a, label %b; a:; ret void; b:; call void @llvm.trap(); unreachable }",
+        "a run-time check",
+    ),
     ("define void @main() { call void «@rest¦@exit»(i32 0) ret void }", "`willreturn`"),
     (
         "define i32 @main() { %a = alloca i32 store i32 0, ptr %a %v = load i32, ptr «%a¦@g» ret i32 %v }",
