@@ -2,14 +2,14 @@
 
 #[derive(Clone, Debug)]
 pub struct Groups<T> {
-    /// Group `key` is `items[starts[key]..starts[key + 1]]`.
-    starts: Vec<u32>,
-    items: Vec<T>,
+    /// Group `key` is `items[starts[key]..starts[key + 1]]`. The last entry is spare.
+    starts: Box<[u32]>,
+    items: Box<[T]>,
 }
 
 impl<T> Default for Groups<T> {
     fn default() -> Self {
-        Groups { starts: Vec::new(), items: Vec::new() }
+        Groups { starts: Box::default(), items: Box::default() }
     }
 }
 
@@ -32,12 +32,11 @@ impl<T: Copy> Groups<T> {
             items[starts[key + 1] as usize] = item;
             starts[key + 1] += 1;
         }
-        starts.pop();
-        Groups { starts, items }
+        Groups { starts: starts.into(), items: items.into() }
     }
 
     pub fn count(&self) -> usize {
-        self.starts.len().saturating_sub(1)
+        self.starts.len().saturating_sub(2)
     }
 
     pub fn get(&self, key: usize) -> &[T] {

@@ -75,7 +75,8 @@ pub fn promotable(body: &Body, flow: &Flow) -> Vec<(InstId, Type)> {
     allocas()
         .filter_map(|(id, alloca)| {
             let Detail::Alloca { allocated, .. } = alloca.detail else { return None };
-            Some((id, types.get(&id)?.unwrap_or(allocated))).filter(|_| is_safe(id))
+            let ty = types.get(&id)?.unwrap_or(allocated);
+            is_safe(id).then_some((id, ty))
         })
         .collect()
 }
@@ -142,9 +143,11 @@ impl Promoter<'_> {
         let frontiers = self.flow.frontiers();
         let mut budget = MOST_PHI_OPERANDS;
         let placed = allocas.iter().map_while(|&(alloca, ty)| {
-            let blocks = match stores.get(&alloca).filter(|_| crosses_blocks.contains(alloca)) {
-                Some(stored) => frontiers.iterated(&self.flow.dominators, stored.iter().copied()),
-                None => Vec::new(),
+            let blocks = match stores.get(&alloca) {
+                Some(stored) if crosses_blocks.contains(alloca) => {
+                    frontiers.iterated(&self.flow.dominators, stored.iter().copied())
+                }
+                _ => Vec::new(),
             };
             let cost = blocks.iter().map(|&block| self.flow.cfg.predecessors(block).len()).sum();
             budget = budget.checked_sub(cost)?;

@@ -14,8 +14,9 @@ use crate::semantics::{Builtin, Effects};
 
 pub struct Ssa {
     /// `None` where the written body serves as it is.
-    body: Option<Body>,
-    promotion: Promotion,
+    body: Option<Box<Body>>,
+    /// `None` if nothing was promoted.
+    promotion: Option<Box<Promotion>>,
     /// Keyed by argument, then by instruction.
     users: Groups<InstId>,
     positions: SecondaryMap<InstId, u32>,
@@ -50,24 +51,25 @@ impl Ssa {
         let allocas = promotable(copy.as_ref().unwrap_or(written), flow);
         // After a second return, a variable holds what was stored last, not what the graph says.
         let returns_twice = |call| Effects::of(module, written, call).may_return_twice();
-        let promotion = if allocas.is_empty() || written.instructions.values().any(returns_twice) {
-            Promotion::default()
-        } else {
-            promote(copy.get_or_insert_with(|| working_copy(written)), flow, &allocas)
-        };
+        let mut promotion = None;
+        if !allocas.is_empty() && !written.instructions.values().any(returns_twice) {
+            let body = copy.get_or_insert_with(|| working_copy(written));
+            promotion = Some(Box::new(promote(body, flow, &allocas)));
+            body.shrink_to_fit();
+        }
 
         let index = Ssa::index(copy.as_ref().unwrap_or(written));
-        Ssa { body: copy, promotion, ..index }
+        Ssa { body: copy.map(Box::new), promotion, ..index }
     }
 
     /// For a body that an analysis has made for itself. Nothing more is promoted.
     pub fn of_copy(body: Body) -> Ssa {
         let index = Ssa::index(&body);
-        Ssa { body: Some(body), ..index }
+        Ssa { body: Some(Box::new(body)), ..index }
     }
 
     pub fn into_copy(self) -> Option<Body> {
-        self.body
+        self.body.map(|body| *body)
     }
 
     fn index(body: &Body) -> Ssa {
@@ -87,7 +89,7 @@ impl Ssa {
         let users =
             Groups::new(body.arguments.len() + body.instructions.len(), uses.iter().copied());
 
-        Ssa { body: None, promotion: Promotion::default(), users, positions }
+        Ssa { body: None, promotion: None, users, positions }
     }
 }
 
@@ -137,7 +139,7 @@ impl<'a> SsaFunction<'a> {
             module,
             item,
             header,
-            body: ssa.body.as_ref().unwrap_or(written),
+            body: ssa.body.as_deref().unwrap_or(written),
             written,
             flow,
             ssa,
@@ -151,7 +153,7 @@ impl<'a> SsaFunction<'a> {
 
     /// This function with such a copy for its body, which also stands for the written one.
     pub fn with_copy(self, flow: &'a Flow, ssa: &'a Ssa) -> SsaFunction<'a> {
-        let body = ssa.body.as_ref().unwrap_or(self.body);
+        let body = ssa.body.as_deref().unwrap_or(self.body);
         SsaFunction { body, written: body, flow, ssa, ..self }
     }
 
@@ -164,19 +166,20 @@ impl<'a> SsaFunction<'a> {
 
     /// What a written value stands for here: a load of a promoted variable is the value stored.
     pub fn resolve(&self, value: Value) -> Value {
-        let replacement =
-            value.as_instruction().and_then(|id| self.ssa.promotion.replacements.get(&id));
-        replacement.map_or(value, |replacement| *replacement)
+        let (Some(promotion), Value::Instruction(id)) = (&self.ssa.promotion, value) else {
+            return value;
+        };
+        promotion.replacements.get(&id).copied().unwrap_or(value)
     }
 
     /// Whether a use of the value may be that of a promoted load which made poison of it.
     pub fn may_be_poisoned(&self, value: Value) -> bool {
-        self.ssa.promotion.maybe_poisoned.contains(&value)
+        self.ssa.promotion.as_ref().is_some_and(|it| it.maybe_poisoned.contains(&value))
     }
 
     /// Whether it has an `alloca` that `mem2reg` would remove, as optimised code has not.
     pub fn has_promoted_variables(&self) -> bool {
-        !self.ssa.promotion.replacements.is_empty()
+        self.ssa.promotion.as_ref().is_some_and(|it| !it.replacements.is_empty())
     }
 
     /// Whether the file has a name for a value, as it has not for a phi that promotion made.
@@ -186,7 +189,7 @@ impl<'a> SsaFunction<'a> {
 
     /// The `alloca` that a phi was made for, if it is not written in the file.
     pub fn variable_of(&self, phi: InstId) -> Option<InstId> {
-        self.ssa.promotion.variables.get(&phi).copied()
+        self.ssa.promotion.as_ref()?.variables.get(&phi).copied()
     }
 
     /// Whether an instruction is in its block's list, rather than removed by promotion.

@@ -102,6 +102,17 @@ impl std::ops::Index<BlockId> for Body {
 }
 
 impl Body {
+    /// Gives back spare room. A module holds every body for as long as it is open.
+    pub fn shrink_to_fit(&mut self) {
+        self.arguments.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.blocks.values_mut().for_each(|block| block.instructions.shrink_to_fit());
+        self.instructions.shrink_to_fit();
+        self.constants.shrink_to_fit();
+        self.metadata.shrink_to_fit();
+        self.records.shrink_to_fit();
+    }
+
     /// The instructions of a block, in order.
     pub fn instructions_of(
         &self,

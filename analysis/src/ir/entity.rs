@@ -158,9 +158,9 @@ pub struct Function {
     pub variadic: bool,
     pub attributes: Attributes,
     pub gc: Option<Located<Atom>>,
-    pub prefix: Option<Located<Constant>>,
-    pub prologue: Option<Located<Constant>>,
-    pub personality: Option<Located<Constant>>,
+    pub prefix: Option<Box<Located<Constant>>>,
+    pub prologue: Option<Box<Located<Constant>>>,
+    pub personality: Option<Box<Located<Constant>>>,
     /// From `define` or `declare` to the last token before the `{`.
     pub header_span: Span,
     /// The parameters with their parentheses.

@@ -321,10 +321,9 @@ impl<'t, 'a> Plan<'t, 'a> {
         for (new, old) in header.parameters.iter_mut().zip(&old.parameters) {
             new.attributes = old.attributes.clone();
         }
-        header.personality = old
-            .personality
-            .as_ref()
-            .map(|it| Located { value: renames.applied_to(&it.value, false), span: it.span });
+        header.personality = old.personality.as_ref().map(|it| {
+            Located { value: renames.applied_to(&it.value, false), span: it.span }.into()
+        });
         let global = &mut header.global;
         global.qualifiers.push(Located { value: Qualifier::UnnamedAddr, span: Span::default() });
         (global.section, global.partition, global.align) =

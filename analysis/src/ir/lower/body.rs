@@ -116,7 +116,7 @@ impl<'a> Lowerer<'a> {
         let count = body.instructions.len();
         body.records.retain(|record| record.before.index() < count);
         body.has_unknown_edges |= body.blocks.keys().any(|block| body.terminator(block).is_none());
-        body.instructions.shrink_to_fit();
+        body.shrink_to_fit();
         body
     }
 

@@ -296,9 +296,9 @@ impl<'a> Lowerer<'a> {
             });
         }
         function.gc = self.eat_word("gc").map(|_| self.atom());
-        function.prefix = self.eat_word("prefix").map(|_| self.typed_constant());
-        function.prologue = self.eat_word("prologue").map(|_| self.typed_constant());
-        function.personality = self.eat_word("personality").map(|_| self.typed_constant());
+        function.prefix = self.eat_word("prefix").map(|_| self.typed_constant().into());
+        function.prologue = self.eat_word("prologue").map(|_| self.typed_constant().into());
+        function.personality = self.eat_word("personality").map(|_| self.typed_constant().into());
         if !self.at_end() && !self.at(Kind::MetadataName) {
             let node = self.peek();
             match self.peek_word().filter(|word| FUNCTION_CLAUSES.contains(word)) {
