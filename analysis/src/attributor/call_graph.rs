@@ -107,7 +107,8 @@ impl CallGraph {
         let block_owners = module.with_block_addresses();
         // A body with no name, or with one that is taken, has no links to compare.
         let has_all_bodies = nodes.len() == module.items_of(ItemKind::Function).count();
-        if let Some((graph, _)) = previous.filter(|_| has_all_bodies)
+        if has_all_bodies
+            && let Some((graph, _)) = previous
             && (graph.interface, graph.is_whole, &graph.block_owners)
                 == (module.interface(), is_whole, &block_owners)
             && graph

@@ -61,7 +61,10 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(super) fn new(tables: &'a Tables, verified: &'a Verified, id: FunctionId) -> Option<Self> {
-        let node = Some(&tables.graph[id]).filter(|node| node.is_transparent())?;
+        let node = &tables.graph[id];
+        if !node.is_transparent() {
+            return None;
+        }
         let function = verified.ssa(node.item)?;
         Some(Context {
             function,
@@ -169,7 +172,7 @@ impl<'a> Context<'a> {
         let callee = graph.find(name)?;
         let (state, callees) = self.neighbour(callee, Direction::BottomUp);
         self.record(Reads { callees, ..Reads::default() });
-        state.filter(|_| graph[callee].is_exact())
+        if graph[callee].is_exact() { state } else { None }
     }
 
     pub fn callee<A: Any>(&self, site: &CallSite<'_>) -> Option<&'a A> {

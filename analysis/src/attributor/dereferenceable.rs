@@ -36,8 +36,10 @@ impl ValueProperty for Dereferenceable {
     fn of_definition(query: &mut Query<'_, '_, Self>, value: Value, point: Point) -> u64 {
         let function = query.context.function;
         let module = function.module;
-        let size =
-            |ty| module.layout().store_size(ty).filter(|_| module.has_exact_layout()).unwrap_or(0);
+        let size = |ty| match module.layout().store_size(ty) {
+            Some(size) if module.has_exact_layout() => size,
+            _ => 0,
+        };
         if let Some((name, offset)) = function.global_and_offset(value) {
             let variable = module
                 .variable(name)

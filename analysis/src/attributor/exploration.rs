@@ -52,7 +52,7 @@ impl Exploration {
 
     /// What this function passes to a local callee, if it can call it at all.
     pub(super) fn arguments_for(&self, callee: Name) -> Option<&Arguments> {
-        self.explored.calls.get(&callee).filter(|_| !self.is_dead)
+        if self.is_dead { None } else { self.explored.calls.get(&callee) }
     }
 
     pub fn is_block_live(&self, block: BlockId) -> bool {
@@ -93,16 +93,18 @@ impl Exploration {
 
     /// The values that an integer can have at a point, unless it is poison.
     pub fn range(&self, function: SsaFunction<'_>, value: Value, point: Point) -> Option<Range> {
-        function.body.type_of(value).is_integer().then(|| self.ranges(function).at(value, point))?
+        if !function.body.type_of(value).is_integer() {
+            return None;
+        }
+        self.ranges(function).at(value, point)
     }
 
     /// Whether a pointer is null at a point, if that is known.
     pub fn is_null(&self, function: SsaFunction<'_>, pointer: Value, point: Point) -> Option<bool> {
-        let range = function
-            .body
-            .type_of(pointer)
-            .is_pointer()
-            .then(|| self.ranges(function).at(pointer, point))??;
+        if !function.body.type_of(pointer).is_pointer() {
+            return None;
+        }
+        let range = self.ranges(function).at(pointer, point)?;
         range.as_constant().map(|bit| bit.is_zero())
     }
 }

@@ -69,10 +69,10 @@ impl LoopVerdicts {
             limits.never_taken.extend(&verdict.never_taken);
             // A count that leans on a flag holds only until behaviour is undefined. That never makes
             // code dead here.
-            let Some(trips) = verdict.max_trips.as_ref().filter(|_| verdict.leans_on.is_empty())
-            else {
+            if !verdict.leans_on.is_empty() {
                 continue;
-            };
+            }
+            let Some(trips) = &verdict.max_trips else { continue };
             if trips.is_zero() || *trips > IBig::from(MOST_LIMITING_TRIPS) {
                 continue;
             }

@@ -76,7 +76,7 @@ impl AbstractAttribute for Memory {
 impl Context<'_> {
     /// What a call may do to memory. `ArgMem` is that of the call's own arguments.
     pub fn effects_of(&self, site: &CallSite<'_>) -> MemoryEffects {
-        let body = self.callee::<Memory>(site).filter(|_| !site.has_effectful_bundle());
+        let body = if site.has_effectful_bundle() { None } else { self.callee::<Memory>(site) };
         self.effects_of_call(site).memory()
             & body.map_or(MemoryEffects::ANY, |callee| callee.effects)
     }

@@ -102,6 +102,14 @@ const ALL: &[Kind] = &[
     Kind::of::<IsDead>(),
 ];
 
+/// Those that diagnostics read. They bring in the ones that they read themselves.
+const FOR_DIAGNOSTICS: &[Kind] = &[
+    Kind::of::<Holds<NoUnwind>>(),
+    Kind::of::<NoCapture>(),
+    Kind::of::<Holds<WillReturn>>(),
+    Kind::of::<IsDead>(),
+];
+
 /// The solved states of all functions of one module.
 pub struct Attributor {
     solution: Solution,
@@ -115,8 +123,22 @@ impl Attributor {
         previous: Option<&Attributor>,
         cancel: &Cancel,
     ) -> Result<Attributor, Cancelled> {
+        Attributor::solve(ALL, verified, previous, cancel)
+    }
+
+    /// Only the states that diagnostics read. No later version may be built upon it.
+    pub fn for_diagnostics(verified: &Verified, cancel: &Cancel) -> Result<Attributor, Cancelled> {
+        Attributor::solve(FOR_DIAGNOSTICS, verified, None, cancel)
+    }
+
+    fn solve(
+        kinds: &[Kind],
+        verified: &Verified,
+        previous: Option<&Attributor>,
+        cancel: &Cancel,
+    ) -> Result<Attributor, Cancelled> {
         let mut solver = Solver::new(verified, previous.map(|it| &it.solution), cancel)?;
-        ALL.iter().try_for_each(|kind| (kind.solve)(&mut solver))?;
+        kinds.iter().try_for_each(|kind| (kind.solve)(&mut solver))?;
         Ok(Attributor { solution: solver.finish(), unwritten: UnwrittenGlobals::default() })
     }
 

@@ -116,7 +116,7 @@ impl AbstractAttribute for NoCapture {
             }
             let is_written_anyway =
                 attributes.has(Attr::Initializes) || !implied_access(&attributes).is_empty();
-            if let Some(word) = access_attribute(uses.access).filter(|_| !is_written_anyway) {
+            if !is_written_anyway && let Some(word) = access_attribute(uses.access) {
                 deductions.push(Deduction::flag(slot, word));
             }
         }

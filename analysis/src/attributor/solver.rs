@@ -192,8 +192,10 @@ impl<'a> Solver<'a> {
 
     pub fn finish(mut self) -> Solution {
         let kept = |index: usize| {
-            let is_same = !self.edited[index] && self.changed[index] == Reads::default();
-            Some(self.previous?.revisions[self.origins[index].filter(|_| is_same)?.index()])
+            if self.edited[index] || self.changed[index] != Reads::default() {
+                return None;
+            }
+            Some(self.previous?.revisions[self.origins[index]?.index()])
         };
         self.result.revisions = (0..self.edited.len())
             .map(|index| kept(index).unwrap_or_else(Revision::fresh))

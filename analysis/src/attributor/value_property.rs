@@ -176,10 +176,14 @@ impl<P: ValueProperty> Query<'_, '_, P> {
         let is_plain =
             !call.flags.intersects(Flags::POISON_GENERATING) && !metadata_can_create_poison(call);
         let proven = self.context.callee::<Bounds<P>>(&site).map(|callee| callee.result);
-        let kept = proven.filter(|_| {
-            is_plain && P::survives(self.context, &(*site.call.result_attributes).into())
-        });
-        written::<P>(&site.result_attributes()).max(kept.unwrap_or(0))
+        let written = written::<P>(&site.result_attributes());
+        let attributes = (*site.call.result_attributes).into();
+        match proven {
+            Some(proven) if is_plain && P::survives(self.context, &attributes) => {
+                written.max(proven)
+            }
+            _ => written,
+        }
     }
 }
 

@@ -31,8 +31,8 @@ pub fn manifest(context: &Context<'_>, deductions: &mut Vec<Deduction>) {
         .map(|range| (Slot::Result, range, &function.header.result_attributes));
     for (slot, range, written) in arguments.chain(result) {
         // A written range stays: a narrower one would only be a matter of taste.
-        if let Some((start, end)) =
-            range.as_half_open().filter(|_| !AttributeSet::from(&**written).has(Attr::Range))
+        if !AttributeSet::from(&**written).has(Attr::Range)
+            && let Some((start, end)) = range.as_half_open()
         {
             let value =
                 AttributeValue::Range(Box::new(RangeAttribute { bits: range.width(), start, end }));

@@ -110,6 +110,7 @@ impl Snapshot {
             }
         }
         let module = unit.module();
+        let attributor = unit.is_warm().then(|| unit.attributor(cancel)).transpose()?;
         let depth = match (unit.is_warm(), unit.verified.is_broken(item)) {
             (false, _) => Depth::Verifier,
             (true, true) => Depth::Analyses,
@@ -141,7 +142,6 @@ impl Snapshot {
         }
         let scope =
             if range.is_empty() { Scope::At(item, span) } else { Scope::Selection(item, span) };
-        let attributor = unit.is_warm().then(|| unit.attributor(cancel)).transpose()?;
         let request = Request { attributor, ..request(unit, scope, cancel) };
         // Until the analyses have run, only what needs none of them is offered.
         let available = Action::iter()

@@ -44,8 +44,11 @@ impl Snapshot {
     }
 
     /// All diagnostics but `similar-region`, the one kind that takes a search of the whole module
-    /// after each edit.
+    /// after each edit. It also runs the analyses that hovers read.
     pub fn incremental_diagnostics(&self, cancel: &Cancel) -> Result<Vec<Diagnostic>, Cancelled> {
+        if self.unreadable().is_none() {
+            self.analyse(cancel)?;
+        }
         self.diagnose(Depth::Analyses, cancel)
     }
 

@@ -68,7 +68,7 @@ fn findings(
 ) -> Result<OfFunction, Cancelled> {
     let mut findings = lint::check(verified, item, context, cancel)?;
     let Some(context) = context else {
-        return Ok(OfFunction { findings: findings.into(), ..OfFunction::default() });
+        return Ok(OfFunction { findings: shared(findings), ..OfFunction::default() });
     };
     let mut unused = Vec::new();
     for dead in context.dead_code() {
@@ -77,7 +77,12 @@ fn findings(
         list.push(wording::attributes::dead_code::finding(context, &dead));
     }
     let lean_on_callers = add_loop_findings(context, &mut findings, cancel)?;
-    Ok(OfFunction { findings: findings.into(), unused: unused.into(), lean_on_callers })
+    Ok(OfFunction { findings: shared(findings), unused: shared(unused), lean_on_callers })
+}
+
+/// Most functions have no findings, and the default takes no memory.
+fn shared(findings: Vec<Finding>) -> Arc<[Finding]> {
+    if findings.is_empty() { Arc::default() } else { findings.into() }
 }
 
 /// Returns whether they rest on what the function's callers do.

@@ -76,9 +76,16 @@ impl Unit {
     }
 
     pub fn function_findings(&self, cancel: &Cancel) -> Result<&FunctionFindings, Cancelled> {
-        let attributor = self.attributor(cancel)?;
-        self.function_findings
-            .get(|previous| FunctionFindings::new(&self.verified, attributor, previous, cancel))
+        self.function_findings.get(|previous| {
+            if previous.is_some() || self.attributor.is_warm() {
+                let attributor = self.attributor(cancel)?;
+                return FunctionFindings::new(&self.verified, attributor, previous, cancel);
+            }
+            // A file that is checked once and never hovered needs only a few of the states.
+            self.verified.check_all(cancel)?;
+            let attributor = Attributor::for_diagnostics(&self.verified, cancel)?;
+            FunctionFindings::new(&self.verified, &attributor, None, cancel)
+        })
     }
 
     /// Whether the analyses can answer without a long wait.

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::progress::Progress;
 use crate::attributor::boundary::{Callers, Inputs, Join, Outcome};
@@ -216,8 +217,8 @@ impl Group<'_, '_> {
         let is_optimistic = member.optimistic_explorations_left > 0;
         let mut inputs = Inputs {
             arguments: member.callers.arguments().cloned(),
-            limits: progress.judgement(member.id).map(|it| it.limits.clone()).unwrap_or_default(),
-            ..Inputs::default()
+            limits: progress.limits(member.id).clone(),
+            callees: FxHashMap::default(),
         };
         for &callee in progress.graph.callees(member.id) {
             let inside = self.index_of(callee);
@@ -237,8 +238,10 @@ impl Group<'_, '_> {
         let (graph, member) = (self.progress.graph, &self.members[index]);
         let mut callers = member.outside.clone();
         for caller in self.inside(graph.callers(member.id)).map(|other| &self.members[other]) {
-            let calls = caller.explored.as_ref().filter(|_| caller.is_called()).map(|it| &it.calls);
-            if let Some(passed) = calls.and_then(|calls| calls.get(&graph[member.id].name)) {
+            if caller.is_called()
+                && let Some(explored) = &caller.explored
+                && let Some(passed) = explored.calls.get(&graph[member.id].name)
+            {
                 callers.add(passed, Range::union);
             }
         }

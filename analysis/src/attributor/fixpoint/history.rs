@@ -45,7 +45,9 @@ impl Memo {
         Memo { inherited, used: History::default() }
     }
 
-    pub fn finish(self) -> Arc<History> {
+    pub fn finish(mut self) -> Arc<History> {
+        self.used.explorations.shrink_to_fit();
+        self.used.judgements.shrink_to_fit();
         Arc::new(self.used)
     }
 

@@ -56,7 +56,8 @@ pub fn solve(
         judgement: None,
         memo: Mutex::new(Memo::new(history)),
     };
-    let progress = Progress { verified, graph, functions: histories.map(known).collect() };
+    let functions = histories.map(known).collect();
+    let progress = Progress { verified, graph, functions, no_limits: Arc::default() };
     let turns = vec![0; graph.groups.component_count()];
     let mut fixpoint = Fixpoint { progress, pending: BTreeSet::new(), turns, cancel };
     graph.functions().for_each(|id| fixpoint.schedule(id));

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cranelift_entity::EntityRef;
 
 use super::history::{Judgement, Memo};
+use crate::attributor::boundary::LoopLimits;
 use crate::attributor::call_graph::{CallGraph, FunctionId};
 use crate::attributor::exploration::Exploration;
 use crate::flow::SsaFunction;
@@ -14,6 +15,8 @@ pub struct Progress<'a> {
     pub verified: &'a Verified,
     pub graph: &'a CallGraph,
     pub functions: Vec<Known>,
+    /// Shared by the functions whose loops have not been judged.
+    pub no_limits: Arc<LoopLimits>,
 }
 
 pub struct Known {
@@ -36,6 +39,10 @@ impl<'a> Progress<'a> {
 
     pub fn judgement(&self, id: FunctionId) -> Option<&Arc<Judgement>> {
         self.functions[id.index()].judgement.as_ref()
+    }
+
+    pub fn limits(&self, id: FunctionId) -> &Arc<LoopLimits> {
+        self.judgement(id).map_or(&self.no_limits, |judgement| &judgement.limits)
     }
 
     pub fn memo(&self, id: FunctionId) -> MutexGuard<'_, Memo> {
