@@ -11,6 +11,7 @@ mod fuzz;
 mod incremental;
 mod limits;
 mod logs;
+mod manual;
 mod oracles;
 mod parallel_actions;
 mod pastes;
