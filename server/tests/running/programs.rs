@@ -36,6 +36,8 @@ int main(void) {
   printf(" %d %g\n", e, modf(x, &x));
   if (sscanf("5 %7", "%d%%%d", &n, &e) != 2) return 2;
   if (snprintf(word, sizeof word, "%#.0o", e - 7) != 1) return 3;
+  double y;
+  if (sscanf("-0x1.8p3 0x10", "%lf %lf", &x, &y) != 2 || x != -12 || y != 16) return 4;
 }"#;
 
 const CPP: &str = r#"

@@ -2,6 +2,9 @@
 
 use std::collections::VecDeque;
 
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::Double;
+
 use super::format::{Format, Values};
 use super::shim::{Call, double, from_f64};
 use super::string::is_space;
@@ -41,9 +44,22 @@ pub(super) fn integer_prefix(text: &[u8], base: u32) -> Option<(i128, usize)> {
 pub(super) fn real_prefix(text: &[u8]) -> Option<(f64, usize)> {
     let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
     let longest = text.iter().take(LONGEST_NUMBER).take_while(is_part).count();
-    (1..=longest)
-        .rev()
-        .find_map(|length| Some((str::from_utf8(&text[..length]).ok()?.parse().ok()?, length)))
+    (1..=longest).rev().find_map(|length| {
+        let number = real(str::from_utf8(&text[..length]).ok()?)?;
+        Some((number, length))
+    })
+}
+
+/// A whole text as a decimal or hexadecimal number.
+fn real(text: &str) -> Option<f64> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if !unsigned.starts_with("0x") && !unsigned.starts_with("0X") {
+        return text.parse().ok();
+    }
+    // C lets the exponent be left out.
+    let exponent = if text.contains(['p', 'P']) { "" } else { "p0" };
+    let number: Double = format!("{text}{exponent}").parse().ok()?;
+    Some(f64::from_bits(number.to_bits() as u64))
 }
 
 impl Call<'_, '_> {
@@ -145,7 +161,7 @@ fn convert(
         b'i' => Some(0),
         b'o' => Some(8),
         b'x' | b'X' => Some(16),
-        b'f' | b'e' | b'g' | b'E' | b'G' if length != "L" => None,
+        b'a' | b'e' | b'f' | b'g' | b'A' | b'E' | b'F' | b'G' if length != "L" => None,
         _ => return format.unsupported(start),
     };
     let (value, ty, taken) = if let Some(base) = base {
