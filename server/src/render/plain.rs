@@ -35,15 +35,28 @@ fn align(rows: Vec<Vec<String>>) -> String {
     };
     let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let line = |row: &Vec<String>| {
-        let mut cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}"));
+        let mut cells = row.iter().zip(&widths).map(|(cell, &width)| padded(cell, width));
         cells.join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).join("\n")
 }
 
+/// `format!` would panic at a width above 65,535, and a name in a cell can be longer.
+fn padded(cell: &str, width: usize) -> String {
+    let spaces = width.saturating_sub(cell.chars().count());
+    format!("{cell}{}", " ".repeat(spaces))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_column_can_be_very_wide() {
+        let long = "x".repeat(70_000);
+        let rows = vec![vec![long.clone(), "a".to_owned()], vec![String::new(), "b".to_owned()]];
+        assert!(align(rows) == format!("{long}  a\n{}  b", " ".repeat(70_000)));
+    }
 
     #[test]
     fn a_last_cell_does_not_widen_its_column() {
