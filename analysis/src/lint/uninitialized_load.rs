@@ -26,6 +26,7 @@ const MOST_SEARCHES: usize = 200;
 pub fn check(subject: &Subject<'_>, facts: Option<&Context<'_>>, findings: &mut Vec<Finding>) {
     let (module, body, slots) = (subject.module, subject.body, &subject.slots);
     let needed = LazyCell::new(|| needed_values(module, body));
+    let handed_on = LazyCell::new(|| handed_on(body));
     let mut searches = 0;
     for (id, load) in body.instructions.iter().filter(|(_, it)| it.opcode == Opcode::Load) {
         let Some(slot) = slots.owner(load.operand(0)) else { continue };
@@ -59,7 +60,7 @@ pub fn check(subject: &Subject<'_>, facts: Option<&Context<'_>>, findings: &mut 
             is_variable && (all_writes.is_empty() || load.block == BlockId::ENTRY);
         let is_bytes =
             allocated.member(0) == Some(Type::I8) && allocated.member(1) == Some(Type::I8);
-        let is_needed = || needed.contains(&id.into()) || is_variable && is_handed_on(body, id);
+        let is_needed = || needed.contains(&id.into()) || is_variable && handed_on.contains(&id);
         if !is_plainly_unset && (is_bytes || !is_needed()) || searches == MOST_SEARCHES {
             continue;
         }
@@ -199,11 +200,13 @@ fn needed_values(module: &Module, body: &Body) -> FxHashSet<Value> {
     needed
 }
 
-/// Whether a loaded value is returned or passed on in its own block.
-fn is_handed_on(body: &Body, load: InstId) -> bool {
-    let rest = body.instructions_of(body[load].block).filter(|(id, _)| *id > load);
-    rest.map(|(_, user)| user).any(|user| {
-        let is_passed = user.arguments().iter().any(|it| it.value == load.into());
-        is_passed || user.opcode == Opcode::Ret && user.operand(0) == load.into()
-    })
+/// The results that are returned or passed to a call later in their own block.
+fn handed_on(body: &Body) -> FxHashSet<InstId> {
+    let mut found = FxHashSet::default();
+    for (id, user) in body.instructions.iter() {
+        let operands = if user.opcode == Opcode::Ret { &user.operands } else { user.arguments() };
+        let results = operands.iter().filter_map(|operand| operand.value.as_instruction());
+        found.extend(results.filter(|&result| result < id && body[result].block == user.block));
+    }
+    found
 }
