@@ -65,9 +65,10 @@ impl BlockMatch {
             it.name(block).filter(|name| matches!(name, Name::Text(_)))
         });
         // Only the entry block can lack a label.
-        found.match_by(old, new, |it, block| it.lines(block)[0].range.is_empty().then_some(()));
+        found
+            .match_by(old, new, |it, block| it.lines(block)[0].range.is_empty().then_some("entry"));
         found.match_by(old, new, |it, block| Some((it.name(block), it.contents(block))));
-        // Too many blocks are a lone branch for that to tell them apart.
+        // Then by contents alone, except for blocks that are just a branch, of which many look alike.
         found.match_by(old, new, |it, block| {
             (it.lines(block).len() > 2).then(|| it.contents(block))
         });

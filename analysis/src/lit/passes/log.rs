@@ -129,7 +129,7 @@ impl Track {
         replay.advance(self.appearances[change.appearance].listing(modules))
     }
 
-    pub fn errors_in(&self, appearance: usize) -> impl Iterator<Item = &Finding> {
+    fn errors_in(&self, appearance: usize) -> impl Iterator<Item = &Finding> {
         let start = self.errors.partition_point(|(at, _)| *at < appearance);
         self.errors[start..]
             .iter()
@@ -173,14 +173,19 @@ impl Index {
             function = header.function().map(|name| Name::new(&escape(name.as_bytes())));
             function = function.filter(|name| self.by_name.contains_key(name));
             self.current = function.map(|name| self.by_name[&name]).or(self.current);
-            if let Some(track) =
-                self.current.filter(|_| header.is_invalidated && !header.is_of_manager())
+            if header.is_invalidated
+                && !header.is_of_manager()
+                && let Some(track) = self.current
             {
                 let next = self.tracks[track].appearances.len();
                 self.invalidating.entry((track, next)).or_default().push(header.pass.to_owned());
             }
         }
-        let Some(header) = headers.last().filter(|_| module.items().len() > 1) else { return };
+        let Some(header) = headers.last() else { return };
+        // The first item holds only the headers.
+        if module.items().len() == 1 {
+            return;
+        }
 
         let source_file =
             module.items_of(ItemKind::Target).next().map(|it| module.item(it).interface);
@@ -213,7 +218,7 @@ impl Index {
             items.filter_map(|item| Some((module.item(item).symbol()?.as_global()?, item)));
         let functions = functions.unique_by(|(name, _)| *name).collect_vec();
         // Only between two dumps of the whole module is it known which pass made or deleted a function.
-        let last_whole = self.last_whole.filter(|_| is_whole);
+        let last_whole = if is_whole { self.last_whole } else { None };
         for &(name, item) in &functions {
             let track = *self.by_name.entry(name).or_insert_with(|| {
                 let absent = last_whole.map(|dump| Appearance { dump, ..appearance(None, false) });
@@ -231,11 +236,12 @@ impl Index {
                 self.current = Some(track);
             }
         }
-        for &track in self.by_name.values().filter(|_| last_whole.is_some()) {
-            let appearances = &mut self.tracks[track].appearances;
-            if appearances.last().is_some_and(|it| Some(it.dump) == last_whole && it.item.is_some())
-            {
-                appearances.push(appearance(None, false));
+        if let Some(previous) = last_whole {
+            for &track in self.by_name.values() {
+                let appearances = &mut self.tracks[track].appearances;
+                if appearances.last().is_some_and(|it| it.dump == previous && it.item.is_some()) {
+                    appearances.push(appearance(None, false));
+                }
             }
         }
         if functions.is_empty()
@@ -357,13 +363,21 @@ impl Follower<'_> {
     }
 }
 
+/// An appearance of a function that is to be verified.
+#[derive(Clone, Copy)]
+struct Version {
+    track: usize,
+    appearance: usize,
+    item: ItemId,
+}
+
 /// Verifies each version of each function, in a copy of its dump that is then dropped.
 fn find_errors(
     modules: &[&Module],
     tracks: &mut [Track],
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {
-    let mut by_dump: FxHashMap<usize, Vec<(usize, usize, ItemId)>> = FxHashMap::default();
+    let mut by_dump: FxHashMap<usize, Vec<Version>> = FxHashMap::default();
     for (number, track) in tracks.iter().enumerate() {
         let versions: FxHashSet<usize> =
             track.changes.iter().map(|it| it.appearance).chain([0]).collect();
@@ -371,23 +385,27 @@ fn find_errors(
             if let Appearance { dump, item: Some(item), is_loop: false, .. } =
                 track.appearances[version]
             {
-                by_dump.entry(dump).or_default().push((number, version, item));
+                by_dump.entry(dump).or_default().push(Version {
+                    track: number,
+                    appearance: version,
+                    item,
+                });
             }
         }
     }
-    let of_dump = |(dump, functions): (usize, Vec<(usize, usize, ItemId)>)| {
+    let of_dump = |(dump, versions): (usize, Vec<Version>)| {
         cancel.check()?;
         let verified = Verified::new(modules[dump].afresh(), None);
         let mut errors = Vec::new();
-        for (track, version, item) in functions {
-            let found = verified.findings_of(item).filter(|it| it.is_error());
-            errors.extend(found.map(|error| (track, version, error.clone())));
+        for version in versions {
+            let found = verified.findings_of(version.item).filter(|it| it.is_error());
+            errors.extend(found.map(|error| (version, error.clone())));
         }
         Ok(errors)
     };
     let errors: Vec<Vec<_>> = by_dump.into_par_iter().map(of_dump).collect::<Result<_, _>>()?;
-    for (track, version, error) in errors.into_iter().flatten() {
-        tracks[track].errors.push((version, error));
+    for (version, error) in errors.into_iter().flatten() {
+        tracks[version.track].errors.push((version.appearance, error));
     }
     for track in tracks {
         track.errors.sort_by_key(|(version, error)| (*version, error.span));

@@ -15,6 +15,7 @@ mod log;
 mod referents;
 mod remarks;
 mod replay;
+mod statements;
 
 pub use alignment::Row;
 pub use listing::{Line, Listing, Role, attributes_comment};
