@@ -102,13 +102,12 @@ impl FloatClasses {
         operation: &Operation<'_>,
         operands: &[Span],
     ) -> FloatClasses {
-        let (flags, flushes) = (
-            operation.flags,
-            operation.operands.iter().chain([&operation.result]).any(|&ty| {
-                format_of(ty)
-                    .is_some_and(|kind| setting.denormals.mode_of(kind) != DenormalMode::default())
-            }),
-        );
+        let flags = operation.flags;
+        let may_flush = |&ty: &Type| {
+            format_of(ty)
+                .is_some_and(|kind| setting.denormals.mode_of(kind) != DenormalMode::default())
+        };
+        let flushes = operation.operands.iter().chain([&operation.result]).any(may_flush);
         let loosened = operands.iter().zip(&operation.operands).map(|(span, &ty)| match span {
             Span::Constant(bits)
                 if ty.scalar().is_float() && (flushes || flags.contains(Flags::NSZ)) =>

@@ -199,8 +199,8 @@ fn of_terminator(body: &Body, flow: &Flow, block: BlockId) -> Vec<(BlockId, Vec<
             });
             let is_exclusive = cases.len() <= MOST_CONDITIONS
                 && cases.iter().all(|case| case.block != default.block);
-            let others = terminator.operands[1..].iter().filter(|_| is_exclusive);
-            let differs = others.map(|case| Guard {
+            let excluded = if is_exclusive { &terminator.operands[1..] } else { &[] };
+            let differs = excluded.iter().map(|case| Guard {
                 subject,
                 test: Test::Compare(IntPredicate::Ne, case.value),
                 origin,

@@ -62,7 +62,10 @@ impl Linear {
                     sum.terms.push((variable, total));
                 }
             }
-            Some(sum).filter(|sum| !other.is_lost && sum.constant.unsigned_abs() < LARGEST_CONSTANT)
+            if other.is_lost || sum.constant.unsigned_abs() >= LARGEST_CONSTANT {
+                return None;
+            }
+            Some(sum)
         };
         combined().unwrap_or(Linear { is_lost: true, ..Linear::default() })
     }
@@ -167,13 +170,9 @@ impl System {
 
     pub fn equate(&mut self, left: &Linear, right: &Linear) {
         let difference = self.reduced(&left.minus(right));
-        let Some(&(variable, sign)) = difference
-            .terms
-            .iter()
-            .rev()
-            .find(|term| term.1.abs() == 1)
-            .filter(|_| !difference.is_lost)
-        else {
+        // A variable with a factor of 1 or -1 can be solved for, and so removed.
+        let solvable = difference.terms.iter().rfind(|term| term.1.abs() == 1);
+        let (Some(&(variable, sign)), false) = (solvable, difference.is_lost) else {
             self.at_most(left, right);
             return self.at_most(right, left);
         };

@@ -74,9 +74,9 @@ impl SsaFunction<'_> {
     /// The pointer that an instruction gives unchanged.
     pub fn copied_pointer(&self, id: InstId) -> Option<Value> {
         let instruction = &self.body[id];
-        let mut copied = match instruction.opcode {
-            Opcode::BitCast | Opcode::Phi => instruction.operands.iter(),
-            Opcode::Select => instruction.operands[1..].iter(),
+        let candidates = match instruction.opcode {
+            Opcode::BitCast | Opcode::Phi => &instruction.operands[..],
+            Opcode::Select => &instruction.operands[1..],
             _ => {
                 let site = self.call_site(instruction)?;
                 let arguments = instruction.arguments();
@@ -84,17 +84,21 @@ impl SsaFunction<'_> {
                     let attributes = site.argument_attributes(index);
                     attributes.has(Attr::Returned) && !attributes.passes_by_value()
                 };
-                std::slice::from_ref(&arguments[(0..arguments.len()).find(is_returned)?]).iter()
+                let index = (0..arguments.len()).find(is_returned)?;
+                &arguments[index..=index]
             }
-        }
-        .filter(|operand| operand.value != id.into());
+        };
+        let mut copied = candidates.iter().filter(|operand| operand.value != id.into());
         let first = copied.next().filter(|first| first.ty == instruction.ty)?;
         copied.all(|other| other.value == first.value).then_some(first.value)
     }
 
     /// The bytes that an object has, if nothing can give it more.
     pub fn object_size(&self, object: Object) -> Option<u64> {
-        let layout = self.module.has_exact_layout().then(|| self.module.layout())?;
+        if !self.module.has_exact_layout() {
+            return None;
+        }
+        let layout = self.module.layout();
         match object {
             Object::Alloca(id) => {
                 let Detail::Alloca { allocated, .. } = self.body[id].detail else { return None };
@@ -160,13 +164,9 @@ impl SsaFunction<'_> {
     pub fn gep_parts(&self, gep: InstId) -> Option<(i64, Strides<Value>)> {
         let (offset, strides) = decompose_instruction(self.module, self.body, &self.body[gep])?;
         let indices = &self.body[gep].operands[1..];
-        Some((
-            offset,
-            strides
-                .into_iter()
-                .map(|(position, stride)| (indices[position].value, stride))
-                .collect(),
-        ))
+        let by_value =
+            strides.into_iter().map(|(position, stride)| (indices[position].value, stride));
+        Some((offset, by_value.collect()))
     }
 
     /// The bytes that a `getelementptr` adds, if its indices are constants.
@@ -238,7 +238,10 @@ fn decompose<'a>(
     element: Type,
     indices: impl Iterator<Item = Option<&'a Constant>>,
 ) -> Option<(i64, Strides<usize>)> {
-    let layout = module.has_exact_layout().then(|| module.layout())?;
+    if !module.has_exact_layout() {
+        return None;
+    }
+    let layout = module.layout();
     let (mut offset, mut strides) = (0i64, SmallVec::new());
     let mut outer: Option<Type> = None;
     for (position, index) in indices.enumerate() {

@@ -246,8 +246,11 @@ impl<'a> Ranges<'a> {
         for (value, from) in phi.incoming() {
             let edge = Edge { from, to: phi.block };
             if self.known.is_live(edge) {
-                all =
-                    all.union(&self.on_edge(value, edge).filter(|one| one.width() == all.width())?);
+                let incoming = self.on_edge(value, edge)?;
+                if incoming.width() != all.width() {
+                    return None;
+                }
+                all = all.union(&incoming);
             }
         }
         Some(all)
@@ -299,7 +302,10 @@ impl<'a> Ranges<'a> {
         predicate: IntPredicate,
         right: Value,
     ) -> Option<MayBeReplacedBy<bool>> {
-        (left == right && left.is_local()).then(|| compare_with_itself(predicate))
+        if left != right || !left.is_local() {
+            return None;
+        }
+        Some(compare_with_itself(predicate))
     }
 
     /// The way that a branch goes if its condition compares a value with itself. It would be

@@ -106,9 +106,11 @@ impl Bits {
         let logic = self.logic.or(&other.logic);
         let key = (operation, self.nodes.clone(), other.nodes.clone());
         let commutes = matches!(operation, Opaque::Binary(BinaryOp::Mul) | Opaque::Test(_));
-        let swapped =
-            || commutes.then(|| logic.opaque(&(operation, key.2.clone(), key.1.clone())))?;
-        if let Some(nodes) = logic.opaque(&key).or_else(swapped) {
+        let mut known = logic.opaque(&key);
+        if known.is_none() && commutes {
+            known = logic.opaque(&(operation, other.nodes.clone(), self.nodes.clone()));
+        }
+        if let Some(nodes) = known {
             return Bits::new(logic, nodes.iter().copied());
         }
         let partial = match operation {

@@ -59,11 +59,14 @@ impl Values<'_> {
     fn behind(&self, root: Value, most: usize, inputs: &[Value]) -> Cone {
         let mut cone = Cone { values: vec![root], ..Cone::default() };
         let mut next = 0;
-        while let Some(&value) = cone.values.get(next).filter(|_| cone.inner.len() < most) {
+        while cone.inner.len() < most
+            && let Some(&value) = cone.values.get(next)
+        {
             next += 1;
-            let Some(id) = value.as_instruction().filter(|_| !inputs.contains(&value)) else {
+            if inputs.contains(&value) {
                 continue;
-            };
+            }
+            let Some(id) = value.as_instruction() else { continue };
             let Some(operands) = self.inputs_of(id) else { continue };
             cone.inner.insert(id);
             for operand in operands {

@@ -30,7 +30,10 @@ impl Values<'_> {
     }
 
     fn demanded_by(&self, value: Value, user: InstId, budget: &mut usize) -> Option<Vec<bool>> {
-        let operation = self.operation(user).filter(|_| !has_promises(self.function, user))?;
+        let operation = self.operation(user)?;
+        if has_promises(self.function, user) {
+            return None;
+        }
         let logic = Logic::with_inputs();
         let own = Bits::unknown(self.function.body.type_of(value).integer_bits()?).named(&logic, 0);
         let term_of = |operand: Value| {
@@ -51,7 +54,11 @@ impl Values<'_> {
         let (inputs, mut recorder) = (logic.inputs(), Recorder::new(&logic));
         logic.set_budget(STEPS);
         let result = recorder.evaluate(self.setting, &operation, &operands)?;
-        let result = result.as_scalar().filter(|_| logic.inputs() == inputs)?;
+        // A new input stands for a result that was too large, and hides which bits that depends on.
+        if logic.inputs() != inputs {
+            return None;
+        }
+        let result = result.as_scalar()?;
         let wanted = self.demanded(user.into(), budget);
         let bits = result
             .bits
@@ -63,6 +70,9 @@ impl Values<'_> {
             recorder.undefined.iter().chain([&result.poison]).filter(|it| !it.is_false());
         let nodes: Vec<Node> =
             bits.map(|(_, &node)| node).chain(conditions.map(|it| it.node)).collect();
-        (!nodes.contains(&Node::UNKNOWN)).then(|| logic.support(nodes, &own.nodes))
+        if nodes.contains(&Node::UNKNOWN) {
+            return None;
+        }
+        Some(logic.support(nodes, &own.nodes))
     }
 }

@@ -86,9 +86,12 @@ impl Values<'_> {
         }
         let scalars = term.scalars();
         let range = self.ranges.at(value, point).filter(|it| ty.is_integer() && !it.is_empty());
-        let integers = scalars.iter().filter(|_| ty.scalar().is_integer());
+        let mut lanes = Vec::new();
+        if ty.scalar().is_integer() {
+            lanes.extend(scalars.iter().map(|scalar| lane(&window, scalar, range.as_ref())));
+        }
         Some(Knowledge {
-            lanes: integers.map(|scalar| lane(&window, scalar, range.as_ref())).collect(),
+            lanes,
             classes: FloatClasses::applies_to(ty).then(|| window.classes(ty, &scalars)),
             poison: poison(&window, &scalars),
         })

@@ -126,10 +126,9 @@ impl Outlines {
                 }
                 outlines.0.insert(id, new);
                 let users = function.users(id.into()).iter();
-                stale
-                    .extend(users.filter(|&&user| {
-                        function.flow.cfg.is_reachable(function.body[user].block)
-                    }));
+                let is_reachable =
+                    |&&user: &&InstId| function.flow.cfg.is_reachable(function.body[user].block);
+                stale.extend(users.filter(is_reachable));
             }
             if stale.is_empty() {
                 return outlines;
@@ -138,7 +137,7 @@ impl Outlines {
         Outlines::default()
     }
 
-    /// That of an instruction that is not known yet is none.
+    /// The outline of a value, or `None` for an instruction that the search has not come to yet.
     fn so_far(&self, ranges: Ranges<'_>, setting: Setting<'_>, value: Value) -> Option<Outline> {
         match value {
             Value::Instruction(id) => self.0.get(&id).cloned(),
@@ -205,19 +204,21 @@ impl Outlines {
 }
 
 fn narrowed(ranges: Ranges<'_>, value: Value, term: Term) -> Term {
-    match ranges.of(value).filter(|_| ranges.function.body.type_of(value).is_integer()) {
-        Some(range) => {
-            term.map(&mut |scalar| Scalar { bits: scalar.bits.within(&range), ..scalar.clone() })
-        }
-        None => term,
+    if !ranges.function.body.type_of(value).is_integer() {
+        return term;
     }
+    let Some(range) = ranges.of(value) else { return term };
+    term.map(&mut |scalar| Scalar { bits: scalar.bits.within(&range), ..scalar.clone() })
 }
 
 /// What is known of a value without looking at its operands.
 fn of_input(ranges: Ranges<'_>, setting: Setting<'_>, value: Value) -> Option<Outline> {
     let function = ranges.function;
     let ty = function.body.type_of(value);
-    let constant = function.body.constant(value).filter(|_| has_term(ty));
+    if !has_term(ty) {
+        return None;
+    }
+    let constant = function.body.constant(value);
     if let Some(term) = constant.and_then(|it| Recorder::default().constant(setting, it)) {
         let class = |it: &Scalar<Bits>| match &it.bits.constant {
             Some(bits) if FloatClasses::applies_to(ty) => FloatClasses::of(ty, bits),

@@ -49,25 +49,34 @@ impl Values<'_> {
         if value != id.into() {
             return Some((self.spelt(value).or_else(|| self.by_range(value, id))?, Grounds::Copy));
         }
-        let copy = || match self.copied(id).or_else(|| self.chosen(id).map(Copied::Value))? {
-            Copied::Value(value) => self.spelt(value),
-            Copied::Constant(constant) => Some(Replacement::Constant(constant)),
-        };
-        let by_bits = || {
-            let is_worthwhile = has_term(ty) && !ty.scalar().is_pointer() && !ty.is_aggregate();
-            is_worthwhile
-                .then(|| self.by_bits(id, self.cone(value, function.point_of(id), Reach::Deep)))?
-        };
-        None.or_else(|| Some((copy()?, Grounds::Copy)))
-            .or_else(|| Some((self.by_range(value, id)?, Grounds::Range)))
-            .or_else(|| Some((by_bits()?, Grounds::Bits)))
-            .or_else(|| Some((Replacement::Value(self.twin(id)?.into()), Grounds::Twin)))
+        if let Some(replacement) = self.by_copy(id) {
+            return Some((replacement, Grounds::Copy));
+        }
+        if let Some(replacement) = self.by_range(value, id) {
+            return Some((replacement, Grounds::Range));
+        }
+        if has_term(ty) && !ty.scalar().is_pointer() && !ty.is_aggregate() {
+            let cone = self.cone(value, function.point_of(id), Reach::Deep);
+            if let Some(replacement) = self.by_bits(id, cone) {
+                return Some((replacement, Grounds::Bits));
+            }
+        }
+        let twin = self.twin(id)?;
+        Some((Replacement::Value(twin.into()), Grounds::Twin))
     }
 
     /// The branches and assumptions without which a replacement by bits is not found.
     pub fn conditions_behind(&self, id: InstId, found: &Replacement) -> Vec<InstId> {
         let cone = self.cone(id.into(), self.function.point_of(id), Reach::Deep);
         needed_conditions(cone, |cone| self.by_bits(id, cone).as_ref() == Some(found))
+    }
+
+    fn by_copy(&self, id: InstId) -> Option<Replacement> {
+        match self.copied(id) {
+            Some(Copied::Value(value)) => self.spelt(value),
+            Some(Copied::Constant(constant)) => Some(Replacement::Constant(constant)),
+            None => self.spelt(self.chosen(id)?),
+        }
     }
 
     /// An uninitialised variable is left as it is, with its warning.
@@ -82,8 +91,10 @@ impl Values<'_> {
     /// The constant that an integer is where an instruction uses it.
     pub fn by_range(&self, value: Value, user: InstId) -> Option<Replacement> {
         let ty = self.function.body.type_of(value);
-        let range =
-            self.ranges.at(value, self.function.point_of(user)).filter(|_| ty.is_integer())?;
+        if !ty.is_integer() {
+            return None;
+        }
+        let range = self.ranges.at(value, self.function.point_of(user))?;
         Some(Replacement::Constant(Constant::integer(ty, range.as_constant()?.clone())))
     }
 

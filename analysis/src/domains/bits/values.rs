@@ -79,16 +79,22 @@ impl<'a> Values<'a> {
                 let is_above = first.as_instruction().is_none_or(|it| {
                     function.body[it].block != instruction.block && self.is_available(it.into(), id)
                 });
-                (is_above && live.all(|(other, _)| other == first)).then_some(first)?
+                if !is_above || live.any(|(other, _)| other != first) {
+                    return None;
+                }
+                first
             }
             Opcode::Call => {
                 let site = function.call_site(instruction)?;
                 let mut arguments = instruction.arguments().iter().enumerate();
                 let (index, argument) =
                     arguments.find(|it| site.argument_attributes(it.0).has(Attr::Returned))?;
-                let is_same = argument.ty == instruction.ty
-                    && !site.argument_attributes(index).passes_by_value();
-                is_same.then_some(argument.value)?
+                if argument.ty != instruction.ty
+                    || site.argument_attributes(index).passes_by_value()
+                {
+                    return None;
+                }
+                argument.value
             }
             _ => return None,
         };
@@ -99,14 +105,14 @@ impl<'a> Values<'a> {
     pub(super) fn is_available(&self, value: Value, user: InstId) -> bool {
         let Some(id) = value.as_instruction() else { return true };
         let (definition, flow) = (&self.function.body[id], self.function.flow);
-        match definition.labels.first().filter(|_| definition.opcode != Opcode::Phi) {
-            Some(normal) => flow.dominators.edge_dominates(
+        match definition.labels.first() {
+            Some(normal) if definition.opcode != Opcode::Phi => flow.dominators.edge_dominates(
                 &flow.cfg,
                 definition.block,
                 normal.block,
                 self.function.body[user].block,
             ),
-            None => self.function.dominates(id, user),
+            _ => self.function.dominates(id, user),
         }
     }
 

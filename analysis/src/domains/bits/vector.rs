@@ -174,13 +174,8 @@ impl Bits {
 
     pub(super) fn choose(condition: &Bit, if_true: &Bits, if_false: &Bits) -> Bits {
         match condition.node.as_bool() {
-            Some(holds) => {
-                if holds {
-                    if_true.clone()
-                } else {
-                    if_false.clone()
-                }
-            }
+            Some(true) => if_true.clone(),
+            Some(false) => if_false.clone(),
             None => {
                 let logic = condition.logic.or(&if_true.logic).or(&if_false.logic);
                 let pairs = if_true.nodes.iter().zip(if_false.nodes.iter());

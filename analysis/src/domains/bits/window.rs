@@ -103,6 +103,11 @@ impl<'v, 'a> Window<'v, 'a> {
         self.logic.may_be(given, bit().node, value)
     }
 
+    /// A new input, for a condition of which nothing is known.
+    fn fresh_condition(&self) -> Bit {
+        Bit { node: self.logic.named(Node::UNKNOWN, Rank::Control), logic: self.logic.clone() }
+    }
+
     fn assume(&mut self, fact: impl FnOnce() -> Bit) {
         self.facts = self.with(self.facts, fact);
     }
@@ -206,18 +211,17 @@ impl<'v, 'a> Window<'v, 'a> {
             let controls = if is_amount { bits.width().next_power_of_two().ilog2() } else { 0 };
             let mut poison = scalar.poison.clone();
             if poison.node == Node::UNKNOWN {
-                let condition = Bit {
-                    node: self.logic.named(Node::UNKNOWN, Rank::Control),
-                    logic: self.logic.clone(),
-                };
+                let condition = self.fresh_condition();
                 self.logic.set_budget(STEPS);
                 poison = condition.clone() | passed.clone();
-                poison = if poison.node == Node::UNKNOWN { condition.clone() } else { poison };
+                if poison.node == Node::UNKNOWN {
+                    poison = condition.clone();
+                }
                 self.origins.push(Origin { value, cause, condition });
             }
             Scalar { bits: bits.named(&self.logic, controls), poison, provenance: None }
         });
-        if let (Some(range), Some(scalar)) = (range.filter(|_| is_opaque), named.as_scalar()) {
+        if is_opaque && let (Some(range), Some(scalar)) = (range, named.as_scalar()) {
             self.logic.set_budget(STEPS);
             let is_in_range = match ty.is_pointer() {
                 true => is_within(&Bits::from_bool(&!scalar.bits.is(0)), &range),
@@ -233,9 +237,13 @@ impl<'v, 'a> Window<'v, 'a> {
         let written = operation.operator.operands(&function.written[id]);
         let operands = operation.operator.operands(&function.body[id]).iter().zip(written);
         let terms = operands.map(|(operand, written)| {
-            let literal =
-                function.written.constant(written.value).filter(|_| self.folded == Some(id));
-            literal.and_then(|it| self.constant(it, true)).or_else(|| self.term(operand.value))
+            if self.folded == Some(id)
+                && let Some(literal) = function.written.constant(written.value)
+                && let Some(term) = self.constant(literal, true)
+            {
+                return Some(term);
+            }
+            self.term(operand.value)
         });
         terms.collect()
     }
@@ -269,8 +277,7 @@ impl<'v, 'a> Window<'v, 'a> {
         if !has_promises(self.values.function, id) {
             return Some(term);
         }
-        let condition =
-            Bit { node: self.logic.named(Node::UNKNOWN, Rank::Control), logic: self.logic.clone() };
+        let condition = self.fresh_condition();
         self.logic.set_budget(STEPS);
         let term = term.poisoned_if(&condition);
         self.origins.push(Origin { value: id.into(), cause: None, condition });

@@ -281,9 +281,12 @@ impl fmt::Display for Range {
             None => {
                 let readings = [self.signed_parts(), self.unsigned_parts()].into_iter();
                 let mut unbroken = readings.filter_map(|p| p.into_iter().exactly_one().ok());
-                match unbroken.next().filter(|_| complement.as_constant().is_none()) {
-                    Some(Interval { min, max }) => write!(f, "[{min}, {})", max + 1),
-                    None => write!(f, "not {complement}"),
+                let lacks_one_value = complement.as_constant().is_some();
+                match unbroken.next() {
+                    Some(Interval { min, max }) if !lacks_one_value => {
+                        write!(f, "[{min}, {})", max + 1)
+                    }
+                    _ => write!(f, "not {complement}"),
                 }
             }
         }
