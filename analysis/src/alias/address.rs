@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use crate::domains::{ValueFacts, constant_address};
+use crate::evolution::gcd;
 use crate::flow::{Edge, Point, SsaFunction};
 use crate::ir::{BlockId, Flags, InstId, Instruction, Opcode, Value};
 use crate::semantics::{Checked, Sign};
@@ -51,10 +52,6 @@ pub struct Address {
     pub offset: Offset,
 }
 
-fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
-}
-
 impl Offset {
     fn add_constant(&mut self, scale: i128, value: i128) -> Option<()> {
         self.constant = self.constant.checked_add(scale.checked_mul(value)?)?;
@@ -68,7 +65,10 @@ impl Offset {
         }
         self.terms.retain(|term| term.scale != 0);
         // This leaves room to negate a scale, and to take remainders.
-        self.terms.iter().all(|term| term.scale.unsigned_abs() < 1 << 100).then_some(())
+        if self.terms.iter().any(|term| term.scale.unsigned_abs() >= 1 << 100) {
+            return None;
+        }
+        Some(())
     }
 
     /// `self + factor * other`.
@@ -96,7 +96,7 @@ impl Offset {
     }
 
     /// Whether `size` bytes from this offset on always miss the `other` bytes from offset zero on.
-    pub fn keeps_apart(&self, size: u64, other: u64) -> bool {
+    pub fn is_disjoint(&self, size: u64, other: u64) -> bool {
         let (size, other, space) = (i128::from(size), i128::from(other), 1i128 << self.width);
         let common = self.terms.iter().fold(0, |all, term| gcd(all, term.scale));
         let period = if self.is_exact && common != 0 { common } else { gcd(common, space) };

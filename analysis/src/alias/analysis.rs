@@ -86,7 +86,7 @@ impl<'a> AliasAnalysis<'a> {
             || self.reads_constant(a)
             || self.reads_constant(b)
             || types_differ()
-            || self.scopes.keep_apart(a.id, b.id)
+            || self.scopes.no_alias(a.id, b.id)
     }
 
     fn reads_constant(&self, location: &Location) -> bool {

@@ -221,7 +221,7 @@ impl<'a> MemoryDependence<'a> {
             return Some(Definition::Fresh(id));
         }
         let reaches_it = footprint.beyond_operands(&self.aliases, load).contains(ModRef::WRITE);
-        if reaches_it && !self.aliases.scopes.keep_apart(id, load.id) {
+        if reaches_it && !self.aliases.scopes.no_alias(id, load.id) {
             return Some(Definition::Clobber(id));
         }
         found

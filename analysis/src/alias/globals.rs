@@ -48,7 +48,7 @@ pub fn unwritten_variables(module: &Module) -> FxHashSet<Name> {
                 _ => _ = names.remove(&name),
             }
         }
-        if let Some(body) = entity.body().filter(|_| is_used_in_body) {
+        if is_used_in_body && let Some(body) = entity.body() {
             body.instructions.values().for_each(|it| drop_written(module, body, it, &mut names));
         }
     }

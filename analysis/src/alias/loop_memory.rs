@@ -16,7 +16,7 @@ const MOST_PAIRS: usize = 200_000;
 pub struct LoopMemory<'a> {
     /// The loop's instructions that can run, each after those that dominate it.
     pub instructions: Vec<InstId>,
-    /// Loads of memory that the loop does not write, and pure calls that read only such, have one.
+    /// A load of memory that the loop does not write has a leader, as has a pure call that reads only such memory.
     pub leaders: Leaders<'a>,
     /// The loads and stores of each fixed address that nothing else in the loop writes.
     pub variables: Vec<Vec<InstId>>,
@@ -86,7 +86,7 @@ impl Writes<'_> {
         placed.into_group_map().into_values().filter(is_variable).sorted().collect()
     }
 
-    /// Of a plain `load` or `store`.
+    /// The fixed place that a plain `load` or `store` accesses.
     fn place(&self, access: InstId, leaders: &Leaders<'_>) -> Option<Place> {
         let instruction = &self.function.body[access];
         let (pointer, ty) = instruction.address()?;

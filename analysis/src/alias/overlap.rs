@@ -45,7 +45,7 @@ impl AliasAnalysis<'_> {
         if let Some(result) = by_address(DEEPEST_INDEX).or_else(|| by_address(0)) {
             return result;
         }
-        if self.no_alias(a, b) || self.scopes.keep_apart_on_one_trip(a.id, b.id) {
+        if self.no_alias(a, b) || self.scopes.no_alias_on_one_trip(a.id, b.id) {
             return AliasResult::NoAlias;
         }
         AliasResult::MayAlias
@@ -73,7 +73,7 @@ impl AliasAnalysis<'_> {
         if a.has_base_of(b) {
             let distance = a.offset.plus(-1, &b.offset)?;
             if let (Some(first), Some(second)) = (sides[0].size, sides[1].size)
-                && distance.keeps_apart(first, second)
+                && distance.is_disjoint(first, second)
             {
                 return Some(AliasResult::NoAlias);
             }
@@ -85,8 +85,11 @@ impl AliasAnalysis<'_> {
         let splits = splits.checked_sub(1)?;
         let mut results = (self.cases(sides, [a, b])?.into_iter())
             .map(|[a, b]| self.compare(sides, [&a, &b], splits));
-        let first = results.next()??;
-        results.all(|other| other == Some(first)).then_some(first)
+        let Some(Some(first)) = results.next() else { return None };
+        if results.any(|other| other != Some(first)) {
+            return None;
+        }
+        Some(first)
     }
 
     /// The pairs that two addresses can be, by the choices of a phi or select that is a base.
@@ -124,7 +127,7 @@ impl AliasAnalysis<'_> {
         }
     }
 
-    /// Those of a phi are in the order of its block's predecessors.
+    /// The addresses that a phi or select may give. A phi's are in the order of its block's predecessors.
     fn choices(
         &self,
         side: Side<'_>,

@@ -21,12 +21,12 @@ impl<'a> Scopes<'a> {
         Scopes { function, restarted: scopes_of(function, declarations.iter()), declarations }
     }
 
-    pub fn keep_apart(&self, a: InstId, b: InstId) -> bool {
+    pub fn no_alias(&self, a: InstId, b: InstId) -> bool {
         self.is_excluded_by(a, b, &self.restarted) || self.is_excluded_by(b, a, &self.restarted)
     }
 
     /// With no back edge between two accesses, a scope that both come after cannot start afresh.
-    pub fn keep_apart_on_one_trip(&self, a: InstId, b: InstId) -> bool {
+    pub fn no_alias_on_one_trip(&self, a: InstId, b: InstId) -> bool {
         if self.function.body[a].attachments.is_empty() {
             return false;
         }

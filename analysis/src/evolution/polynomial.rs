@@ -50,7 +50,10 @@ pub struct Polynomial {
 
 impl Polynomial {
     pub fn number(value: i128) -> Polynomial {
-        Polynomial { terms: (value != 0).then(|| (Monomial::new(), value)).into_iter().collect() }
+        if value == 0 {
+            return Polynomial::default();
+        }
+        Polynomial { terms: BTreeMap::from([(Monomial::new(), value)]) }
     }
 
     pub fn of(variable: impl Into<Variable>) -> Polynomial {
@@ -68,7 +71,10 @@ impl Polynomial {
         let is_small = |(monomial, factor): (&Monomial, &i128)| {
             monomial.len() <= HIGHEST_DEGREE && factor.unsigned_abs() <= LARGEST_FACTOR
         };
-        (sum.len() <= MOST_TERMS && sum.iter().all(is_small)).then_some(Polynomial { terms: sum })
+        if sum.len() > MOST_TERMS || !sum.iter().all(is_small) {
+            return None;
+        }
+        Some(Polynomial { terms: sum })
     }
 
     pub fn terms(&self) -> impl Iterator<Item = (Monomial, i128)> {
@@ -112,13 +118,7 @@ impl Polynomial {
 
     /// The greatest common divisor of the factors, and what is left without it.
     pub fn primitive(&self) -> (i128, Polynomial) {
-        let gcd = |mut a: i128, mut b: i128| {
-            while b != 0 {
-                (a, b) = (b, a % b);
-            }
-            a
-        };
-        let divisor = self.terms.values().fold(0, |all, factor| gcd(all, factor.abs())).max(1);
+        let divisor = self.terms.values().copied().fold(0, gcd).max(1);
         let terms = self.terms().map(|(monomial, factor)| (monomial, factor / divisor)).collect();
         (divisor, Polynomial { terms })
     }
@@ -162,6 +162,14 @@ impl Polynomial {
             sum(total, term)
         })
     }
+}
+
+/// The greatest common divisor, which is never negative.
+pub fn gcd(mut a: i128, mut b: i128) -> i128 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a.abs()
 }
 
 pub fn sum(a: Interval, b: Interval) -> Option<Interval> {

@@ -138,23 +138,32 @@ impl<'a> Subscripts<'a> {
         if let Some(number) = self.scope.assumed(value) {
             return Some(Form::exact(Polynomial::number(number)));
         }
-        let is_closed = |id: &InstId| self.open.iter().all(|(phi, _)| phi != id);
-        let id = value.as_instruction().filter(is_closed);
-        let Some((id, form)) = id.and_then(|id| Some((id, self.derive(id, sign, width)?))) else {
-            return Some(Form::exact(self.symbol(value, sign)));
-        };
-        let fits = |reader: &Self| {
-            let interval = form.polynomial.interval(|variable| reader.bounds(variable));
-            interval.is_some_and(|interval| is_within(interval, sign, width))
-        };
-        if form.is_exact || fits(self) {
+        let itself = |reader: &Self| Some(Form::exact(reader.symbol(value, sign)));
+        let Some(id) = value.as_instruction() else { return itself(self) };
+        if self.open.iter().any(|&(phi, _)| phi == id) {
+            return itself(self);
+        }
+        let Some(form) = self.derive(id, sign, width) else { return itself(self) };
+        if form.is_exact || self.always_fits(&form.polynomial, sign, width) {
             return Some(Form::exact(form.polynomial));
         }
-        let other = self.is_non_negative(value).then(|| self.derive(id, sign.other(), width));
-        match other.flatten().filter(|other| other.is_exact) {
-            None if self.scope.is_invariant(value) => Some(Form::exact(self.symbol(value, sign))),
-            other => other.or(Some(form)),
+        // Both readings of a value that is not negative are the same, and the other may be exact.
+        if self.is_non_negative(value)
+            && let Some(other) = self.derive(id, sign.other(), width)
+            && other.is_exact
+        {
+            return Some(other);
         }
+        if self.scope.is_invariant(value) {
+            return itself(self);
+        }
+        Some(form)
+    }
+
+    /// Whether each value of a polynomial is one that an integer of this width has in this reading.
+    fn always_fits(&self, polynomial: &Polynomial, sign: Sign, width: u32) -> bool {
+        let interval = polynomial.interval(|variable| self.bounds(variable));
+        interval.is_some_and(|interval| is_within(interval, sign, width))
     }
 
     /// A form, and the width modulo which it equals a value. A mask of low bits narrows that.
@@ -242,7 +251,8 @@ impl<'a> Subscripts<'a> {
         }
     }
 
-    /// For a result that stays a symbol, polynomials that its definition keeps from being negative.
+    /// What the definition of a quotient, mask, minimum or maximum says of its result, as
+    /// polynomials that are never negative. For `q = x / 4` they are `x - 4q` and `3 - (x - 4q)`.
     pub fn definition_of(&mut self, id: InstId) -> Option<Vec<Polynomial>> {
         use BinaryOp::*;
         let function = self.function;
@@ -411,12 +421,9 @@ impl<'a> Subscripts<'a> {
             added.is_exact &= form.is_exact;
         }
         // Small strays out of the object add up to little, unless a loop repeats them.
-        let is_small = |reader: &Self| {
-            let interval = added.polynomial.interval(|variable| reader.bounds(variable));
-            interval.is_some_and(|bytes| is_within(bytes, Sign::Signed, width.max(13) - 12))
-        };
+        let is_small = || self.always_fits(&added.polynomial, Sign::Signed, width.max(13) - 12);
         let may_stray = self.open.is_empty() && !self.needs_inbounds;
-        added.is_exact &= flags.contains(Flags::INBOUNDS) || may_stray && is_small(self);
+        added.is_exact &= flags.contains(Flags::INBOUNDS) || may_stray && is_small();
         Some(added)
     }
 }

@@ -54,16 +54,13 @@ struct Search<'s, 'a> {
 
 impl Search<'_, '_> {
     fn of_sum(&mut self, sum: &Sum) -> LowBits {
-        sum.terms.iter().fold(
-            LowBits::new(sum.width, sum.constant.clone()),
-            |total, (value, factor)| {
-                let term = self.of_term(*value).unwrap_or(LowBits::UNKNOWN);
-                LowBits::new(
-                    total.bits.min(term.bits + zeros(factor, sum.width)),
-                    total.residue + factor * term.residue,
-                )
-            },
-        )
+        let mut total = LowBits::new(sum.width, sum.constant.clone());
+        for (&value, factor) in &sum.terms {
+            let term = self.of_term(value).unwrap_or(LowBits::UNKNOWN);
+            let bits = total.bits.min(term.bits + zeros(factor, sum.width));
+            total = LowBits::new(bits, total.residue + factor * term.residue);
+        }
+        total
     }
 
     fn of_value(&mut self, value: Value) -> LowBits {
@@ -84,11 +81,9 @@ impl Search<'_, '_> {
         match instruction.opcode {
             Opcode::ZExt | Opcode::SExt => Some(self.of_value(instruction.operand(0))),
             Opcode::And => {
-                let zeros = self
-                    .of_value(instruction.operand(0))
-                    .zeros()
-                    .max(self.of_value(instruction.operand(1)).zeros());
-                Some(LowBits::new(zeros, IBig::ZERO))
+                let left = self.of_value(instruction.operand(0));
+                let right = self.of_value(instruction.operand(1));
+                Some(LowBits::new(left.zeros().max(right.zeros()), IBig::ZERO))
             }
             Opcode::Or => {
                 let mask = function.body.constant(instruction.operand(1))?.as_unsigned()?;
@@ -96,9 +91,11 @@ impl Search<'_, '_> {
                 let ones = zeros(&(mask + IBig::ONE), instruction.ty.integer_bits()?);
                 Some(LowBits::new(other.bits.max(ones), other.residue | mask))
             }
-            Opcode::Select => Some(
-                self.of_value(instruction.operand(1)).merge(&self.of_value(instruction.operand(2))),
-            ),
+            Opcode::Select => {
+                let if_true = self.of_value(instruction.operand(1));
+                let if_false = self.of_value(instruction.operand(2));
+                Some(if_true.merge(&if_false))
+            }
             Opcode::Phi => self.of_phi(id),
             _ => None,
         }

@@ -34,7 +34,7 @@ impl Counter {
                 Range::satisfying(predicate, &Range::constant(sum.width, 0))
             }
             Test::Compare(predicate, other) => {
-                // The bound's range is the dearer question, and most values are no counter.
+                // Most values are no counter, and that is cheaper to find out than the bound's range.
                 recurrences.of_sum(&sum, subject.id)?;
                 let bound = subject.facts.range(other, subject.function.point_of(guard.origin));
                 Range::satisfying(predicate, &bound.unwrap_or(Range::full(sum.width)))
@@ -58,9 +58,10 @@ impl Counter {
             return Some(IBig::ZERO);
         }
         let (first, end) = self.arc.as_half_open()?;
-        if gap >= size
-            || gap.is_one() && self.is_multiple_of_step(subject, &end) && size == self.even_part()
-        {
+        let lands_on_exit =
+            || gap.is_one() && self.is_multiple_of_step(subject, &end) && size == self.even_part();
+        // The counter leaves the arc the first time that it comes to the arc's end.
+        if gap >= size || lands_on_exit() {
             let distance = if self.step > IBig::ZERO {
                 Range::constant(width, end - 1).binary(BinaryOp::Sub, Flags::empty(), &start)
             } else {
@@ -78,7 +79,10 @@ impl Counter {
         {
             return self.steps_from(start, &end);
         }
-        (gap >= self.even_part() || self.is_multiple_of_step(subject, &end)).then(|| period - 1)
+        if gap < self.even_part() && !self.is_multiple_of_step(subject, &end) {
+            return None;
+        }
+        Some(period - 1)
     }
 
     /// For a loop that is proven to end. `stops_in_time` says that the counter cannot wrap past an
@@ -126,7 +130,10 @@ impl Counter {
         for _ in 0..=bits.ilog2() {
             inverse = wrapped(&inverse * (IBig::from(2) - &odd * &inverse), bits);
         }
-        (&distance % &even).is_zero().then(|| wrapped(distance / even * inverse, bits))
+        if !(&distance % &even).is_zero() {
+            return None;
+        }
+        Some(wrapped(distance / even * inverse, bits))
     }
 }
 
@@ -181,12 +188,8 @@ fn one_short_of_multiples(range: Range, step: &IBig) -> Range {
 fn has_constant_bound(subject: &LiveLoop<'_>, guard: &Guard) -> bool {
     match guard.test {
         Test::Compare(predicate, bound) => {
-            predicate.is_equality()
-                || subject
-                    .function
-                    .body
-                    .constant(bound)
-                    .is_some_and(|bound| bound.as_unsigned().is_some())
+            let constant = subject.function.body.constant(bound);
+            predicate.is_equality() || constant.is_some_and(|it| it.as_unsigned().is_some())
         }
         Test::Within(_) => false,
     }

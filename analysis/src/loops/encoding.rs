@@ -97,9 +97,9 @@ impl<'s, 'a> Encoding<'s, 'a> {
         let variable = known.clone().unwrap_or_else(|| self.system.fresh());
         self.system.at_most(&low.into(), &variable);
         self.system.at_most(&variable, &high.into());
-        if known.is_some()
-            || !value.is_local() && self.subject.function.body.type_of(value).is_integer()
-        {
+        let is_integer_constant =
+            !value.is_local() && self.subject.function.body.type_of(value).is_integer();
+        if known.is_some() || is_integer_constant {
             return Some(variable);
         }
         self.variables.insert((value, sign), variable.clone());
@@ -107,7 +107,9 @@ impl<'s, 'a> Encoding<'s, 'a> {
             self.wraps(&variable, other.clone(), width, sign, None);
             self.wraps(&other, variable.clone(), width, sign.other(), None);
         }
-        if let Some(id) = value.as_instruction().filter(|_| self.variables.len() < MOST_VARIABLES) {
+        if let Some(id) = value.as_instruction()
+            && self.variables.len() < MOST_VARIABLES
+        {
             self.define(&variable, id, sign, width);
         }
         Some(variable)
@@ -148,6 +150,7 @@ impl<'s, 'a> Encoding<'s, 'a> {
         if flags != [None, None] && flags_shape_range(self.subject, id) {
             self.leans_on.extend(flags.into_iter().flatten());
         }
+        // The reading in which the operation is defined, if it has only one.
         let natural = match instruction.opcode {
             Opcode::UDiv
             | Opcode::URem
@@ -256,13 +259,15 @@ impl<'s, 'a> Encoding<'s, 'a> {
                 self.implies(vec![right.clone()], right.minus(result).offset(-1));
             }
             (Opcode::And, _) => {
-                [left, right].iter().for_each(|operand| self.system.at_most(result, operand))
+                self.system.at_most(result, &left);
+                self.system.at_most(result, &right);
             }
             (Opcode::Or, _) if instruction.flags.contains(Flags::DISJOINT) => {
                 self.system.equate(result, &left.plus(1, &right))
             }
             (Opcode::Or, _) => {
-                [left, right].iter().for_each(|operand| self.system.at_most(operand, result))
+                self.system.at_most(&left, result);
+                self.system.at_most(&right, result);
             }
             _ => {}
         }
@@ -399,9 +404,11 @@ impl<'s, 'a> Encoding<'s, 'a> {
             };
             match predicate {
                 Eq => self.system.equate(&left, &right),
-                Ne => [left.minus(&right), right.minus(&left)]
-                    .into_iter()
-                    .for_each(|gap| self.implies(vec![gap.clone()], gap.offset(-1))),
+                Ne => {
+                    for gap in [left.minus(&right), right.minus(&left)] {
+                        self.implies(vec![gap.clone()], gap.offset(-1));
+                    }
+                }
                 Ult | Slt => self.system.at_most(&left.offset(1), &right),
                 Ule | Sle => self.system.at_most(&left, &right),
                 Ugt | Sgt => self.system.at_most(&right.offset(1), &left),
@@ -415,13 +422,15 @@ impl<'s, 'a> Encoding<'s, 'a> {
     pub fn settle(&mut self, may_use_flags: bool) {
         const MOST_ROUNDS: usize = 8;
         let mut uses_flags = false;
-        // Each with the size of the system that did not prove it.
+        // Each fact remembers the size of the system that failed to prove it, and is tried again
+        // only once the system has grown.
         let mut pending = self.pending.drain(..).map(|fact| (fact, None)).collect_vec();
         for _ in 0..MOST_ROUNDS {
             let count = pending.len();
             pending.retain_mut(|(fact, failed_at)| {
                 let size = Some(self.system.size());
-                let is_proven = std::mem::replace(failed_at, size) != size && self.discharge(fact);
+                let has_grown = std::mem::replace(failed_at, size) != size;
+                let is_proven = has_grown && self.discharge(fact);
                 let is_added = is_proven || uses_flags && self.discharge_by_flag(fact);
                 !is_added
             });
@@ -470,10 +479,11 @@ impl<'s, 'a> Encoding<'s, 'a> {
 }
 
 fn power_of_two(amount: &Linear, width: u32) -> Option<i128> {
-    amount
-        .as_number()
-        .filter(|amount| (0..i128::from(width)).contains(amount))
-        .map(|amount| 1 << amount)
+    let amount = amount.as_number()?;
+    if !(0..i128::from(width)).contains(&amount) {
+        return None;
+    }
+    Some(1 << amount)
 }
 
 /// Whether an operation's flags narrow its range, so that a proof from ranges leans on them.

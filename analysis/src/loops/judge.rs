@@ -65,7 +65,7 @@ pub fn judge(
     Ok(Verdicts { loops, cycles: cycles.collect() })
 }
 
-/// A proof that one loop ends, by the dearer ranking functions too.
+/// A proof that one loop ends, which also tries the ranking functions that are slow to check.
 pub fn prove_thoroughly(
     function: SsaFunction<'_>,
     facts: &dyn ValueFacts,
@@ -82,7 +82,8 @@ pub fn prove_thoroughly(
     }
 }
 
-/// The test of a counter that would end the loop even after wrapping, but has flags that keep it from that.
+/// The exit test of a loop whose counter is kept from wrapping only by flags such as `nsw`. The
+/// counting proof ignores flags, so it finds no exit test there even if it shows that the loop ends.
 pub fn exit_test_by_flags(
     function: SsaFunction<'_>,
     facts: &dyn ValueFacts,

@@ -10,8 +10,13 @@ use crate::domains::{Linear, Maximum, System};
 use crate::ir::{Flags, InstId, Value};
 use crate::semantics::{Extremum, Sign};
 
-/// Each value at the top of one iteration, and of the next.
-pub type Changes = FxHashMap<(Value, Sign), (Linear, Linear)>;
+/// A value at the top of one iteration, and at the top of the next.
+pub struct Change {
+    pub now: Linear,
+    pub next: Linear,
+}
+
+pub type Changes = FxHashMap<(Value, Sign), Change>;
 
 /// What holds on one path round the loop.
 pub struct Path {
@@ -50,7 +55,8 @@ impl Path {
         let (mut now, mut next) = (Linear::default(), Linear::default());
         for &(value, factor) in terms {
             let change = self.values.get(&(value, sign))?;
-            (now, next) = (now.plus(factor, &change.0), next.plus(factor, &change.1));
+            now = now.plus(factor, &change.now);
+            next = next.plus(factor, &change.next);
         }
         Some((now, next))
     }

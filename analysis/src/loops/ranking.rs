@@ -15,7 +15,7 @@ use super::encoding::{Choice, Encoding, Merge, Trends};
 use super::evidence::{Invariant, Measure, Proof, Verdict};
 use super::invariants::signs;
 use super::live_loop::LiveLoop;
-use super::measures::{self, Changes, Path};
+use super::measures::{self, Change, Changes, Path};
 use crate::domains::{Linear, Maximum, System, Test, ValueFacts};
 use crate::evolution::ExitTest;
 use crate::flow::{Edge, Point, SsaFunction};
@@ -81,11 +81,9 @@ impl<'s, 'a> Ranking<'s, 'a> {
             let mut encoding = Encoding::new(subject, self.trends, &choices);
             let values = self.encode_values(&mut encoding, phis, *block)?;
             if let Some(merge) = encoding.open_merge {
-                pending.extend(
-                    self.ways_to(merge)
-                        .into_iter()
-                        .map(|way| (latch, [&choices[..], &[way]].concat())),
-                );
+                for way in self.ways_to(merge) {
+                    pending.push((latch, [&choices[..], &[way]].concat()));
+                }
                 continue;
             }
             invariants.iter().for_each(|invariant| invariant.assume(subject, &mut encoding));
@@ -93,7 +91,7 @@ impl<'s, 'a> Ranking<'s, 'a> {
             encoding.assume_choices(phis);
             encoding.assume_relevant(&subject.before, &[]);
             let mut next = |value: Value, sign| match values.get(&(value, sign)) {
-                Some((_, next)) => Some(next.clone()),
+                Some(change) => Some(change.next.clone()),
                 None => encoding.term(value, sign, subject.entry()),
             };
             let slacks = invariants.iter().map(|invariant| invariant.slack(&mut next)).collect();
@@ -121,13 +119,13 @@ impl<'s, 'a> Ranking<'s, 'a> {
                 let now = encoding.term(phi.into(), sign, subject.entry())?;
                 let next =
                     encoding.term(subject.next_of(phi, latch), sign, Point::end_of(latch))?;
-                changes.insert((phi.into(), sign), (now, next));
+                changes.insert((phi.into(), sign), Change { now, next });
             }
         }
         for &bound in self.bounds.iter().flatten() {
             for sign in signs(subject, bound) {
                 if let Some(always) = encoding.term(bound, sign, subject.entry()) {
-                    changes.insert((bound, sign), (always.clone(), always));
+                    changes.insert((bound, sign), Change { now: always.clone(), next: always });
                 }
             }
         }
@@ -140,15 +138,8 @@ impl<'s, 'a> Ranking<'s, 'a> {
                 vec![Choice::Select(select, true), Choice::Select(select, false)]
             }
             Merge::Block(to) => {
-                let edges = self
-                    .subject
-                    .function
-                    .flow
-                    .cfg
-                    .predecessors(to)
-                    .iter()
-                    .dedup()
-                    .map(|&from| Edge { from, to });
+                let predecessors = self.subject.function.flow.cfg.predecessors(to);
+                let edges = predecessors.iter().dedup().map(|&from| Edge { from, to });
                 edges.filter(|&edge| self.subject.facts.is_live(edge)).map(Choice::Edge).collect()
             }
         }
@@ -176,7 +167,7 @@ impl<'s, 'a> Ranking<'s, 'a> {
         encoding.system
     }
 
-    /// Those that the loop's own tests suggest, and that hold.
+    /// The invariants that the loop's own tests suggest, and that hold.
     pub fn invariants(&mut self) -> Vec<Invariant> {
         if self.invariants.is_none() {
             let candidates = Invariant::candidates(self.subject, self.phis());
@@ -216,12 +207,20 @@ impl<'s, 'a> Ranking<'s, 'a> {
 
     pub fn prove(&mut self) -> Option<Verdict> {
         let all = self.phis().to_vec();
-        let groups =
-            || all.iter().map(std::slice::from_ref).chain((all.len() > 1).then_some(&*all));
-        let plain = [false, true]
-            .into_iter()
-            .find_map(|flags| groups().find_map(|phis| self.attempt(phis, &[], flags)));
-        plain.or_else(|| self.prove_with_invariants(&all))
+        // The simplest proof wins: one without flags, and then one about a single phi.
+        for may_use_flags in [false, true] {
+            for &phi in &all {
+                if let Some(verdict) = self.attempt(&[phi], &[], may_use_flags) {
+                    return Some(verdict);
+                }
+            }
+            if all.len() > 1
+                && let Some(verdict) = self.attempt(&all, &[], may_use_flags)
+            {
+                return Some(verdict);
+            }
+        }
+        self.prove_with_invariants(&all)
     }
 
     /// Tries measures that are one sum in some cases and another in the rest: `min(x, y)`, `|x - n|`.

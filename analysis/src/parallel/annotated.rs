@@ -19,7 +19,7 @@ pub fn judge(context: &Context<'_>, id: LoopId) -> Option<Verdict> {
 
     let mut identities =
         forest.latches(id).iter().map(|latch| of_latch(latch).map(|found| &found.value));
-    let identity = identities.all_equal_value().ok()??;
+    let Ok(Some(identity)) = identities.all_equal_value() else { return None };
     let branch = body.last(*forest.latches(id).first()?)?;
     let groups: Vec<&Metadata> = (module.loop_properties(&body[branch]))
         .filter(|(name, _)| *name == PARALLEL_ACCESSES)

@@ -44,7 +44,7 @@ pub enum Kind {
 pub struct Conflicts<'a> {
     nest: &'a Nest<'a>,
     pub private: Vec<InstId>,
-    /// The last iteration in which a meeting counts as certain.
+    /// The last iteration in which a dependence counts as certain.
     pub horizon: Option<i128>,
     footprints: Vec<OnceCell<Option<Footprint<'a>>>>,
 }
@@ -55,7 +55,7 @@ impl<'a> Conflicts<'a> {
         Conflicts { nest, private: nest.accesses.private_allocas(), horizon: None, footprints }
     }
 
-    /// Those between iterations that are at most `reach` apart, or else between any two.
+    /// The conflicts between iterations that are at most `reach` apart, or else between any two.
     pub fn within(&self, reach: Option<i128>) -> impl Iterator<Item = Conflict<'a>> {
         let (nest, all) = (self.nest, &self.nest.accesses.all);
         let mut budget = 0..MOST_PAIRS;

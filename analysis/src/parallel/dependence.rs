@@ -1,6 +1,6 @@
 //! Whether one access, and another in a later iteration, touch the same byte.
 //!
-//! They are apart if the inequalities that say otherwise have no solution.
+//! They are independent if the inequalities that say otherwise have no solution.
 //!
 //! They are expected to meet if a solution is found in whole numbers, under conditions that are
 //! complete, and the addresses then agree whatever the strides and offsets are. Only a `witness`
@@ -190,28 +190,29 @@ impl<'a> Pair<'a> {
             Condition::NonZero(polynomial) => Some(polynomial),
             _ => None,
         });
-        let is_apart_if_positive = |polynomial: &Polynomial| {
+        let is_independent_if_positive = |polynomial: &Polynomial| {
             let mut side = space.clone();
             let form = side.linear(polynomial);
             side.system.at_most(&1.into(), &form);
             side.excludes(&self.gap, self.overlap)
         };
-        let is_apart_at = |distance| {
+        let is_independent_at = |distance| {
             let mut slice = space.clone();
             slice.confine(&self.distance, (distance, distance));
             slice.excludes(&self.gap, self.overlap)
         };
-        let is_apart_at_each_distance = || {
+        let is_independent_at_each_distance = || {
             let mut space = space.clone();
             let distance = space.linear(&self.distance);
             let farthest = space.bounds(&distance).map_or(0, |(_, farthest)| farthest);
-            farthest <= MOST_DISTANCES && (1..=farthest).all(is_apart_at)
+            farthest <= MOST_DISTANCES && (1..=farthest).all(is_independent_at)
         };
         // What is not zero, such as a stride, is either positive or negative.
         space.excludes(&self.gap, self.overlap)
-            || is_apart_at_each_distance()
+            || is_independent_at_each_distance()
             || unequal.unique().take(MOST_SPLITS).any(|polynomial| {
-                is_apart_if_positive(polynomial) && is_apart_if_positive(&polynomial.negated())
+                is_independent_if_positive(polynomial)
+                    && is_independent_if_positive(&polynomial.negated())
             })
     }
 

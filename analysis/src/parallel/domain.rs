@@ -198,8 +198,8 @@ fn reached(nest: &Nest<'_>, id: LoopId) -> Option<Vec<Condition>> {
     let branch = body.terminator(exit.from).filter(|branch| branch.opcode == Opcode::Br)?;
     let test = body.definition(branch.operand(0))?;
     let leaves_if_true = branch.labels.first()?.block == exit.to;
-    let predicate =
-        test.predicate().map(|found| if leaves_if_true { found.inverse() } else { found })?;
+    let written = test.predicate()?;
+    let predicate = if leaves_if_true { written.inverse() } else { written };
     let point = Point::end_of(exit.from);
     let iteration = Variable::from(Unknown::Iteration(id));
     let as_bound = |staying: &Condition| {
@@ -214,6 +214,9 @@ fn reached(nest: &Nest<'_>, id: LoopId) -> Option<Vec<Condition>> {
         };
         Some(Condition::Reaches { slack, iteration, is_ordered })
     };
+    if predicate == IntPredicate::Eq {
+        return None;
+    }
     let staying = compared(nest, point, test.operand(0), predicate, test.operand(1));
-    (predicate != IntPredicate::Eq).then(|| staying.iter().filter_map(as_bound).collect())
+    Some(staying.iter().filter_map(as_bound).collect())
 }

@@ -71,7 +71,13 @@ fn arms(nest: &Nest<'_>, branch: &Instruction, merge: &Instruction) -> Option<[V
                 && cfg.predecessors(to).len() == 1
                 && inside.all(|&id| nest.context.is_effect_free(id))
         };
-        let last = if to == merge.block { branch.block } else { is_idle().then_some(to)? };
+        let last = if to == merge.block {
+            branch.block
+        } else if is_idle() {
+            to
+        } else {
+            return None;
+        };
         merge.incoming().find(|&(_, from)| from == last).map(|(value, _)| value)
     };
     if body.phis(merge.block).count() != 1 || merge.operands.len() != 2 {

@@ -51,15 +51,19 @@ impl OverlapCheck {
                 check.pairs.push(pair);
             }
         }
-        (!check.pairs.is_empty() && shared_variable(context, id).is_none()).then_some(check)
+        if check.pairs.is_empty() || shared_variable(context, id).is_some() {
+            return None;
+        }
+        Some(check)
     }
 
     fn add(&mut self, nest: &Nest<'_>, access: &Location) -> Option<usize> {
         let extent = extent(nest, access)?;
-        self.extents.iter().position(|known| *known == extent).or_else(|| {
-            self.extents.push(extent);
-            Some(self.extents.len() - 1)
-        })
+        if let Some(index) = self.extents.iter().position(|known| *known == extent) {
+            return Some(index);
+        }
+        self.extents.push(extent);
+        Some(self.extents.len() - 1)
     }
 
     /// The values that the check reads.

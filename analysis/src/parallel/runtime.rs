@@ -16,13 +16,21 @@ pub enum Level {
     Teams,
 }
 
-/// The calls that start a region, which argument is its body, and who runs that.
-pub const FORKS: [(&str, usize, Level); 5] = [
-    ("__kmpc_fork_call", 2, Level::Threads),
-    ("__kmpc_fork_call_if", 2, Level::Threads),
-    ("__kmpc_fork_teams", 2, Level::Teams),
-    ("__kmpc_parallel_51", 5, Level::Threads),
-    ("__kmpc_parallel_60", 5, Level::Threads),
+/// A function of the runtime that starts a region.
+pub struct ForkFunction {
+    pub name: &'static str,
+    /// Which argument is the region's body.
+    body_argument: usize,
+    /// Who runs the body.
+    level: Level,
+}
+
+pub const FORKS: [ForkFunction; 5] = [
+    ForkFunction { name: "__kmpc_fork_call", body_argument: 2, level: Level::Threads },
+    ForkFunction { name: "__kmpc_fork_call_if", body_argument: 2, level: Level::Threads },
+    ForkFunction { name: "__kmpc_fork_teams", body_argument: 2, level: Level::Teams },
+    ForkFunction { name: "__kmpc_parallel_51", body_argument: 5, level: Level::Threads },
+    ForkFunction { name: "__kmpc_parallel_60", body_argument: 5, level: Level::Threads },
 ];
 
 /// The families of calls that hand out iterations, and the arguments that receive a share's upper end
@@ -47,9 +55,12 @@ pub struct Fork {
 impl Fork {
     pub fn of(body: &Body, call: &Instruction) -> Option<Fork> {
         let callee = body.callee(call)?;
-        let &(_, index, level) = FORKS.iter().find(|(name, ..)| *name == callee.as_str())?;
-        let argument = body.constant(call.arguments().get(index)?.value)?;
-        Some(Fork { body: argument.descendants().find_map(Constant::as_global)?, level })
+        let fork = FORKS.iter().find(|fork| fork.name == callee.as_str())?;
+        let argument = body.constant(call.arguments().get(fork.body_argument)?.value)?;
+        Some(Fork {
+            body: argument.descendants().find_map(Constant::as_global)?,
+            level: fork.level,
+        })
     }
 }
 

@@ -16,7 +16,7 @@ const TEAM_MEMORY: u32 = 3;
 /// The first call that starts a function as a region, and the function that it is in.
 pub fn fork_of<'a>(context: &Context<'a>) -> Option<(ItemId, &'a Instruction, Level)> {
     let (module, own) = (context.function.module, context.name());
-    if FORKS.iter().all(|(name, ..)| module.function(Name::new(name)).is_none()) {
+    if FORKS.iter().all(|fork| module.function(Name::new(fork.name)).is_none()) {
         return None;
     }
     let names_it = |&item: &ItemId| {

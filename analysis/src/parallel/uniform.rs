@@ -44,7 +44,8 @@ struct Trace<'a> {
 }
 
 impl Trace<'_> {
-    /// What a value is the same for all threads if they are. Fails if it may differ anyway.
+    /// The values that decide this one: if each is the same for all threads, so is this. `None` if
+    /// it may differ between threads anyway.
     fn sources(&self, value: Value) -> Option<Vec<Value>> {
         let (context, function) = (self.context, self.context.function);
         let definition = match value {
