@@ -11,7 +11,9 @@ const MOST_USES: usize = 512;
 pub fn users(context: &Context<'_>, pointer: Value) -> Vec<(InstId, Value)> {
     let (function, exploration) = (context.function, context.get::<Exploration>());
     let (mut found, mut pending) = (Vec::new(), vec![pointer]);
-    while let Some(address) = pending.pop().filter(|_| found.len() < MOST_USES) {
+    while found.len() < MOST_USES
+        && let Some(address) = pending.pop()
+    {
         for &user in function.users(address).iter().take(MOST_USES) {
             if !exploration.can_run(function, user) {
                 continue;

@@ -14,9 +14,10 @@ pub fn check(here: &Inspection<'_, '_>) -> Option<Finding> {
         Object::Global(_) => format!("this frees {name}, which is a global"),
         Object::Allocation(id) => {
             let allocator = here.function.builtin(&here.function.body[id])?;
-            let own = allocator
-                .allocates()
-                .filter(|&own| own != Family::Other && family != Family::Other)?;
+            let own = allocator.allocates()?;
+            if own == Family::Other || family == Family::Other {
+                return None;
+            }
             if offset != 0 {
                 format!("this frees offset {offset} of {name}, and not its start")
             } else if own != family {

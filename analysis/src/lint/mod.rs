@@ -37,6 +37,9 @@ use crate::diagnostic::Finding;
 use crate::ir::ItemId;
 use crate::verify::Verified;
 
+/// How many of the latest findings a new one is compared with, so that it is not reported twice.
+const RECENT_FINDINGS: usize = 8;
+
 /// The lints that read a body as it is written.
 const ON_WRITTEN_BODY: &[fn(&Subject<'_>, &mut Vec<Finding>)] =
     &[after_terminator::check, call_mismatch::check, alloca_in_loop::check];
@@ -81,12 +84,8 @@ pub fn check<'a>(
         let here = Inspection::new(&subject, context, id);
         for finding in ON_INSTRUCTION.iter().filter_map(|lint| lint(&here)) {
             // Each of two `free`s finds the use that follows both.
-            if !findings
-                .iter()
-                .rev()
-                .take(8)
-                .any(|it| (it.code, it.span) == (finding.code, finding.span))
-            {
+            let mut recent = findings.iter().rev().take(RECENT_FINDINGS);
+            if !recent.any(|it| (it.code, it.span) == (finding.code, finding.span)) {
                 findings.push(finding);
             }
         }

@@ -60,7 +60,10 @@ fn at_least(here: &Inspection<'_, '_>, operand: &Operand, limit: u32) -> Option<
     let limit = IBig::from(limit);
     if operand.ty.is_vector() {
         let lanes = here.function.body.constant(operand.value)?.parts();
-        let least = lanes.iter().map(|lane| lane.as_unsigned()).min()??;
+        // A lane that is no number sorts first, and then nothing is known.
+        let Some(Some(least)) = lanes.iter().map(|lane| lane.as_unsigned()).min() else {
+            return None;
+        };
         return (*least >= limit).then(|| format!("at least {least}"));
     }
     let range = here.range(operand)?;

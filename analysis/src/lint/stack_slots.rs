@@ -10,9 +10,16 @@ use crate::ir::{Body, Flags, InstId, Module, Opcode, Value};
 use crate::semantics::is_lifetime_marker;
 
 pub struct StackSlots {
-    /// The `alloca` behind each address, and the offset from it if that is a constant.
-    owners: FxHashMap<InstId, (InstId, Option<i64>)>,
+    /// For each address that is derived from an `alloca`, where it points.
+    places: FxHashMap<InstId, Place>,
     uses: FxHashMap<InstId, SlotUses>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    alloca: InstId,
+    /// In bytes, if it is a constant.
+    offset: Option<i64>,
 }
 
 #[derive(Default)]
@@ -25,31 +32,27 @@ struct SlotUses {
 
 impl StackSlots {
     pub fn new(module: &Module, body: &Body) -> StackSlots {
-        let mut slots = StackSlots { owners: FxHashMap::default(), uses: FxHashMap::default() };
+        let mut slots = StackSlots { places: FxHashMap::default(), uses: FxHashMap::default() };
         for (id, instruction) in body.instructions.iter() {
-            let owner = match instruction.opcode {
-                Opcode::Alloca => Some((id, Some(0))),
+            let place = match instruction.opcode {
+                Opcode::Alloca => Place { alloca: id, offset: Some(0) },
                 Opcode::GetElementPtr => {
-                    slots.place(instruction.operand(0)).map(|(owner, start)| {
-                        (
-                            owner,
-                            start.and_then(|start| {
-                                start.checked_add(constant_offset(module, body, instruction)?)
-                            }),
-                        )
-                    })
+                    let Some(base) = slots.place(instruction.operand(0)) else { continue };
+                    let add =
+                        |start: i64| start.checked_add(constant_offset(module, body, instruction)?);
+                    Place { offset: base.offset.and_then(add), ..base }
                 }
-                _ => None,
+                _ => continue,
             };
-            slots.owners.extend(owner.map(|owner| (id, owner)));
+            slots.places.insert(id, place);
         }
-        if slots.owners.is_empty() {
+        if slots.places.is_empty() {
             return slots;
         }
         for (id, user) in body.instructions.iter() {
             for (index, operand) in user.operands.iter().enumerate() {
                 let Some(owner) = slots.owner(operand.value) else { continue };
-                if slots.owners.contains_key(&id) {
+                if slots.places.contains_key(&id) {
                     continue;
                 }
                 let uses = slots.uses.entry(owner).or_default();
@@ -65,12 +68,12 @@ impl StackSlots {
         slots
     }
 
-    fn place(&self, address: Value) -> Option<(InstId, Option<i64>)> {
-        self.owners.get(&address.as_instruction()?).copied()
+    fn place(&self, address: Value) -> Option<Place> {
+        self.places.get(&address.as_instruction()?).copied()
     }
 
     pub fn owner(&self, address: Value) -> Option<InstId> {
-        Some(self.place(address)?.0)
+        Some(self.place(address)?.alloca)
     }
 
     /// The bytes of a slot that a `load` or `store` touches, unless it may be any, or lets an address go.
@@ -80,7 +83,7 @@ impl StackSlots {
         if values.any(|it| self.place(it.value).is_some()) {
             return None;
         }
-        let start = self.place(address.value)?.1?;
+        let start = self.place(address.value)?.offset?;
         Some(start..start.checked_add(module.layout().store_size(ty)?.try_into().ok()?)?)
     }
 

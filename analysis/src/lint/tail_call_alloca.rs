@@ -8,7 +8,10 @@ use crate::semantics::IntrinsicId;
 
 pub fn check(here: &Inspection<'_, '_>) -> Option<Finding> {
     let call = here.instruction;
-    let site = here.site.filter(|_| call.flags.intersects(Flags::TAIL | Flags::MUSTTAIL))?;
+    let site = here.site?;
+    if !call.flags.intersects(Flags::TAIL | Flags::MUSTTAIL) {
+        return None;
+    }
     let is_marker = site.intrinsic.is_some()
         && IntrinsicId::of(here.function.body, call) != Some(IntrinsicId::Transfer);
     if is_marker {

@@ -19,19 +19,19 @@ use crate::source::{Name, Symbol};
 const MOST_STEPS: usize = 8;
 
 pub fn check(context: &Context<'_>) -> Vec<Finding> {
-    let inspect = |(id, instruction)| Inspection { context, id, instruction }.run();
+    let inspect = |(id, instruction)| LiveInstruction { context, id, instruction }.run();
     let mut findings: Vec<Finding> = context.live_instructions().filter_map(inspect).collect();
     findings.extend(endless_loops(context));
     findings
 }
 
-struct Inspection<'c, 'a> {
+struct LiveInstruction<'c, 'a> {
     context: &'c Context<'a>,
     id: InstId,
     instruction: &'a Instruction,
 }
 
-impl Inspection<'_, '_> {
+impl LiveInstruction<'_, '_> {
     fn run(&self) -> Option<Finding> {
         let function = self.context.function;
         let first = self.instruction.operands.first();
@@ -86,12 +86,13 @@ impl Inspection<'_, '_> {
 
     fn is_poison(&self, value: Value, steps: usize) -> bool {
         let function = self.context.function;
-        let Some(id) = value.as_instruction().filter(|_| steps > 0) else {
-            return function
-                .body
-                .constant(value)
-                .is_some_and(|constant| constant.kind == ConstantKind::Poison);
+        let Some(id) = value.as_instruction() else {
+            let constant = function.body.constant(value);
+            return constant.is_some_and(|it| it.kind == ConstantKind::Poison);
         };
+        if steps == 0 {
+            return false;
+        }
         let definition = &function.body[id];
         match Operator::of(function.body, definition) {
             None => return false,
@@ -105,24 +106,19 @@ impl Inspection<'_, '_> {
             || operands.any(|operand| self.is_poison(operand.value, steps / 2))
     }
 
-    /// Whether a pointer is null, or an `inbounds` offset from a null that is no address, which is
-    /// null or poison.
+    /// Whether a pointer is null, or an `inbounds` offset from null. Where no object can be at null,
+    /// such an offset gives null or poison.
     fn is_null(&self, mut pointer: Value) -> bool {
         let function = self.context.function;
+        let (exploration, point) = (self.context.get::<Exploration>(), function.point_of(self.id));
         for _ in 0..MOST_STEPS {
-            if self.context.get::<Exploration>().is_null(
-                function,
-                pointer,
-                function.point_of(self.id),
-            ) == Some(true)
-            {
+            if exploration.is_null(function, pointer, point) == Some(true) {
                 return true;
             }
-            let Some(gep) = function.body.definition(pointer).filter(|gep| {
-                gep.flags.contains(Flags::INBOUNDS) && function.is_null_invalid(gep.ty)
-            }) else {
+            let Some(gep) = function.body.definition(pointer) else { break };
+            if !gep.flags.contains(Flags::INBOUNDS) || !function.is_null_invalid(gep.ty) {
                 break;
-            };
+            }
             pointer = gep.operand(0);
         }
         false
@@ -167,26 +163,28 @@ impl Inspection<'_, '_> {
     fn access(&self) -> Option<Finding> {
         let function = self.context.function;
         let (address, ty) = function.effects(self.instruction).dereferenced()?;
-        function.module.layout().store_size(ty).filter(|size| *size > 0)?;
+        if function.module.layout().store_size(ty)? == 0 {
+            return None;
+        }
+        let is_store = self.instruction.opcode == Opcode::Store;
         // A store of `undef` or poison to null is how a pass marks a place as unreachable.
-        let stored = function
-            .body
-            .constant(self.instruction.operand(0))
-            .filter(|_| self.instruction.opcode == Opcode::Store);
-        if stored
-            .is_some_and(|stored| matches!(stored.kind, ConstantKind::Undef | ConstantKind::Poison))
+        if is_store
+            && let Some(stored) = function.body.constant(self.instruction.operand(0))
+            && matches!(stored.kind, ConstantKind::Undef | ConstantKind::Poison)
         {
             return None;
-        } else if function.is_null_invalid(address.ty) && self.is_null(address.value) {
+        }
+        if function.is_null_invalid(address.ty) && self.is_null(address.value) {
             return self.report(
                 address,
                 format!("this `{}` goes through a null pointer", self.instruction.opcode),
             );
         }
+        if !is_store {
+            return None;
+        }
         let [Object::Global(name)] = *function.objects(address.value) else { return None };
-        let variable =
-            function.module.variable(name).filter(|_| self.instruction.opcode == Opcode::Store)?;
-        if variable.is_constant {
+        if function.module.variable(name)?.is_constant {
             return self.report(address, format!("this stores to the constant `@{name}`"));
         }
         let allowed = function.attributes().memory();
@@ -260,11 +258,15 @@ fn endless_loops(context: &Context<'_>) -> Vec<Finding> {
         })
     };
     let finding = |id| {
-        let promise = match function.attributes().has(Attr::WillReturn) {
-            _ if loops.blocks(id).iter().any(may_leave) => return None,
-            true => format!("`@{}` is `willreturn`", context.name()),
-            false if context.must_end(id) => "it has no effect, under `mustprogress`".to_owned(),
-            false => return None,
+        if loops.blocks(id).iter().any(may_leave) {
+            return None;
+        }
+        let promise = if function.attributes().has(Attr::WillReturn) {
+            format!("`@{}` is `willreturn`", context.name())
+        } else if context.must_end(id) {
+            "it has no effect, under `mustprogress`".to_owned()
+        } else {
+            return None;
         };
         let message =
             format!("this loop never ends and {promise}, so entering it is undefined behaviour");

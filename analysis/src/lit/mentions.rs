@@ -33,7 +33,9 @@ pub fn mentions(module: &Module) -> Vec<Mention> {
         let (base, text) = (module.range_of(item).start, module.text(item));
         for token in Tokens::new(&text) {
             if token.kind != TokenKind::Comment {
-                labelled = labelled.filter(|_| !is_function);
+                if is_function {
+                    labelled = None;
+                }
                 continue;
             }
             let Some((directive, pattern)) = split(token.text) else { continue };
@@ -43,14 +45,13 @@ pub fn mentions(module: &Module) -> Vec<Mention> {
             let is_label = directive.ends_with("-LABEL");
             let names = names(pattern, is_label);
             if is_label || pattern.trim_start().starts_with("define") {
-                let mut globals =
-                    names.iter().filter(|(sigil, ..)| matches!(sigil, Some('@') | None));
-                labelled = globals.find_map(|(_, name, _)| defined(*name)).or(labelled);
+                let mut globals = names.iter().filter(|it| matches!(it.sigil, Some('@') | None));
+                labelled = globals.find_map(|it| defined(it.name)).or(labelled);
             }
             let is_inside = is_function && token.span.start < module.item(item).code_length;
             let nearby = if is_inside { Some(item) } else { next.or(functions.last()).copied() };
             let start = base + token.span.end as usize - pattern.len();
-            for (sigil, name, range) in names {
+            for PatternName { sigil, name, range } in names {
                 let function = match block_owner(&pattern[..range.start]) {
                     Some(owner) if !owner.contains("[[") && !owner.contains("{{") => {
                         defined(Name::parse(owner))
@@ -72,7 +73,14 @@ fn block_owner(before: &str) -> Option<&str> {
     (!owner.contains(')')).then_some(owner)
 }
 
-fn names(pattern: &str, is_label: bool) -> Vec<(Option<char>, Name, Range<usize>)> {
+/// A `Mention` whose function is not known yet. Its range counts from the start of the pattern.
+struct PatternName {
+    sigil: Option<char>,
+    name: Name,
+    range: Range<usize>,
+}
+
+fn names(pattern: &str, is_label: bool) -> Vec<PatternName> {
     let bytes = pattern.as_bytes();
     let mut names = Vec::new();
     let mut offset = 0;
@@ -93,7 +101,11 @@ fn names(pattern: &str, is_label: bool) -> Vec<(Option<char>, Name, Range<usize>
             || before.ends_with('\'') && after.starts_with('\'')
             || is_label && !pattern.contains('@') && matches!(after.trim(), "" | ":");
         if sigil.is_some() || stands_for_name {
-            names.push((sigil, Name::parse(&pattern[start..end]), start..end));
+            names.push(PatternName {
+                sigil,
+                name: Name::parse(&pattern[start..end]),
+                range: start..end,
+            });
         }
     }
     names

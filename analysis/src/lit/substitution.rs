@@ -166,7 +166,7 @@ impl Conditions<'_> {
     fn resolve(&mut self, depth: usize) -> Result<String, Obstacle> {
         let mut text = String::new();
         loop {
-            let end = self.rest.find("%}").filter(|_| depth > 0);
+            let end = if depth > 0 { self.rest.find("%}") } else { None };
             match self.rest[..end.unwrap_or(self.rest.len())].find("%if ") {
                 Some(start) => {
                     text += &self.rest[..start];

@@ -80,9 +80,10 @@ pub fn slips(checks: &Checks) -> Vec<Slip> {
             || prefix == DEFAULT_PREFIX;
         let mut others = Vec::new();
         for comment in group {
-            match intended(comment, &prefixes).filter(|_| !is_own_prefix) {
-                Some(word) => slips.push(misspelling(comment, &word)),
-                None => others.push(comment),
+            if !is_own_prefix && let Some(word) = intended(comment, &prefixes) {
+                slips.push(misspelling(comment, &word));
+            } else {
+                others.push(comment);
             }
         }
         slips.extend(unused_prefix(checks, prefix, &others, &prefixes));
@@ -240,7 +241,8 @@ fn unused_prefix(
         return None;
     }
     let (inner, kind) = Kind::split(prefix);
-    if let Some(first) = group.first().filter(|_| kind != Kind::Plain && in_use.contains(&inner)) {
+    let first = group.first()?;
+    if kind != Kind::Plain && in_use.contains(&inner) {
         let message = format!("`{}:` has two suffixes, so this line checks nothing", first.word);
         let likely = format!("{inner}{}", &first.word[prefix.len()..]);
         return Some(
@@ -253,7 +255,7 @@ fn unused_prefix(
         count => format!("its {count} lines check"),
     };
     let message = format!("no `RUN:` line uses the prefix `{prefix}`, so {lines} nothing");
-    let mut slip = Slip::new(Code::CheckUnusedPrefix, of_prefix(group.first()?), message);
+    let mut slip = Slip::new(Code::CheckUnusedPrefix, of_prefix(first), message);
     if let Some(likely) = in_use.iter().min_by_key(|used| distance(prefix, used)) {
         slip = slip.fix_all(format!("Change to `{likely}`"), group.iter().map(of_prefix), likely);
     }

@@ -104,7 +104,9 @@ impl<'a> Writer<'a> {
             Some(patterns(output, output.section(function)?, &mut Numbered::default()))
         };
         let (shares, is_complete) = self.share(&outputs.iter().map(content).collect_vec());
-        self.conflicts.extend(function.filter(|_| !is_complete));
+        if !is_complete {
+            self.conflicts.extend(function);
+        }
         let mut lines = Vec::new();
         for share in shares {
             let output = &outputs[share.readers[0]];

@@ -98,9 +98,12 @@ impl<'a> Generalizer<'a> {
         let (form, head) = (self.form, section.head);
         let name = Tokens::new(head).find(|token| token.kind == TokenKind::Global);
         let (start, end) = name.map_or((0, 0), |it| (it.span.start as usize, it.span.end as usize));
-        let attributes = section.attributes.filter(|_| form.checks_attributes);
-        let mut lines =
-            Vec::from_iter(attributes.map(|it| Line::new(Kind::Plain, 1, &literal(it))));
+        let mut lines = Vec::new();
+        if form.checks_attributes
+            && let Some(attributes) = section.attributes
+        {
+            lines.push(Line::new(Kind::Plain, 1, &literal(attributes)));
+        }
         let (label, rest) = match form.version {
             _ if !form.checks_signature => {
                 let start = if section.is_called_above { 0 } else { start };

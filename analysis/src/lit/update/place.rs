@@ -58,7 +58,9 @@ pub fn update(
     let mut tail = Vec::new();
     if form.includes_generated_functions || !follow_the_text(&outputs, &functions) {
         for function in merged_order(&outputs) {
-            tail.extend((!tail.is_empty()).then(|| ";".to_owned()));
+            if !tail.is_empty() {
+                tail.push(";".to_owned());
+            }
             tail.extend(writer.function(function));
         }
     } else {
@@ -161,7 +163,9 @@ fn merged_order(outputs: &[Output<'_>]) -> Vec<Option<Name>> {
 }
 
 fn closed(mut lines: Vec<String>) -> Vec<String> {
-    lines.extend((!lines.is_empty()).then(|| GLOBAL_SEPARATOR.to_owned()));
+    if !lines.is_empty() {
+        lines.push(GLOBAL_SEPARATOR.to_owned());
+    }
     lines
 }
 
