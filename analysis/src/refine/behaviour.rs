@@ -4,7 +4,7 @@ use super::bytes::Byte;
 use super::history::{Moment, Reach};
 use super::objects::Objects;
 use super::symbols::Visit;
-use super::verdict::{Assumption, Doubt};
+use super::verdict::{Assumption, Blocker};
 use crate::ir::{Attr, Type};
 use crate::semantics::{Datum, Scalar, Term, Undefined};
 use crate::source::Name;
@@ -13,9 +13,9 @@ pub struct Behaviour {
     /// In the order of execution.
     pub faults: Vec<Fault>,
     /// Where one holds, no difference counts under the lenient reading.
-    pub excuses: Vec<(Term, Doubt)>,
-    /// Where one holds, the target is wrong under the strict reading.
-    pub suspicions: Vec<(Term, Doubt)>,
+    pub excuses: Vec<(Term, Blocker)>,
+    /// Where one holds, the target's behaviour may be undefined. The strict reading takes it to be.
+    pub possible_faults: Vec<(Term, Blocker)>,
     /// Whether the objects whose addresses it looks at are apart.
     pub is_placed: Term,
     /// Whether it needs more trips than were unrolled.
@@ -99,7 +99,7 @@ pub struct Call {
     pub name: Option<Name>,
     pub arguments: Vec<(Type, Observed)>,
     /// Why an optimiser might drop it, move it, or call another function in its place.
-    pub freedom: Option<Doubt>,
+    pub freedom: Option<Blocker>,
     /// Whether it is one of the library's functions for input and output.
     pub is_io: bool,
     pub before: Moment,
@@ -117,7 +117,7 @@ impl Behaviour {
         Behaviour {
             faults: Vec::new(),
             excuses: Vec::new(),
-            suspicions: Vec::new(),
+            possible_faults: Vec::new(),
             is_placed: true.into(),
             is_cut_off: false.into(),
             assumptions: Vec::new(),

@@ -6,13 +6,13 @@ use super::behaviour::{Behaviour, Call, Glimpse, Observed};
 use super::objects::{OBJECT_WIDTH, object_of, same_object};
 use super::pair::Side;
 use super::symbols::ChoiceRecord;
-use super::verdict::Doubt;
+use super::verdict::Blocker;
 use super::world::World;
 use crate::semantics::{BitVector, Boolean, PROVENANCE_WIDTH, Scalar, Term};
 
 /// A call is named by its index among those of its side.
 #[derive(Clone, Copy)]
-pub enum Clash {
+pub enum Mismatch {
     Callee {
         source: usize,
         target: usize,
@@ -35,8 +35,8 @@ pub enum Clash {
 }
 
 pub struct Comparison {
-    pub clashes: Vec<(Term, Clash)>,
-    pub excuses: Vec<(Term, Doubt)>,
+    pub mismatches: Vec<(Term, Mismatch)>,
+    pub excuses: Vec<(Term, Blocker)>,
     /// Each scalar that the outside sees of the source, with the target's.
     pub counterparts: Vec<(Term, Term)>,
 }
@@ -48,33 +48,33 @@ struct Comparer<'a, 'm> {
 
 pub fn compare(world: &mut World<'_>, source: &Behaviour, target: &Behaviour) -> Comparison {
     let comparison =
-        Comparison { clashes: Vec::new(), excuses: Vec::new(), counterparts: Vec::new() };
+        Comparison { mismatches: Vec::new(), excuses: Vec::new(), counterparts: Vec::new() };
     let mut comparer = Comparer { world, comparison };
     comparer.compare_calls(source, target);
-    comparer.clash(source.returns.differs_from(&target.returns), Clash::Ending);
+    comparer.mismatch(source.returns.differs_from(&target.returns), Mismatch::Ending);
     let both_return = source.returns.clone() & target.returns.clone();
     let is_same_result = comparer.allows_value(&source.result, &target.result);
-    comparer.clash(both_return.clone() & !is_same_result, Clash::Result);
+    comparer.mismatch(both_return.clone() & !is_same_result, Mismatch::Result);
     let is_freed_alike = !source.is_witness_live.differs_from(&target.is_witness_live);
     let only_leaks =
         both_return.clone() & !source.is_witness_live.clone() & target.is_witness_live.clone();
-    comparer.comparison.excuses.push((only_leaks, Doubt::Allocation));
-    comparer.clash(both_return.clone() & !is_freed_alike, Clash::Freed);
+    comparer.comparison.excuses.push((only_leaks, Blocker::Allocation));
+    comparer.mismatch(both_return.clone() & !is_freed_alike, Mismatch::Freed);
     let is_same_memory = comparer.allows_byte(&source.final_memory, &target.final_memory);
-    comparer.clash(both_return & !is_same_memory, Clash::Memory);
+    comparer.mismatch(both_return & !is_same_memory, Mismatch::Memory);
     comparer.comparison
 }
 
 impl Comparer<'_, '_> {
-    fn clash(&mut self, when: Term, clash: Clash) {
+    fn mismatch(&mut self, when: Term, mismatch: Mismatch) {
         if !when.is_false() {
-            self.comparison.clashes.push((when, clash));
+            self.comparison.mismatches.push((when, mismatch));
         }
     }
 
     /// The n-th ordered call of one side is held against the n-th of the other.
     fn compare_calls(&mut self, source: &Behaviour, target: &Behaviour) {
-        let mut io_clashes = Term::from(false);
+        let mut io_mismatches = Term::from(false);
         for ((t, theirs), (s, own)) in
             itertools::iproduct!(target.calls.iter().enumerate(), source.calls.iter().enumerate())
         {
@@ -85,24 +85,28 @@ impl Comparer<'_, '_> {
             }
             let meet = own.reached.clone() & theirs.reached.clone() & is_same_place;
             let is_other = meet.clone() & !have_one_callee(own, theirs);
-            io_clashes = io_clashes | is_other.clone() & (own.is_io && theirs.is_io).into();
-            self.clash(is_other, Clash::Callee { source: s, target: t });
+            io_mismatches = io_mismatches | is_other.clone() & (own.is_io && theirs.is_io).into();
+            self.mismatch(is_other, Mismatch::Callee { source: s, target: t });
             if own.form != theirs.form {
                 continue;
             }
             for (index, ((_, a), (_, b))) in own.arguments.iter().zip(&theirs.arguments).enumerate()
             {
                 let differs = !self.allows_value(a, b);
-                self.clash(meet.clone() & differs, Clash::Argument { source: s, target: t, index });
+                self.mismatch(
+                    meet.clone() & differs,
+                    Mismatch::Argument { source: s, target: t, index },
+                );
             }
             if let (Some(a), Some(b)) = (&own.memory, &theirs.memory) {
                 let differs = !self.allows_byte(a, b);
-                self.clash(meet & differs, Clash::MemoryAtCall { source: s, target: t });
+                self.mismatch(meet & differs, Mismatch::MemoryAtCall { source: s, target: t });
             }
         }
-        self.clash(!source.call_count.equals(&target.call_count), Clash::CallCount);
+        self.mismatch(!source.call_count.equals(&target.call_count), Mismatch::CallCount);
 
-        let calls_differ = Term::any(self.comparison.clashes.iter().map(|(when, _)| when.clone()));
+        let calls_differ =
+            Term::any(self.comparison.mismatches.iter().map(|(when, _)| when.clone()));
         // An optimiser puts a simpler function in the place of one for output, or drops one that prints nothing.
         let places = |side: &Behaviour| {
             side.calls
@@ -114,15 +118,15 @@ impl Comparer<'_, '_> {
         };
         let has_fewer = Term::from(places(target) < places(source));
         for call in source.calls.iter().chain(&target.calls) {
-            let excuse = match (call.freedom, call.name) {
-                (Some(doubt), _) => (calls_differ.clone(), doubt),
+            let (when, blocker) = match (call.freedom, call.name) {
+                (Some(blocker), _) => (calls_differ.clone(), blocker),
                 (None, Some(name)) if call.is_io => (
-                    io_clashes.clone() | has_fewer.clone() & calls_differ.clone(),
-                    Doubt::Callee(name),
+                    io_mismatches.clone() | has_fewer.clone() & calls_differ.clone(),
+                    Blocker::Callee(name),
                 ),
                 _ => continue,
             };
-            self.comparison.excuses.push((call.reached.clone() & excuse.0, excuse.1));
+            self.comparison.excuses.push((call.reached.clone() & when, blocker));
         }
     }
 

@@ -118,14 +118,9 @@ impl Judge<'_> {
         let mut verdict = Verdict::Unknown(Cause::TimeOut);
         for &trips in &schedule {
             let has_verdict = matches!(verdict, Verdict::Correct(_));
-            let deeper = match has_verdict {
-                true => self.attempt(trips, false, &budget.at_most(extra_time)),
-                false => self.attempt(
-                    trips,
-                    false,
-                    &budget.at_most(budget.left().saturating_sub(extra_time / 2)),
-                ),
-            };
+            let time =
+                if has_verdict { extra_time } else { budget.left().saturating_sub(extra_time / 2) };
+            let deeper = self.attempt(trips, false, &budget.at_most(time));
             match &deeper {
                 Verdict::Unknown(Cause::NoRunEnds(_)) => verdict = deeper,
                 Verdict::Unknown(Cause::TimeOut | Cause::TooLarge | Cause::NoSolver)
@@ -221,7 +216,7 @@ fn decide(encoding: &mut Encoding<'_>, budget: &Budget<'_>) -> Result<Verdict, C
         if refuter.is_refuted_by(&model) { Ok(Some(model.clone())) } else { refuter.refute() };
     match found {
         Ok(Some(found)) => confirm(encoding, &lenient, found, budget),
-        _ => Err(Cause::Doubt(encoding.doubt_in(&mut with_guess(model, &strict.guess)))),
+        _ => Err(Cause::Blocked(encoding.blocker_in(&mut with_guess(model, &strict.guess)))),
     }
 }
 

@@ -10,7 +10,7 @@
 //! 3. `decide` looks for inputs that make the term true whatever the source chooses.
 //! 4. `replay` runs both functions on those inputs in the interpreter.
 //!
-//! What is not modelled exactly is a `Doubt`, and is read in two ways. A proof holds under the *strict*
+//! What is not modelled exactly is a `Blocker`, and is read in two ways. A proof holds under the *strict*
 //! reading, and a counterexample under the *lenient* one. Between them the verdict is unknown.
 
 mod behaviour;

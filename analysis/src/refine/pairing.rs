@@ -14,7 +14,7 @@ pub struct Pairing {
     /// By the number that the source's object has without it.
     pub partners: FxHashMap<u16, Object>,
     /// Whether another pairing might remove a difference.
-    pub is_doubtful: bool,
+    pub is_ambiguous: bool,
 }
 
 impl Pairing {
@@ -47,7 +47,7 @@ impl Pairing {
         let is_in_order = pairs.is_sorted_by_key(|(_, partner)| *partner);
         let leaves_some_out = pairs.len() < own.len() || !others.is_empty();
         let has_choice = !own.is_empty() && !target.shown.is_empty();
-        pairing.is_doubtful = has_choice && (leaves_some_out || !is_in_order);
+        pairing.is_ambiguous = has_choice && (leaves_some_out || !is_in_order);
         pairing
     }
 }

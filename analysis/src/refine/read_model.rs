@@ -2,7 +2,7 @@
 
 use super::behaviour::{Behaviour, Call, Glimpse, Observed};
 use super::bytes::{Address, Byte};
-use super::compare::Clash;
+use super::compare::Mismatch;
 use super::counterexample::{
     Concrete, Counterexample, Difference, Ending, Executed, Placed, Reply, Run, Stored, Values,
 };
@@ -35,7 +35,7 @@ impl Counterexample {
             arguments.map(|(value, undef)| reader.argument(value, &mut undef.iter())).collect();
         let (source, target) = (&source.behaviour, &target.behaviour);
         let memory = reader.stored(&Term::literal(KEY_WIDTH, 0), &[]);
-        let difference = reader.difference(&comparison.clashes, source, target)?;
+        let difference = reader.difference(&comparison.mismatches, source, target)?;
         let mut runs =
             [(Side::Source, source), (Side::Target, target)].map(|(side, it)| reader.run(side, it));
         for (run, behaviour) in runs.iter_mut().zip([source, target]) {
@@ -265,29 +265,31 @@ impl Reader<'_, '_> {
 
     fn difference(
         &mut self,
-        clashes: &[(Term, Clash)],
+        mismatches: &[(Term, Mismatch)],
         source: &Behaviour,
         target: &Behaviour,
     ) -> Option<Difference> {
         let fault = target.faults.iter().find(|it| self.valuation.holds(&it.when));
-        let clash =
-            clashes.iter().find(|(when, _)| self.valuation.holds(when)).map(|(_, clash)| *clash);
-        let time = match clash {
+        let mismatch = mismatches
+            .iter()
+            .find(|(when, _)| self.valuation.holds(when))
+            .map(|(_, mismatch)| *mismatch);
+        let time = match mismatch {
             Some(
-                Clash::Callee { target: call, .. }
-                | Clash::Argument { target: call, .. }
-                | Clash::MemoryAtCall { target: call, .. },
+                Mismatch::Callee { target: call, .. }
+                | Mismatch::Argument { target: call, .. }
+                | Mismatch::MemoryAtCall { target: call, .. },
             ) => target.calls[call].visit.time,
             _ => u32::MAX,
         };
         if fault.is_some_and(|fault| fault.visit.time <= time) {
             return Some(Difference::Undefined);
         }
-        Some(match clash? {
-            Clash::Callee { source: s, target: t } => {
+        Some(match mismatch? {
+            Mismatch::Callee { source: s, target: t } => {
                 Difference::Calls([Some(source.calls[s].visit.at), Some(target.calls[t].visit.at)])
             }
-            Clash::Argument { source: s, target: t, index } => {
+            Mismatch::Argument { source: s, target: t, index } => {
                 let ((ty, own), (_, theirs)) =
                     (&source.calls[s].arguments[index], &target.calls[t].arguments[index]);
                 Difference::Argument {
@@ -297,14 +299,14 @@ impl Reader<'_, '_> {
                     values: self.values(own, theirs)?,
                 }
             }
-            Clash::MemoryAtCall { source: s, target: t } => {
+            Mismatch::MemoryAtCall { source: s, target: t } => {
                 let call = &target.calls[t];
                 self.memory(
                     Some(call.visit.at),
                     [source.calls[s].memory.as_ref()?, call.memory.as_ref()?],
                 )
             }
-            Clash::CallCount => {
+            Mismatch::CallCount => {
                 let made = [source, target].map(|side| {
                     let made = side
                         .calls
@@ -315,10 +317,10 @@ impl Reader<'_, '_> {
                 let shared = made[0].len().min(made[1].len());
                 Difference::Calls(made.map(|calls| calls.get(shared).copied()))
             }
-            Clash::Ending => Difference::Ending,
-            Clash::Result => Difference::Result(self.values(&source.result, &target.result)?),
-            Clash::Memory => self.memory(None, [&source.final_memory, &target.final_memory]),
-            Clash::Freed => {
+            Mismatch::Ending => Difference::Ending,
+            Mismatch::Result => Difference::Result(self.values(&source.result, &target.result)?),
+            Mismatch::Memory => self.memory(None, [&source.final_memory, &target.final_memory]),
+            Mismatch::Freed => {
                 let object = self.valuation.number(&self.world.witness(Part::Object, 0)) as u16;
                 self.mentioned.push(object);
                 Difference::Freed(object)

@@ -1,4 +1,4 @@
-//! Both sides of a pair as terms, and the query for each way of reading their doubts.
+//! Both sides of a pair as terms, and the query for each way of reading their blockers.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -8,9 +8,12 @@ use super::decide::{Budget, Query, Valuation};
 use super::encode::{Encoded, encode};
 use super::pair::{Pair, Side};
 use super::pairing::Pairing;
-use super::verdict::{Cause, Doubt};
+use super::verdict::{Blocker, Cause};
 use super::world::{Plan, World};
 use crate::semantics::{BinaryOp, BitVector, Datum, Function, Literal, Sign, Substitution, Term};
+
+/// How many terms a query offers as values for the source's choices.
+const MOST_CANDIDATES: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
@@ -32,33 +35,31 @@ impl<'m> Encoding<'m> {
         let mut source = encode(&mut world, Side::Source, &Pairing::default(), budget)?;
         let pairing = Pairing::new(&source.behaviour, &target.behaviour);
         if !pairing.partners.is_empty() {
-            world
-                .symbols
-                .choices
-                .iter_mut()
-                .filter(|it| it.side == Side::Source)
-                .for_each(|it| it.key = 0);
+            for choice in world.symbols.choices.iter_mut().filter(|it| it.side == Side::Source) {
+                choice.key = 0;
+            }
             source = encode(&mut world, Side::Source, &pairing, budget)?;
         }
-        if pairing.is_doubtful {
-            world.doubts.push(Doubt::Addresses);
+        if pairing.is_ambiguous {
+            world.blockers.push(Blocker::Addresses);
         }
         let comparison = compare(&mut world, &source.behaviour, &target.behaviour);
         Ok(Encoding { world, source, target, comparison })
     }
 
-    fn excuses(&self) -> impl Iterator<Item = (Term, Doubt)> {
+    fn excuses(&self) -> impl Iterator<Item = (Term, Blocker)> {
         let of_sides = self.source.behaviour.excuses.iter().chain(&self.target.behaviour.excuses);
-        let everywhere = self.world.doubts.iter().map(|doubt| (true.into(), *doubt));
+        let everywhere = self.world.blockers.iter().map(|blocker| (true.into(), *blocker));
         everywhere.chain(of_sides.chain(&self.comparison.excuses).cloned())
     }
 
     /// Why a counterexample under the strict reading may be none under the lenient one.
-    pub fn doubt_in(&self, valuation: &mut Valuation) -> Doubt {
-        let mut doubts = self.target.behaviour.suspicions.iter().cloned().chain(self.excuses());
-        doubts
+    pub fn blocker_in(&self, valuation: &mut Valuation) -> Blocker {
+        let mut blockers =
+            self.target.behaviour.possible_faults.iter().cloned().chain(self.excuses());
+        blockers
             .find(|(when, _)| valuation.holds(when))
-            .map_or(Doubt::Uninitialized, |(_, doubt)| doubt)
+            .map_or(Blocker::Uninitialized, |(_, blocker)| blocker)
     }
 
     /// That the source has no undefined behaviour, as far as it was run.
@@ -76,11 +77,11 @@ impl<'m> Encoding<'m> {
     pub fn query(&self, reading: Reading) -> Query {
         let (source, target) = (&self.source.behaviour, &self.target.behaviour);
         let mut premise = self.is_source_defined() & !source.is_cut_off.clone();
-        let clashes = Term::any(self.comparison.clashes.iter().map(|(when, _)| when.clone()));
-        let mut goal = target.is_undefined() | !target.is_cut_off.clone() & clashes;
+        let mismatches = Term::any(self.comparison.mismatches.iter().map(|(when, _)| when.clone()));
+        let mut goal = target.is_undefined() | !target.is_cut_off.clone() & mismatches;
         match reading {
             Reading::Strict => {
-                goal = goal | Term::any(target.suspicions.iter().map(|(when, _)| when.clone()))
+                goal = goal | Term::any(target.possible_faults.iter().map(|(when, _)| when.clone()))
             }
             Reading::Lenient => {
                 premise = premise & !Term::any(self.excuses().map(|(when, _)| when))
@@ -90,8 +91,11 @@ impl<'m> Encoding<'m> {
         let of_target = self.world.symbols.choices.iter().filter(|it| it.side == Side::Target);
         let seen = self.comparison.counterparts.iter().map(|(_, theirs)| theirs);
         let inputs = self.source.arguments.iter().flat_map(Datum::scalars).map(|it| &it.bits);
-        let candidates =
-            seen.chain(inputs).chain(of_target.map(|it| &it.variable)).unique().take(200);
+        let candidates = seen
+            .chain(inputs)
+            .chain(of_target.map(|it| &it.variable))
+            .unique()
+            .take(MOST_CANDIDATES);
         let candidates = candidates.map(|it| read.apply(it)).collect();
         Query {
             premise: read.apply(&premise),

@@ -241,18 +241,20 @@ fn bits_of(scalar: &Concrete) -> Option<&Word> {
 /// Whether the interpreter does on one side what the counterexample says.
 pub fn confirms(counterexample: &Counterexample, side: Side, subject: Subject<'_>) -> bool {
     let trace = Rc::default();
-    let (mut interpreter, stop) = Script::start_traced(
+    let (mut interpreter, mut stop) = Script::start_traced(
         counterexample,
         side,
         subject.module,
         subject.name(),
         Rc::clone(&trace),
     );
-    let Some(stop) =
-        stop.or_else(|| interpreter.run(MOST_STEPS + 1).err().or_else(|| interpreter.run(1).err()))
-    else {
-        return false;
-    };
+
+    for steps in [MOST_STEPS + 1, 1] {
+        if stop.is_none() {
+            stop = interpreter.run(steps).err();
+        }
+    }
+    let Some(stop) = stop else { return false };
     let run = counterexample.run(side);
     let is_terminator = |at: Location| {
         subject
@@ -295,7 +297,10 @@ pub fn confirms(counterexample: &Counterexample, side: Side, subject: Subject<'_
 }
 
 fn agrees(step: &Executed, actual: &Held) -> bool {
-    let Some(expected) = step.value.as_ref().filter(|_| !step.has_undef) else { return true };
+    if step.has_undef {
+        return true;
+    }
+    let Some(expected) = &step.value else { return true };
     let actual = actual.datum();
     scalars(expected).into_iter().zip(actual.scalars()).all(|(expected, actual)| {
         match bits_of(expected) {

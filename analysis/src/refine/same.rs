@@ -104,8 +104,11 @@ impl<'m> Comparer<'m> {
     }
 
     fn constants(&mut self, a: &'m Constant, b: &'m Constant) -> bool {
+        if self.pair.is_in_one_module() {
+            return a == b;
+        }
         let mut pending = vec![a];
-        while let Some(constant) = pending.pop().filter(|_| !self.pair.is_in_one_module()) {
+        while let Some(constant) = pending.pop() {
             for name in constant.descendants().filter_map(Constant::as_global) {
                 if self.globals.insert(name) && !self.global(name, &mut pending) {
                     return false;
@@ -128,8 +131,9 @@ impl<'m> Comparer<'m> {
                             && self.attributes(&a.result_attributes, &b.result_attributes))
             }
             [Some(Entity::Variable(a)), Some(Entity::Variable(b))] => {
-                let [own, theirs] = [a, b].map(|it| {
-                    it.initializer.as_ref().filter(|_| it.is_constant).map(|it| &it.value)
+                let [own, theirs] = [a, b].map(|it| match &it.initializer {
+                    Some(initializer) if it.is_constant => Some(&initializer.value),
+                    _ => None,
                 });
                 pending.extend(own);
                 let align = |it: &Variable| it.global.align.map(|it| it.value);

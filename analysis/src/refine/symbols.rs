@@ -9,7 +9,7 @@ use crate::semantics::{Sort, Symbol, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Meaning {
-    /// Which way doubts are read.
+    /// Which way blockers are read.
     Lenient,
     Argument {
         index: usize,

@@ -40,7 +40,7 @@ pub enum Cause {
     /// Each counterexample that was tried gave way to another choice of the source's, or rested on a
     /// function that the solver does not compute.
     Inconclusive,
-    Doubt(Doubt),
+    Blocked(Blocker),
     /// The interpreter did not confirm the counterexample.
     NotReplayed,
     /// The function is local, so the counterexample may be one that no caller passes.
@@ -51,7 +51,7 @@ pub enum Cause {
 
 /// Something that is not modelled exactly, on which the verdict depends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Doubt {
+pub enum Blocker {
     Attribute(Attr),
     Metadata(Atom),
     Bundle(Atom),

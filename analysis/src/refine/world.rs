@@ -9,8 +9,10 @@ use super::objects::{
 };
 use super::pair::{Pair, Side, Subject};
 use super::symbols::{Meaning, Part, Symbols};
-use super::verdict::{Cause, Doubt};
-use crate::ir::{Attr, Constant, DataLayout, Entity, Global, Linkage, Module, Type, Variable};
+use super::verdict::{Blocker, Cause};
+use crate::ir::{
+    Attr, Constant, DataLayout, Entity, Global, Instruction, Linkage, Module, Type, Variable,
+};
 use crate::semantics::{
     BinaryOp, BitVector, Bounds, Checked, IntrinsicId, LibraryCall, Sign, Term,
 };
@@ -43,8 +45,8 @@ pub struct World<'m> {
     pub internal: Vec<(u16, Name)>,
     /// Whether the source copies memory without looking at it.
     pub copies_bytes: bool,
-    /// What excuses every difference.
-    pub doubts: Vec<Doubt>,
+    /// What is not modelled on any path, so that no difference between the sides counts as wrong.
+    pub blockers: Vec<Blocker>,
 }
 
 impl<'m> World<'m> {
@@ -67,14 +69,14 @@ impl<'m> World<'m> {
             numbers: FxHashMap::default(),
             internal: Vec::new(),
             copies_bytes: false,
-            doubts: Vec::new(),
+            blockers: Vec::new(),
         };
         for side in [Side::Source, Side::Target] {
             world.survey(side)?;
         }
         let is_null_valid = |it: Subject<'_>| it.attributes().has(Attr::NullPointerIsValid);
         if is_null_valid(pair.source) != is_null_valid(pair.target) {
-            world.doubts.push(Doubt::Attribute(Attr::NullPointerIsValid));
+            world.blockers.push(Blocker::Attribute(Attr::NullPointerIsValid));
         }
         world.is_null_valid |= is_null_valid(pair.source) || is_null_valid(pair.target);
         Ok(world)
@@ -94,8 +96,11 @@ impl<'m> World<'m> {
                 Some(Entity::Alias(alias)) => pending.extend(names_in(&alias.target.value)),
                 Some(Entity::Variable(variable)) => {
                     self.add_global(side, &variable.global)?;
-                    let initializer = variable.initializer.iter().filter(|_| variable.is_constant);
-                    pending.extend(initializer.flat_map(|it| names_in(&it.value)));
+                    if variable.is_constant
+                        && let Some(initializer) = &variable.initializer
+                    {
+                        pending.extend(names_in(&initializer.value));
+                    }
                 }
                 Some(Entity::Function(function)) => {
                     self.add_global(side, &function.global)?;
@@ -112,23 +117,16 @@ impl<'m> World<'m> {
     }
 
     fn survey_body(&mut self, side: Side, subject: Subject<'m>) -> Vec<Name> {
-        let Subject { module, body, .. } = subject;
+        let body = subject.body;
         let operands = body.instructions.values().flat_map(|it| &it.operands).map(|it| it.ty);
         let mut spaces = operands.filter_map(|ty| ty.scalar().address_space());
         // Null is an address like any other there, and all address spaces are one memory here.
         if spaces.any(|space| space != 0) {
             self.is_null_valid = true;
-            self.doubts.push(Doubt::AddressSpace);
+            self.blockers.push(Blocker::AddressSpace);
         }
-        for call in body.instructions.values().filter(|_| side == Side::Source) {
-            let (Some(site), Some(name)) = (module.call_site(body, call), body.callee(call)) else {
-                continue;
-            };
-            self.copies_bytes |= IntrinsicId::of(body, call) == Some(IntrinsicId::Transfer)
-                || matches!(
-                    LibraryCall::of(&site, name),
-                    Some(LibraryCall::MemCpy | LibraryCall::MemMove)
-                );
+        if side == Side::Source {
+            self.copies_bytes |= body.instructions.values().any(|call| copies_bytes(subject, call));
         }
         body.constants.values().flat_map(names_in).collect()
     }
@@ -140,7 +138,7 @@ impl<'m> World<'m> {
         }
         let is_shared = are_alike(self.pair.source.module, self.pair.target.module, name);
         if !is_shared && module.variable(name).is_some() {
-            self.doubts.push(Doubt::Global(name));
+            self.blockers.push(Blocker::Global(name));
         }
         if is_shared && let Some(&number) = self.numbers.get(&(Side::Source, name)) {
             self.numbers.insert((side, name), number);
@@ -305,6 +303,15 @@ impl<'m> World<'m> {
         let width = if part == Part::Object { OBJECT_WIDTH } else { self.width };
         self.symbols.bits(Meaning::Witness { part, instance }, width, &[])
     }
+}
+
+/// Whether an instruction calls `memcpy` or one of its kin.
+fn copies_bytes<'m>(Subject { module, body, .. }: Subject<'m>, call: &'m Instruction) -> bool {
+    let (Some(site), Some(name)) = (module.call_site(body, call), body.callee(call)) else {
+        return false;
+    };
+    IntrinsicId::of(body, call) == Some(IntrinsicId::Transfer)
+        || matches!(LibraryCall::of(&site, name), Some(LibraryCall::MemCpy | LibraryCall::MemMove))
 }
 
 fn names_in(constant: &Constant) -> impl Iterator<Item = Name> {

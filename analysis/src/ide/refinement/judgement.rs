@@ -167,8 +167,10 @@ impl Judgement {
             true => (Side::Source, &self.pair.source),
             false => (Side::Target, &self.pair.target),
         };
-        let counterexample =
-            self.counterexample.clone().filter(|_| member.snapshot.units.len() == 1)?;
+        if member.snapshot.units.len() != 1 {
+            return None;
+        }
+        let counterexample = self.counterexample.clone()?;
         Some(Program::replaying(member.snapshot.clone(), member.name(), counterexample, side))
     }
 }

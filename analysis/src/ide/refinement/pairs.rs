@@ -30,7 +30,10 @@ pub struct Member {
 /// The name of an item that is written with `define`.
 fn defined_name(module: &Module, item: ItemId) -> Option<Name> {
     let item = module.item(item);
-    item.definitions.first().filter(|_| item.kind == ItemKind::Function)?.symbol.as_global()
+    if item.kind != ItemKind::Function {
+        return None;
+    }
+    item.definitions.first()?.symbol.as_global()
 }
 
 /// The other half of a pair: `@tgt_a` for `@src_a`, if `from` is `src` and `to` is `tgt`.

@@ -1,8 +1,8 @@
-//! Assumptions, doubts and kinds of undefined behaviour, in words.
+//! Assumptions, blockers and kinds of undefined behaviour, in words.
 
 use super::pairs::FunctionPair;
 use crate::ide::running::show::{instruction_at, line_of};
-use crate::refine::{Assumption, Cause, Doubt, Side, Violation};
+use crate::refine::{Assumption, Blocker, Cause, Side, Violation};
 use crate::semantics::Undefined;
 
 pub fn assumption(assumption: Assumption) -> String {
@@ -40,32 +40,34 @@ pub fn cause(pair: &FunctionPair, cause: &Cause) -> String {
         Cause::TimeOut => "time ran out".into(),
         Cause::Solver(complaint) => format!("the solver failed: {complaint}"),
         Cause::Inconclusive => "the solver found neither a proof nor a counterexample that holds up".into(),
-        Cause::Doubt(it) => format!("it depends on {}, which is not modelled exactly", doubt(*it)),
+        Cause::Blocked(it) => format!("it depends on {}, which is not modelled exactly", blocker(*it)),
         Cause::NotReplayed => "a counterexample was found, but the interpreter could not confirm it".into(),
         Cause::Unwritten(name) => format!("there is a counterexample, but it may need `@{name}` to change, and nothing writes that"),
 Cause::HasCallers => "there is a counterexample, but the function is local and its callers may never pass it".into(),
     }
 }
 
-fn doubt(doubt: Doubt) -> String {
-    match doubt {
-        Doubt::Attribute(attribute) => format!("the attribute `{attribute}`"),
-        Doubt::Metadata(kind) => format!("`!{kind}`"),
-        Doubt::Bundle(tag) => format!("the operand bundle `\"{tag}\"`"),
-        Doubt::Callee(name) => format!("what `@{name}` does"),
-        Doubt::Global(name) => format!("what the rest of the module does with `@{name}`"),
-        Doubt::CallOrder => "the order of calls or accesses that have few effects".into(),
-        Doubt::TailCall => "what a `tail` call does with the stack".into(),
-        Doubt::InlineAssembly => "what inline assembly does".into(),
-        Doubt::FastMath => "the rewriting that fast-math flags allow".into(),
-        Doubt::MathsLibrary => "what the maths library computes".into(),
-        Doubt::Addresses => "where objects are placed or who can reach them".into(),
-        Doubt::AddressSpace => "the meaning of an address space".into(),
-        Doubt::Uninitialized => "whether memory that was never written is `undef` or poison".into(),
-        Doubt::PoisonInMemory => "poison in memory that is copied".into(),
-        Doubt::Allocation => "an allocation that fails or is never freed".into(),
-        Doubt::LargeObject => "a very large object".into(),
-        Doubt::PartialModule => "a part of the module that the dump lacks".into(),
+fn blocker(blocker: Blocker) -> String {
+    match blocker {
+        Blocker::Attribute(attribute) => format!("the attribute `{attribute}`"),
+        Blocker::Metadata(kind) => format!("`!{kind}`"),
+        Blocker::Bundle(tag) => format!("the operand bundle `\"{tag}\"`"),
+        Blocker::Callee(name) => format!("what `@{name}` does"),
+        Blocker::Global(name) => format!("what the rest of the module does with `@{name}`"),
+        Blocker::CallOrder => "the order of calls or accesses that have few effects".into(),
+        Blocker::TailCall => "what a `tail` call does with the stack".into(),
+        Blocker::InlineAssembly => "what inline assembly does".into(),
+        Blocker::FastMath => "the rewriting that fast-math flags allow".into(),
+        Blocker::MathsLibrary => "what the maths library computes".into(),
+        Blocker::Addresses => "where objects are placed or who can reach them".into(),
+        Blocker::AddressSpace => "the meaning of an address space".into(),
+        Blocker::Uninitialized => {
+            "whether memory that was never written is `undef` or poison".into()
+        }
+        Blocker::PoisonInMemory => "poison in memory that is copied".into(),
+        Blocker::Allocation => "an allocation that fails or is never freed".into(),
+        Blocker::LargeObject => "a very large object".into(),
+        Blocker::PartialModule => "a part of the module that the dump lacks".into(),
     }
 }
 

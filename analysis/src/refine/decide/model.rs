@@ -13,7 +13,14 @@ pub struct Model(pub FxHashMap<(Symbol, Arguments), Literal>);
 
 /// A term as a list of steps, to be evaluated many times.
 pub struct Tape {
-    steps: Vec<(Function, Sort, SmallVec<[usize; 3]>)>,
+    steps: Vec<Step>,
+}
+
+struct Step {
+    function: Function,
+    sort: Sort,
+    /// The places of earlier steps.
+    operands: SmallVec<[usize; 3]>,
 }
 
 /// Evaluates many terms under one model.
@@ -46,11 +53,8 @@ impl Tape {
         let mut steps = Vec::new();
         for term in term.postorder() {
             let (function, operands) = term.parts();
-            steps.push((
-                function.clone(),
-                term.sort(),
-                operands.iter().map(|it| places[it]).collect(),
-            ));
+            let operands = operands.iter().map(|it| places[it]).collect();
+            steps.push(Step { function: function.clone(), sort: term.sort(), operands });
             places.insert(term, steps.len() - 1);
         }
         Tape { steps }
@@ -61,7 +65,7 @@ impl Tape {
     }
 
     pub fn functions(&self) -> impl Iterator<Item = (&Function, Sort)> {
-        self.steps.iter().map(|(function, sort, _)| (function, *sort))
+        self.steps.iter().map(|step| (&step.function, step.sort))
     }
 
     /// Whether the term holds. What `model` lacks is filled in by `choose`, which is told the step's place.
@@ -82,7 +86,7 @@ impl Tape {
 
     fn run(&self, mut value_of: impl FnMut(usize, Symbol, Sort, Arguments) -> Literal) -> bool {
         let mut values: Vec<Literal> = Vec::with_capacity(self.steps.len());
-        for (place, (function, sort, operands)) in self.steps.iter().enumerate() {
+        for (place, Step { function, sort, operands }) in self.steps.iter().enumerate() {
             let operands: SmallVec<[&Literal; 3]> =
                 operands.iter().map(|it| &values[*it]).collect();
             let value = match function {

@@ -48,10 +48,10 @@ impl Query {
     /// The same for tidy models only. `None` if all are.
     pub fn tidy(&self, symbols: &Symbols, tidiness: Tidiness) -> Option<Query> {
         let is_tidy = is_tidy(&(self.premise.clone() & self.goal.clone()), symbols, tidiness);
-        is_tidy
-            .as_bool()
-            .is_none()
-            .then(|| Query { premise: self.premise.clone() & is_tidy, ..self.clone() })
+        if is_tidy.as_bool().is_some() {
+            return None;
+        }
+        Some(Query { premise: self.premise.clone() & is_tidy, ..self.clone() })
     }
 }
 
@@ -118,7 +118,9 @@ impl<'a> Refuter<'a> {
             if is_witness || depends && !is_computed {
                 return false;
             }
-            dependent.extend(depends.then_some(term));
+            if depends {
+                dependent.insert(term);
+            }
         }
         true
     }

@@ -12,6 +12,7 @@ use crate::semantics::{Literal, Term};
 const WORK_BEFORE_SOLVER: usize = 40_000;
 const WORK_OF_GUESSING: usize = 2_000_000;
 const WORK_OF_ENUMERATING: usize = 40_000_000;
+const FEWEST_GUESSES: usize = 8;
 
 /// A model, or `None` if it is proven that there is none.
 pub fn satisfy(
@@ -27,14 +28,15 @@ pub fn satisfy(
         Some(_) => (WORK_BEFORE_SOLVER, WORK_BEFORE_SOLVER),
         None => (WORK_OF_GUESSING, WORK_OF_ENUMERATING),
     };
-    let bits =
-        Some(free_bits(&tape)).filter(|bits| *bits < 32 && tape.len() << bits <= enumerating);
-    let tries =
-        (guessing / tape.len()).clamp(8, bits.map_or(usize::MAX, |bits| (1 << bits >> 4).max(8)));
+    let bits = free_bits(&tape);
+    let can_enumerate = bits < 32 && tape.len() << bits <= enumerating;
+    // Before an enumeration, guesses get a sixteenth as many tries as that will take.
+    let most_tries = if can_enumerate { (1 << bits) / 16 } else { usize::MAX };
+    let tries = (guessing / tape.len()).min(most_tries).max(FEWEST_GUESSES);
     if let Some(model) = guess(&tape, symbols, tries, budget)? {
         return Ok(Some(model));
     }
-    if let Some(bits) = bits {
+    if can_enumerate {
         return enumerate(&tape, bits, budget);
     }
     // Two products of equal factors are equal, which a solver sees only if it does not multiply.

@@ -9,7 +9,7 @@ use crate::refine::history::Change;
 use crate::refine::objects::{ObjectKind, object_of, same_object};
 use crate::refine::pair::Side;
 use crate::refine::symbols::Meaning;
-use crate::refine::verdict::{Cause, Doubt};
+use crate::refine::verdict::{Blocker, Cause};
 use crate::semantics::{
     BinaryOp, BitVector, Boolean, ChoiceKind, Datum, PROVENANCE_WIDTH, Promise, Scalar, Sign, Term,
 };
@@ -101,7 +101,7 @@ impl<'m> Encoder<'_, 'm> {
         if offset.as_u64().is_some() && !self.observed.contains(&address.object) {
             self.fault_if(is_underaligned, Violation::Misaligned);
         } else {
-            self.excuse_if(is_underaligned, Doubt::Addresses);
+            self.excuse_if(is_underaligned, Blocker::Addresses);
         }
     }
 
@@ -114,7 +114,7 @@ impl<'m> Encoder<'_, 'm> {
         if tag(access).is_none() && !has_scopes(access) {
             return;
         }
-        let (mut unrelated, mut doubtful) = (Term::from(false), Term::from(false));
+        let (mut unrelated, mut undecided) = (Term::from(false), Term::from(false));
         for earlier in self.accesses.iter().rev().take(MOST_EARLIER_ACCESSES) {
             let has_other_tag = tag(access).zip(tag(earlier)).is_some_and(|(a, b)| a != b);
             let is_kept_apart = has_other_tag || has_scopes(access) && has_scopes(earlier);
@@ -126,16 +126,16 @@ impl<'m> Encoder<'_, 'm> {
             if have_unrelated_types(self.module(), access.instruction, earlier.instruction) {
                 unrelated = unrelated | meet;
             } else {
-                doubtful = doubtful | meet;
+                undecided = undecided | meet;
             }
         }
-        let doubt =
-            Doubt::Metadata(Atom::new(if has_scopes(access) { "alias.scope" } else { "tbaa" }));
+        let blocker =
+            Blocker::Metadata(Atom::new(if has_scopes(access) { "alias.scope" } else { "tbaa" }));
         if self.side == Side::Target {
-            return self.perhaps_fault_if(unrelated, doubt);
+            return self.perhaps_fault_if(unrelated, blocker);
         }
         self.fault_if(unrelated, Violation::TypeBasedAliasing);
-        self.excuse_if(doubtful | (self.accesses.len() > MOST_EARLIER_ACCESSES).into(), doubt);
+        self.excuse_if(undecided | (self.accesses.len() > MOST_EARLIER_ACCESSES).into(), blocker);
     }
 
     fn size_of_type(&mut self, ty: Type) -> Result<usize> {
@@ -156,7 +156,7 @@ impl<'m> Encoder<'_, 'm> {
         if ty.is_pointer() {
             let is_of_integers = scalars.iter().all(|byte| byte.provenance.is_none());
             let is_number = Term::from(is_of_integers) & !value.scalars()[0].bits.is(0);
-            self.excuse_if(is_number & !value.scalars()[0].poison.clone(), Doubt::Addresses);
+            self.excuse_if(is_number & !value.scalars()[0].poison.clone(), Blocker::Addresses);
         }
         Ok(self.refreshed(&value))
     }
@@ -234,12 +234,12 @@ impl<'m> Encoder<'_, 'm> {
         &mut self,
         [to, from]: [(&Datum<Term>, u64); 2],
         length: &Term,
-        must_be_apart: bool,
+        forbids_overlap: bool,
     ) -> Result<()> {
         let (to, from) = self.only_if(!length.is(0), |this| -> Result<_> {
             let from = this.access(from.0, length, from.1, ModRef::READ)?;
             let to = this.access(to.0, length, to.1, ModRef::WRITE)?;
-            if must_be_apart {
+            if forbids_overlap {
                 let starts_inside = |a: &Address, b: &Address| {
                     let distance = a.distance_from(&b.bits);
                     !distance.is(0) & distance.is_less(Sign::Unsigned, length)

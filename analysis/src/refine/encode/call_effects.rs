@@ -8,7 +8,7 @@ use crate::refine::history::Reach;
 use crate::refine::objects::{Basis, ObjectKind, numbered, object_of};
 use crate::refine::pair::Side;
 use crate::refine::symbols::{Effect, Meaning};
-use crate::refine::verdict::Doubt;
+use crate::refine::verdict::Blocker;
 use crate::semantics::{Boolean, LibraryCall, Term};
 
 const KINDS: [ModRef; 2] = [ModRef::READ, ModRef::WRITE];
@@ -68,7 +68,7 @@ impl<'m> Encoder<'_, 'm> {
         let source = self.world.pair.source;
         let is_promised =
             (0..self.arguments.len()).any(|it| source.parameter(it).has(Attr::Dereferenceable));
-        self.excuse_if(frees & is_promised.into(), Doubt::Attribute(Attr::Dereferenceable));
+        self.excuse_if(frees & is_promised.into(), Blocker::Attribute(Attr::Dereferenceable));
         reach
     }
 
@@ -102,21 +102,21 @@ impl<'m> Encoder<'_, 'm> {
                 && attribute == Attr::Memory
                 && !self.behaviour.shown.is_empty()
             {
-                self.perhaps_fault_if(happens, Doubt::Attribute(attribute));
+                self.perhaps_fault_if(happens, Blocker::Attribute(attribute));
             } else {
                 self.fault_if(happens, Violation::Attribute(attribute));
             }
         }
         if self.is_newly_promised(Attr::NoRecurse) {
             let recurses = does(self, Effect::Recurses);
-            self.perhaps_fault_if(recurses, Doubt::Attribute(Attr::NoRecurse));
+            self.perhaps_fault_if(recurses, Blocker::Attribute(Attr::NoRecurse));
         }
         if !is_ordered {
             let misbehaves = does(self, Effect::HasUndefinedBehaviour);
             match self.side {
                 Side::Source => self.fault_if(misbehaves, Violation::Callee),
                 Side::Target => {
-                    self.perhaps_fault_if(misbehaves, Doubt::Attribute(Attr::Speculatable))
+                    self.perhaps_fault_if(misbehaves, Blocker::Attribute(Attr::Speculatable))
                 }
             }
         }
@@ -140,12 +140,12 @@ impl<'m> Encoder<'_, 'm> {
     }
 
     /// Some read `captures(none)` as forbidding a pointer to be passed where it might be captured.
-    pub fn excuse_passing(&mut self, provenance: &Term, may_be_captured: bool) {
+    fn excuse_passing(&mut self, provenance: &Term, may_be_captured: bool) {
         let source = self.world.pair.source;
         for index in 0..self.arguments.len() {
             if may_be_captured && source.parameter(index).captures().other.is_empty() {
                 let is_passed = Basis::Parameter(index).is_that_of(provenance);
-                self.excuse_if(is_passed, Doubt::Attribute(Attr::Captures));
+                self.excuse_if(is_passed, Blocker::Attribute(Attr::Captures));
             }
         }
     }
@@ -164,17 +164,17 @@ impl<'m> Encoder<'_, 'm> {
             let is_trap = matches!(callee.site.intrinsic_name(), "trap" | "ubsantrap");
             let is_intrinsic = name.as_str().starts_with("llvm.") && !is_trap;
             let is_known = has_body || is_intrinsic || callee.library == Some(LibraryCall::Other);
-            self.excuse_if(is_known.into(), Doubt::Callee(name));
+            self.excuse_if(is_known.into(), Blocker::Callee(name));
         }
         if callee.promises.result.has(Attr::NoAlias) {
-            self.excuse_if(true.into(), Doubt::Attribute(Attr::NoAlias));
+            self.excuse_if(true.into(), Blocker::Attribute(Attr::NoAlias));
         }
         let unmodelled = [Attr::NoAlias, Attr::DeadOnReturn, Attr::DeadOnUnwind, Attr::Initializes];
         for attribute in unmodelled
             .into_iter()
             .filter(|it| callee.promises.arguments.iter().any(|set| set.has(*it)))
         {
-            self.excuse_if(true.into(), Doubt::Attribute(attribute));
+            self.excuse_if(true.into(), Blocker::Attribute(attribute));
         }
         // An optimiser may have seen that the callee cannot reach a variable.
         if let Some(&(_, name)) = self.world.internal.first() {
@@ -184,7 +184,7 @@ impl<'m> Encoder<'_, 'm> {
                     .world
                     .symbols
                     .flag(Meaning::Does(Effect::Access(location, ModRef::WRITE)), &[&key]);
-                self.excuse_if(writes, Doubt::Global(name));
+                self.excuse_if(writes, Blocker::Global(name));
             }
         }
         let is_tail = instruction.flags.intersects(Flags::TAIL | Flags::MUSTTAIL);
@@ -197,7 +197,7 @@ impl<'m> Encoder<'_, 'm> {
             let on_stack =
                 reached.map(|(when, it)| when & objects.has_kind(&it, ObjectKind::is_on_stack));
             let sees_stack = Term::any(on_stack);
-            self.perhaps_fault_if(sees_stack, Doubt::TailCall);
+            self.perhaps_fault_if(sees_stack, Blocker::TailCall);
         }
     }
 

@@ -9,7 +9,7 @@ use crate::refine::behaviour::Violation;
 use crate::refine::objects::{ObjectKind, object_of};
 use crate::refine::pair::Subject;
 use crate::refine::symbols::Effect;
-use crate::refine::verdict::Doubt;
+use crate::refine::verdict::Blocker;
 use crate::semantics::{BitVector, Datum, LibraryCall, Promises, Scalar, Term};
 use crate::source::Name;
 
@@ -141,11 +141,13 @@ impl<'m> Encoder<'_, 'm> {
         let mut site = module.call_site(body, instruction).ok_or_else(|| self.unsupported())?;
         let (name, pointer) = self.called_pointer(instruction)?;
         let declaration = name.and_then(|name| module.function(name));
-        if let Some(declaration) = declaration.filter(|_| site.intrinsic.is_none()) {
+        if site.intrinsic.is_none()
+            && let Some(declaration) = declaration
+        {
             let is_alike = declaration.global.value_type == site.call.ty
                 && declaration.convention == site.call.convention;
-            site.callee = Some(declaration).filter(|_| is_alike);
-            self.perhaps_fault_if((!is_alike).into(), Doubt::Callee(declaration.global.name));
+            site.callee = is_alike.then_some(declaration);
+            self.perhaps_fault_if((!is_alike).into(), Blocker::Callee(declaration.global.name));
         }
         let count = instruction.arguments().len();
         let promises = Attributes {
@@ -154,24 +156,31 @@ impl<'m> Encoder<'_, 'm> {
             arguments: (0..count).map(|index| site.argument_attributes(index)).collect(),
         };
         if !promises.function.is_complete() {
-            self.excuse_if(true.into(), Doubt::PartialModule);
+            self.excuse_if(true.into(), Blocker::PartialModule);
         }
         let exact = site.callee.filter(|it| !module.is_interposable(&it.global) && !it.variadic);
         let definition = exact.and_then(|it| Subject::named(module, it.global.name));
-        let library =
-            name.filter(|_| definition.is_none()).and_then(|it| LibraryCall::of(&site, it));
+        let library = match (name, definition) {
+            (Some(name), None) => LibraryCall::of(&site, name),
+            _ => None,
+        };
         let mut facts = Attributes::none(count);
         if site.intrinsic.is_some() {
             facts = promises.clone();
-        } else if let Some(name) = name.filter(|_| site.callee.is_some()) {
+        } else if site.callee.is_some()
+            && let Some(name) = name
+        {
             // What the target's module says of a function with a body is checked when that is judged.
             let is_trusted = library.is_some() || site.callee.is_some_and(|it| it.body.is_some());
             let pair = self.world.pair;
             let modules = [pair.source.module, pair.target.module];
-            for module in &modules[..if is_trusted && !pair.is_in_one_module() { 2 } else { 1 }] {
-                let declaration =
-                    module.function(name).filter(|it| it.global.value_type == site.call.ty);
-                declaration.into_iter().for_each(|declaration| facts.add(module, declaration));
+            let trusted = if is_trusted && !pair.is_in_one_module() { 2 } else { 1 };
+            for module in &modules[..trusted] {
+                if let Some(declaration) = module.function(name)
+                    && declaration.global.value_type == site.call.ty
+                {
+                    facts.add(module, declaration);
+                }
             }
         }
         if site.has_effectful_bundle() {
@@ -189,14 +198,14 @@ impl<'m> Encoder<'_, 'm> {
         let nowhere = Scalar::new(self.world.address(0));
         match body.constant(instruction.operand(0)).map(|constant| &constant.kind) {
             Some(ConstantKind::InlineAsm(_)) => {
-                self.excuse_if(true.into(), Doubt::InlineAssembly);
+                self.excuse_if(true.into(), Blocker::InlineAssembly);
                 return Ok((None, nowhere));
             }
             Some(&ConstantKind::Global(name))
                 if name.as_str().starts_with("llvm.") || self.module().global(name).is_none() =>
             {
                 let is_missing = !name.as_str().starts_with("llvm.");
-                self.excuse_if(is_missing.into(), Doubt::PartialModule);
+                self.excuse_if(is_missing.into(), Blocker::PartialModule);
                 return Ok((Some(name), nowhere));
             }
             _ => {}
@@ -224,7 +233,7 @@ impl<'m> Encoder<'_, 'm> {
             });
             self.excuse_if(
                 object.base.equals(&pointer.bits) & (!is_plain).into(),
-                Doubt::Callee(name),
+                Blocker::Callee(name),
             );
         }
         Ok((None, pointer))

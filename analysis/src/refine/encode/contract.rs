@@ -11,7 +11,7 @@ use crate::refine::history::Change;
 use crate::refine::objects::{Basis, ObjectKind, object_of};
 use crate::refine::pair::Side;
 use crate::refine::symbols::Meaning;
-use crate::refine::verdict::Doubt;
+use crate::refine::verdict::Blocker;
 use crate::semantics::{BinaryOp, BitVector, Boolean, Datum, Promises, Scalar, Sign, Term};
 
 impl Encoder<'_, '_> {
@@ -40,7 +40,7 @@ impl Encoder<'_, '_> {
             }
         }
         for attribute in new {
-            self.perhaps_fault_if(true.into(), Doubt::Attribute(attribute));
+            self.perhaps_fault_if(true.into(), Blocker::Attribute(attribute));
         }
     }
 
@@ -80,9 +80,9 @@ impl Encoder<'_, '_> {
         );
         let is_of_copy = condition & is_copy & forbids_arguments;
         if self.side == Side::Source {
-            self.excuse_if(is_of_copy, Doubt::Attribute(Attr::Memory));
+            self.excuse_if(is_of_copy, Blocker::Attribute(Attr::Memory));
         }
-        self.perhaps_fault_if(counts & is_unclear, Doubt::Attribute(Attr::Memory));
+        self.perhaps_fault_if(counts & is_unclear, Blocker::Attribute(Attr::Memory));
     }
 
     /// Where a condition holds, the function does what one of its attributes would forbid.
@@ -92,7 +92,7 @@ impl Encoder<'_, '_> {
         }
     }
 
-    /// The parameters that must not be captured in some way, each with whether a pointer is based on it.
+    /// Whether a pointer is based on one of the parameters for which a capture `is_forbidden`.
     fn uncapturable(&self, provenance: &Term, is_forbidden: impl Fn(usize) -> bool) -> Term {
         let forbidden = self.parameters().filter(|index| is_forbidden(*index));
         Term::any(forbidden.map(|index| Basis::Parameter(index).is_that_of(provenance)))
@@ -111,7 +111,7 @@ impl Encoder<'_, '_> {
                 || !own.memory().access().contains(source.memory().access())
         };
         let may_break = condition & self.uncapturable(provenance, is_limited);
-        self.perhaps_fault_if(may_break, Doubt::Attribute(Attr::Captures));
+        self.perhaps_fault_if(may_break, Blocker::Attribute(Attr::Captures));
     }
 
     /// A pointer is compared, or becomes an integer. Only a promise that the target adds is held to.
@@ -127,7 +127,7 @@ impl Encoder<'_, '_> {
             // A test whose outcome is fixed gives nothing away.
             may_break = may_break & pointer.bits.is(0);
         }
-        self.perhaps_fault_if(may_break, Doubt::Attribute(Attr::Captures));
+        self.perhaps_fault_if(may_break, Blocker::Attribute(Attr::Captures));
     }
 
     /// What is left of a value that the running function returns.
@@ -146,11 +146,10 @@ impl Encoder<'_, '_> {
         let Some(result) = result else { return Ok(None) };
         let Datum::Scalar(scalar) = &result else { return Ok(Some(result)) };
         self.check_returned_argument(scalar);
-        let Some(provenance) =
-            scalar.provenance.clone().filter(|_| running.function.result.is_pointer())
-        else {
+        if !running.function.result.is_pointer() {
             return Ok(Some(result));
-        };
+        }
+        let Some(provenance) = scalar.provenance.clone() else { return Ok(Some(result)) };
         let object = object_of(&provenance);
         if promises.dereferenceable > 0 {
             let is_gone = self.behaviour.objects.has_kind(&object, ObjectKind::is_on_stack);
@@ -161,7 +160,7 @@ impl Encoder<'_, '_> {
         {
             let is_new = self.behaviour.objects.has_kind(&object, ObjectKind::is_local);
             let is_shared = !is_new & !scalar.bits.is(0) & !scalar.poison.clone();
-            self.perhaps_fault_if(is_shared, Doubt::Attribute(Attr::NoAlias));
+            self.perhaps_fault_if(is_shared, Blocker::Attribute(Attr::NoAlias));
         }
         let is_forbidden = |index| running.parameter(index).captures().result.is_empty();
         Ok(Some(result.poisoned_if(&self.uncapturable(&provenance, is_forbidden))))
@@ -184,7 +183,9 @@ impl Encoder<'_, '_> {
         for index in self.parameters() {
             match self.subject().parameter(index).get(Attr::DeadOnReturn) {
                 Some(AttributeValue::None) => {}
-                Some(_) => self.perhaps_fault_if(true.into(), Doubt::Attribute(Attr::DeadOnReturn)),
+                Some(_) => {
+                    self.perhaps_fault_if(true.into(), Blocker::Attribute(Attr::DeadOnReturn))
+                }
                 None => continue,
             }
             let writes = self.accesses.iter().filter(|access| access.kind == ModRef::WRITE);
@@ -194,15 +195,19 @@ impl Encoder<'_, '_> {
                 let length = Term::select(&counts, &it.size, &self.world.address(0));
                 Change::Fill { to: it.address.clone(), length, byte: Byte::poison() }
             };
-            writes.map(fill).collect::<Vec<_>>().into_iter().for_each(|fill| self.change(fill));
+            let fills: Vec<Change> = writes.map(fill).collect();
+            for fill in fills {
+                self.change(fill);
+            }
         }
     }
 
     /// Each byte that `initializes` names must be written before it is read, and before the return.
     fn check_initializes(&mut self) {
-        for index in
-            self.parameters().filter(|&it| self.is_new(it, Attr::Initializes)).collect::<Vec<_>>()
-        {
+        for index in self.parameters() {
+            if !self.is_new(index, Attr::Initializes) {
+                continue;
+            }
             let (Some(AttributeValue::Ranges(ranges)), Some(argument)) =
                 (self.subject().parameter(index).get(Attr::Initializes), &self.arguments[index])
             else {
@@ -230,7 +235,7 @@ impl Encoder<'_, '_> {
                 }
             }
             let is_broken = is_named & (is_read_first | !is_written);
-            self.perhaps_fault_if(is_broken, Doubt::Attribute(Attr::Initializes));
+            self.perhaps_fault_if(is_broken, Blocker::Attribute(Attr::Initializes));
         }
     }
 }

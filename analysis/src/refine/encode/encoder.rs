@@ -14,7 +14,7 @@ use crate::refine::history::{Change, History};
 use crate::refine::pair::{Side, Subject};
 use crate::refine::pairing::Pairing;
 use crate::refine::symbols::Visit;
-use crate::refine::verdict::{Cause, Doubt};
+use crate::refine::verdict::{Blocker, Cause};
 use crate::refine::world::{KEY_WIDTH, World};
 use crate::semantics::{BitVector, Boolean, Evaluator, Scalar, Sign, Term, Unsupported};
 
@@ -154,20 +154,20 @@ impl<'w, 'm> Encoder<'w, 'm> {
     }
 
     /// Where the condition holds, a difference between the sides may be none.
-    pub fn excuse_if(&mut self, condition: Term, doubt: Doubt) {
+    pub fn excuse_if(&mut self, condition: Term, blocker: Blocker) {
         let when = self.here(condition);
         if !when.is_false() {
-            self.behaviour.excuses.push((when, doubt));
+            self.behaviour.excuses.push((when, blocker));
         }
     }
 
     /// Where the condition holds, behaviour may be undefined.
-    pub fn perhaps_fault_if(&mut self, condition: Term, doubt: Doubt) {
+    pub fn perhaps_fault_if(&mut self, condition: Term, blocker: Blocker) {
         match self.side {
-            Side::Source => self.excuse_if(condition, doubt),
+            Side::Source => self.excuse_if(condition, blocker),
             Side::Target => {
                 let when = self.here(condition);
-                self.behaviour.suspicions.push((when, doubt));
+                self.behaviour.possible_faults.push((when, blocker));
             }
         }
     }

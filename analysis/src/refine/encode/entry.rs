@@ -12,7 +12,7 @@ use crate::refine::objects::{
 use crate::refine::pair::Side;
 use crate::refine::pairing::Pairing;
 use crate::refine::symbols::{Meaning, Part, hash_of};
-use crate::refine::verdict::{Assumption, Cause, Doubt};
+use crate::refine::verdict::{Assumption, Blocker, Cause};
 use crate::refine::world::World;
 use crate::semantics::{
     BinaryOp, BitVector, Boolean, ChoiceKind, Datum, PROVENANCE_WIDTH, Promises, Scalar, Sign, Term,
@@ -146,7 +146,10 @@ impl Encoder<'_, '_> {
         let no_alias = objects.iter().filter(|it| matches!(it.kind, ObjectKind::NoAlias(_)));
         kept.extend(no_alias.map(|object| (true.into(), object.number)));
         let heap = objects.iter().filter(|it| matches!(it.kind, ObjectKind::Heap(_)));
-        heap.map(|it| it.number).collect::<Vec<_>>().into_iter().for_each(|it| self.show(it));
+        let heap: Vec<u16> = heap.map(|it| it.number).collect();
+        for number in heap {
+            self.show(number);
+        }
 
         let ends = self.stopped.iter().chain([&end]).filter(|it| !it.reached.is_false());
         let count = one_of(ends.map(|it| (&it.reached, &it.calls)), Term::select);
@@ -215,7 +218,7 @@ impl Encoder<'_, '_> {
             };
             if attributes.has(Attr::Writable) {
                 let is_constant = self.is_constant(&object_of(&argument.object()));
-                self.excuse_if(is_constant, Doubt::Attribute(Attr::Writable));
+                self.excuse_if(is_constant, Blocker::Attribute(Attr::Writable));
             }
             for attribute in [Attr::Sret, Attr::ByRef, Attr::InAlloca, Attr::Preallocated] {
                 let Some(size) =
@@ -225,12 +228,12 @@ impl Encoder<'_, '_> {
                 };
                 self.state.memory = History::ENTRY;
                 let is_valid = self.is_dereferenceable(&argument, &self.world.address(size));
-                self.excuse_if(!is_valid | argument.poison.clone(), Doubt::Attribute(attribute));
+                self.excuse_if(!is_valid | argument.poison.clone(), Blocker::Attribute(attribute));
             }
         }
         if self.module().is_dump() && !self.subject().attributes().is_complete() {
             let is_simple = self.accesses.is_empty() && self.behaviour.calls.is_empty();
-            self.excuse_if((!is_simple).into(), Doubt::PartialModule);
+            self.excuse_if((!is_simple).into(), Blocker::PartialModule);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::encoder::{Encoder, Holding};
 use crate::refine::objects::{Basis, ObjectKind, numbered, object_of, same_object};
-use crate::refine::verdict::Doubt;
+use crate::refine::verdict::Blocker;
 use crate::semantics::{Boolean, Term};
 
 impl Encoder<'_, '_> {
@@ -69,7 +69,7 @@ impl Encoder<'_, '_> {
             let held = self.escapes.held.iter().filter(|it| it.holder == holder);
             for (when, held) in held.map(|it| (it.when.clone(), it.held)).collect::<Vec<_>>() {
                 let when = when & is_reached.clone();
-                self.excuse_if(when.clone(), Doubt::Addresses);
+                self.excuse_if(when.clone(), Blocker::Addresses);
                 self.show(held);
                 // One that has been looked at is not looked at again, so it must count for certain.
                 let is_done = reached[..next].iter().any(|(_, number)| *number == held);

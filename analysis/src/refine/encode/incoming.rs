@@ -4,7 +4,7 @@ use super::encoder::{Encoder, Result};
 use crate::ir::Type;
 use crate::refine::objects::{Basis, OBJECT_WIDTH};
 use crate::refine::symbols::{Meaning, Part};
-use crate::refine::verdict::{Assumption, Doubt};
+use crate::refine::verdict::{Assumption, Blocker};
 use crate::semantics::{BitVector, Datum, Scalar, Term, Unsupported};
 
 impl<'m> Encoder<'_, 'm> {
@@ -55,7 +55,7 @@ impl<'m> Encoder<'_, 'm> {
             let number = symbols.bits(meaning(index, Part::Object), OBJECT_WIDTH, operands);
             self.incoming.push(self.as_address(&bits));
             for (variable, name) in self.world.internal.clone() {
-                self.excuse_if(number.extract(0, 8).is(variable.into()), Doubt::Global(name));
+                self.excuse_if(number.extract(0, 8).is(variable.into()), Blocker::Global(name));
             }
             Scalar { bits, poison, provenance: Some(provenance(self, &number)) }
         }))

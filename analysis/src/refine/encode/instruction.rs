@@ -8,7 +8,7 @@ use crate::refine::history::Change;
 use crate::refine::objects::{ObjectKind, object_of};
 use crate::refine::pair::Side;
 use crate::refine::symbols::hash_of;
-use crate::refine::verdict::{Assumption, Cause, Doubt};
+use crate::refine::verdict::{Assumption, Blocker, Cause};
 use crate::semantics::{
     BinaryOp, BitVector, Cast, Checked, Datum, Operation, Operator, Promises, Pure, Scalar, Sign,
     Term,
@@ -34,7 +34,7 @@ impl<'m> Encoder<'_, 'm> {
         }
         if let Some(operation) = plain_operation(self.frame.subject.body, instruction) {
             self.behaviour.assume(Assumption::FloatEnvironment);
-            self.excuse_if(true.into(), Doubt::Attribute(Attr::StrictFp));
+            self.excuse_if(true.into(), Blocker::Attribute(Attr::StrictFp));
             return self.operate(instruction, &operation).map(Some);
         }
         match instruction.opcode {
@@ -62,7 +62,7 @@ impl<'m> Encoder<'_, 'm> {
                 Side::Target if source.any(|it| it.attachment(kind.as_str()).is_some()) => {
                     self.behaviour.assume(Assumption::Metadata(kind));
                 }
-                _ => self.perhaps_fault_if(true.into(), Doubt::Metadata(kind)),
+                _ => self.perhaps_fault_if(true.into(), Blocker::Metadata(kind)),
             }
         }
     }
@@ -153,7 +153,7 @@ impl<'m> Encoder<'_, 'm> {
                     self.excuse_placement(&pointer.object());
                 }
             }
-            Operator::Cast(Cast::IntToPtr) => self.excuse_if(true.into(), Doubt::Addresses),
+            Operator::Cast(Cast::IntToPtr) => self.excuse_if(true.into(), Blocker::Addresses),
             _ => {}
         }
     }
@@ -214,7 +214,7 @@ impl<'m> Encoder<'_, 'm> {
         if is_volatile || access.ordering > Some(Ordering::Unordered) {
             seen = self.watched_access(instruction, &operands)?;
         } else if access.ordering.is_some() {
-            self.excuse_if(true.into(), Doubt::CallOrder);
+            self.excuse_if(true.into(), Blocker::CallOrder);
         }
         let Some((_, ty)) = instruction.address() else { return Ok(None) };
         let align = access.align().or(self.world.layout.align(ty)).unwrap_or(1);

@@ -7,7 +7,7 @@ use crate::refine::behaviour::Violation;
 use crate::refine::bytes::{Address, Byte};
 use crate::refine::history::Change;
 use crate::refine::objects::{ObjectKind, object_of};
-use crate::refine::verdict::Doubt;
+use crate::refine::verdict::Blocker;
 use crate::semantics::{
     BinaryOp, BitVector, Datum, Effects, IntrinsicCall, IntrinsicId, Role, Scalar, Sign, Term,
 };
@@ -35,7 +35,7 @@ impl<'m> Encoder<'_, 'm> {
             IntrinsicId::DebugInfo | IntrinsicId::NoAliasScopeDecl => {}
             IntrinsicId::ThreadLocalAddress => return Ok(arguments.first().cloned()),
             IntrinsicId::InvariantGroupBarrier => {
-                self.excuse_if(true.into(), Doubt::Addresses);
+                self.excuse_if(true.into(), Blocker::Addresses);
                 return Ok(arguments.first().cloned());
             }
             IntrinsicId::Assume => {
@@ -142,7 +142,7 @@ impl<'m> Encoder<'_, 'm> {
             return Ok(());
         }
         if !matches!(tag, "noundef" | "nonnull" | "align" | "dereferenceable") {
-            self.perhaps_fault_if(true.into(), Doubt::Bundle(bundle.tag));
+            self.perhaps_fault_if(true.into(), Blocker::Bundle(bundle.tag));
             return Ok(());
         }
         let values = self.values(operands)?;

@@ -8,7 +8,7 @@ use crate::refine::bytes::{Address, Byte};
 use crate::refine::history::{Change, one_of};
 use crate::refine::objects::{FIRST_OF_SOURCE, ObjectKind, numbered, object_of};
 use crate::refine::symbols::Meaning;
-use crate::refine::verdict::Doubt;
+use crate::refine::verdict::Blocker;
 use crate::semantics::{
     BinaryOp, BitVector, Boolean, Checked, ChoiceKind, Datum, LibraryCall, Scalar, Sign, Term, Word,
 };
@@ -31,7 +31,7 @@ impl<'m> Encoder<'_, 'm> {
             // An attribute may deny what the function does.
             let is_denied = callee.promises.function.memory().access().is_empty()
                 && !matches!(function, LibraryCall::Abs | LibraryCall::FindFirstSet);
-            self.perhaps_fault_if(is_denied.into(), Doubt::Callee(name));
+            self.perhaps_fault_if(is_denied.into(), Blocker::Callee(name));
         }
         let result = match (function, arguments) {
             (LibraryCall::Malloc, [size]) => {
@@ -94,7 +94,7 @@ impl<'m> Encoder<'_, 'm> {
             is_refused =
                 is_refused | self.world.symbols.flag(Meaning::AllocationFails(number), &[&size]);
         }
-        self.excuse_if(is_refused.clone() & !overflows.clone(), Doubt::Allocation);
+        self.excuse_if(is_refused.clone() & !overflows.clone(), Blocker::Allocation);
         let null = Scalar::new(self.world.address(0));
         Ok(Scalar::select(&(is_refused | overflows), &null, &self.pointer_to(number, Type::PTR)?))
     }
@@ -115,7 +115,7 @@ impl<'m> Encoder<'_, 'm> {
 
     fn reallocate(&mut self, old: &Datum<Term>, size: &Datum<Term>) -> Result<Scalar<Term>> {
         let (old, size) = (self.well_defined_scalar(old, Violation::Address), self.length(size));
-        self.excuse_if(size.is(0), Doubt::Allocation);
+        self.excuse_if(size.is(0), Blocker::Allocation);
         let new = self.heap_object(size.clone(), false.into())?;
         self.only_if(!old.bits.is(0) & !new.bits.is(0), |this| {
             let (from, to) = (start_of(&old), start_of(&new));

@@ -6,7 +6,7 @@ use crate::refine::behaviour::Violation;
 use crate::refine::objects::{Basis, OBJECT_WIDTH, numbered, object_of};
 use crate::refine::pair::Side;
 use crate::refine::symbols::{ChoiceRecord, Meaning, hash_of};
-use crate::refine::verdict::{Assumption, Doubt};
+use crate::refine::verdict::{Assumption, Blocker};
 use crate::semantics::{
     Approximation, BinaryOp, BitVector, Choice, ChoiceKind, Machine, PROVENANCE_WIDTH, Scalar,
     Sign, Term, Undefined,
@@ -34,14 +34,14 @@ impl Machine<Term> for Encoder<'_, '_> {
     fn approximated(&mut self, cause: Approximation) {
         if cause != Approximation::FastMath {
             self.behaviour.assume(Assumption::MathsLibrary);
-            return self.excuse_if(true.into(), Doubt::MathsLibrary);
+            return self.excuse_if(true.into(), Blocker::MathsLibrary);
         }
         // The freedom that the source has is not modelled, so neither is the same freedom in the target.
         let source = self.world.pair.source.body.instructions.values();
         let allowed = source.fold(Flags::empty(), |all, instruction| all | instruction.flags);
         let rewriting = Flags::REASSOC | Flags::ARCP | Flags::CONTRACT | Flags::AFN;
         if self.side == Side::Source || !allowed.contains(self.instruction().flags & rewriting) {
-            self.perhaps_fault_if(true.into(), Doubt::FastMath);
+            self.perhaps_fault_if(true.into(), Blocker::FastMath);
         }
     }
 
@@ -97,7 +97,7 @@ impl Machine<Term> for Encoder<'_, '_> {
 
     fn cast_address(&mut self, address: &Term, from: Type, to: Type) -> Option<Term> {
         let width = self.world.layout.pointer(to.address_space()?).bits;
-        self.excuse_if(true.into(), Doubt::AddressSpace);
+        self.excuse_if(true.into(), Blocker::AddressSpace);
         Some(self.world.symbols.bits(Meaning::CastAddress(from, to), width, &[address]))
     }
 }

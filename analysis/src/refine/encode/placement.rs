@@ -9,7 +9,7 @@ use crate::refine::objects::{
 };
 use crate::refine::pair::Side;
 use crate::refine::symbols::Meaning;
-use crate::refine::verdict::{Cause, Doubt};
+use crate::refine::verdict::{Blocker, Cause};
 use crate::semantics::{BinaryOp, BitVector, Scalar, Sign, Term};
 
 const MOST_LOCALS: u16 = 2000;
@@ -47,14 +47,16 @@ impl Encoder<'_, '_> {
     fn limit_size(&mut self, size: &Term) {
         if size.as_u64().is_none() {
             let limit = self.world.address(LARGEST_REPLAYED.min(self.world.greatest_size()));
-            self.excuse_if(limit.is_less(Sign::Unsigned, size), Doubt::LargeObject);
+            self.excuse_if(limit.is_less(Sign::Unsigned, size), Blocker::LargeObject);
         }
     }
 
     pub fn pointer_to(&self, number: u16, ty: Type) -> Result<Scalar<Term>> {
         let width = self.world.layout.pointer(ty.address_space().unwrap_or(0)).bits;
-        let object = self.behaviour.objects.get(number).filter(|_| width == self.world.width);
-        let object = object.ok_or(Cause::Type(ty))?;
+        if width != self.world.width {
+            return Err(Cause::Type(ty));
+        }
+        let object = self.behaviour.objects.get(number).ok_or(Cause::Type(ty))?;
         let provenance = Some(Basis::None.provenance(&numbered(number)));
         Ok(Scalar { provenance, ..Scalar::new(object.base.clone()) })
     }
@@ -97,7 +99,7 @@ impl Encoder<'_, '_> {
         if self.side == Side::Source {
             let is_local =
                 self.behaviour.objects.has_kind(&object_of(provenance), ObjectKind::is_local);
-            self.excuse_if(is_local, Doubt::Addresses);
+            self.excuse_if(is_local, Blocker::Addresses);
         }
     }
 
@@ -106,11 +108,11 @@ impl Encoder<'_, '_> {
         self.state.reached = true.into();
         let observed = std::mem::take(&mut self.observed);
         if observed.len() > MOST_OBSERVED {
-            self.excuse_if(true.into(), Doubt::Addresses);
+            self.excuse_if(true.into(), Blocker::Addresses);
         }
         let observed = &observed[..observed.len().min(MOST_OBSERVED)];
         for [a, b] in observed.iter().array_combinations() {
-            self.keep_apart(a, b);
+            self.assume_disjoint(a, b);
         }
         for object in observed {
             let Some(own) = self.freely_placed(object) else { continue };
@@ -130,10 +132,13 @@ impl Encoder<'_, '_> {
     fn freely_placed(&self, object: &Term) -> Option<Object> {
         let object = self.behaviour.objects.get(object.as_u64()? as u16)?;
         let has_escaped = self.behaviour.shown.contains(&object.number);
-        (object.number >= FIRST_OF_SOURCE && !has_escaped).then(|| object.clone())
+        if object.number < FIRST_OF_SOURCE || has_escaped {
+            return None;
+        }
+        Some(object.clone())
     }
 
-    fn keep_apart(&mut self, a: &Term, b: &Term) {
+    fn assume_disjoint(&mut self, a: &Term, b: &Term) {
         let needs_gap = self.freely_placed(a).is_some() || self.freely_placed(b).is_some();
         let mut ends_before = |first: &Term, second: &Term| {
             let end = self.base_of(first).binary(BinaryOp::Add, &self.size_of(first));
@@ -143,13 +148,13 @@ impl Encoder<'_, '_> {
                 false => !start.is_less(Sign::Unsigned, &end),
             }
         };
-        let are_apart = a.equals(b) | ends_before(a, b) | ends_before(b, a);
+        let are_disjoint = a.equals(b) | ends_before(a, b) | ends_before(b, a);
         let mut may_overlap = self.may_share_addresses(a, b) | self.may_share_addresses(b, a);
         if needs_gap {
             may_overlap = false.into();
         }
-        self.excuse_if(!are_apart.clone(), Doubt::Addresses);
-        self.behaviour.is_placed = self.behaviour.is_placed.clone() & (are_apart | may_overlap);
+        self.excuse_if(!are_disjoint.clone(), Blocker::Addresses);
+        self.behaviour.is_placed = self.behaviour.is_placed.clone() & (are_disjoint | may_overlap);
     }
 
     /// Whether one object may be where another is. An input cannot name a constant, or what a `noalias`

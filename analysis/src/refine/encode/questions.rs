@@ -9,7 +9,7 @@ use crate::refine::bytes::{Address, Byte, granule};
 use crate::refine::history::{Change, Effect, Moment, Question, Reach};
 use crate::refine::objects::{Object, ObjectKind, numbered, same_object};
 use crate::refine::symbols::{Meaning, hash_of};
-use crate::refine::verdict::{Assumption, Doubt};
+use crate::refine::verdict::{Assumption, Blocker};
 use crate::refine::world::{KEY_WIDTH, World};
 use crate::semantics::{BinaryOp, BitVector, Boolean, Sign, Term};
 use crate::source::Name;
@@ -120,7 +120,7 @@ impl Encoder<'_, '_> {
         let bytes = self.world.contents(generation, escaped, from, size);
         if self.world.copies_bytes {
             let has_poison = Term::any(bytes.iter().map(|byte| byte.poison.clone()));
-            self.excuse_if(has_poison, Doubt::PoisonInMemory);
+            self.excuse_if(has_poison, Blocker::PoisonInMemory);
         }
         bytes
     }
@@ -221,7 +221,7 @@ impl Question for Read<'_, '_, '_> {
                 ObjectKind::Constant(name) => {
                     let bytes = encoder.constant_bytes(&object, name, from, size);
                     if bytes.is_none() && encoder.module().definitive_variable(name).is_some() {
-                        encoder.excuse_if(is_it.clone(), Doubt::Global(name));
+                        encoder.excuse_if(is_it.clone(), Blocker::Global(name));
                     }
                     let Some(bytes) = bytes else { continue };
                     bytes

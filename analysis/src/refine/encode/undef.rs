@@ -41,7 +41,10 @@ impl Encoder<'_, '_> {
         let mut substitution = Substitution::of_undef();
         let mut rename = |term: &Term| {
             substitution.apply_with(term, |symbol, old| {
-                let record = symbols.choice(symbol).filter(|_| symbol.is_undef)?.clone();
+                if !symbol.is_undef {
+                    return None;
+                }
+                let record = symbols.choice(symbol)?.clone();
                 let key = match renaming {
                     Renaming::Use => record.key,
                     _ => hash_of((record.key, renaming)),

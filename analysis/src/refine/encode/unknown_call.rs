@@ -18,7 +18,7 @@ use crate::refine::history::{Change, Reach};
 use crate::refine::objects::{ObjectKind, numbered, object_of};
 use crate::refine::pair::Side;
 use crate::refine::symbols::{Effect, Meaning, hash_of};
-use crate::refine::verdict::Doubt;
+use crate::refine::verdict::Blocker;
 use crate::refine::world::{KEY_WIDTH, World};
 use crate::semantics::{BitVector, Boolean, Datum, LibraryCall, PROVENANCE_WIDTH, Scalar, Term};
 
@@ -92,7 +92,7 @@ impl<'m> Encoder<'_, 'm> {
         let returned = callee.promises.arguments.iter().position(|it| it.has(Attr::Returned));
         let is_cast = returned.is_some_and(|it| instruction.arguments()[it].ty != instruction.ty);
         if is_cast {
-            self.excuse_if(true.into(), Doubt::Attribute(Attr::Returned));
+            self.excuse_if(true.into(), Blocker::Attribute(Attr::Returned));
         }
         let result = match returned {
             Some(index) if !is_cast => Some(self.refreshed(&arguments[index])),
@@ -164,7 +164,7 @@ impl<'m> Encoder<'_, 'm> {
             observed.push((operand.ty, self.observe(value.clone())));
         }
         for bundle in &callee.site.call.bundles {
-            self.excuse_if(true.into(), Doubt::Bundle(bundle.tag));
+            self.excuse_if(true.into(), Blocker::Bundle(bundle.tag));
             for operand in &instruction.operands[bundle.operands.clone()] {
                 let value = self.value(operand.value)?;
                 value.scalars().iter().for_each(|it| self.escape(true.into(), &it.object()));
@@ -179,7 +179,7 @@ impl<'m> Encoder<'_, 'm> {
         let Some(AttributeValue::Ranges(ranges)) = attributes.get(Attr::Initializes) else {
             return;
         };
-        self.excuse_if(true.into(), Doubt::Attribute(Attr::Initializes));
+        self.excuse_if(true.into(), Blocker::Attribute(Attr::Initializes));
         let provenance = pointer.object();
         let start = Address {
             object: object_of(&provenance),
@@ -205,8 +205,9 @@ impl<'m> Encoder<'_, 'm> {
             _ => None,
         };
         let intrinsic = callee.site.intrinsic.map(|it| it.base_name());
-        let name =
-            callee.name.filter(|_| callee.pointer.provenance.is_none() && intrinsic.is_none());
+        // A callee that has an address is compared by that, and an intrinsic by its base name.
+        let has_only_a_name = callee.pointer.provenance.is_none() && intrinsic.is_none();
+        let name = if has_only_a_name { callee.name } else { None };
         let tags: Vec<_> = call.bundles.iter().map(|bundle| bundle.tag).collect();
         let strings: Vec<_> = (callee.site.instruction.arguments().iter())
             .filter_map(|operand| match operand.value {
@@ -225,7 +226,7 @@ impl<'m> Encoder<'_, 'm> {
         readable: &Reach,
     ) -> Term {
         let version = self.version(readable);
-        self.excuse_if(!version.is(0), Doubt::CallOrder);
+        self.excuse_if(!version.is(0), Blocker::CallOrder);
         let mut operands = vec![version, callee.bits.clone()];
         for (_, Observed(looks)) in arguments {
             for scalar in self.settled(&looks[0]).scalars() {
@@ -233,7 +234,7 @@ impl<'m> Encoder<'_, 'm> {
                 if self.side == Side::Source {
                     self.excuse_if(
                         scalar.poison.clone() | (looks.len() > 1).into(),
-                        Doubt::CallOrder,
+                        Blocker::CallOrder,
                     );
                 }
                 let zero = Term::literal(scalar.bits.width(), 0);
@@ -252,9 +253,9 @@ impl<'m> Encoder<'_, 'm> {
 }
 
 /// Why an optimiser might drop a call, move it, or call another function in its place.
-fn freedom_of(callee: &Callee<'_>) -> Option<Doubt> {
+fn freedom_of(callee: &Callee<'_>) -> Option<Blocker> {
     let promises = &callee.promises.function;
     let is_limited = promises.memory().at(MemoryLocation::Other) != ModRef::all()
         && !promises.has(Attr::NoReturn);
-    is_limited.then_some(Doubt::CallOrder)
+    is_limited.then_some(Blocker::CallOrder)
 }

@@ -6,7 +6,7 @@ use crate::refine::behaviour::Call;
 use crate::refine::history::Reach;
 use crate::refine::objects::object_of;
 use crate::refine::symbols::hash_of;
-use crate::refine::verdict::Doubt;
+use crate::refine::verdict::Blocker;
 use crate::semantics::{Datum, Scalar, Term};
 
 impl<'m> Encoder<'_, 'm> {
@@ -22,27 +22,24 @@ impl<'m> Encoder<'_, 'm> {
         let mut shared = Reach::nothing();
         if access.ordering > Some(Ordering::Monotonic) {
             shared = self.reach(&[], &escaped, |_, _| true.into(), ModRef::WRITE);
-        } else if let (Some(_), Some(pointer)) = (
-            access.ordering,
-            operands.iter().flat_map(Datum::scalars).rfind(|it| it.provenance.is_some()),
-        ) {
+        } else if access.ordering.is_some()
+            && let Some(pointer) =
+                operands.iter().flat_map(Datum::scalars).rfind(|it| it.provenance.is_some())
+        {
             shared.objects.push((true.into(), object_of(&pointer.object())));
         }
         self.perhaps_fault_if(
             self.is_newly_promised(Attr::NoSync).into(),
-            Doubt::Attribute(Attr::NoSync),
+            Blocker::Attribute(Attr::NoSync),
         );
         let is_device = instruction.opcode == Opcode::Load && access.ordering.is_none();
         let result = if is_device { self.result_of(&key, instruction.ty, &[])? } else { None };
         let mut arguments = Vec::new();
         for (operand, value) in instruction.operands.iter().zip(operands) {
-            for (_, number) in value
-                .scalars()
-                .iter()
-                .flat_map(|it| self.private_objects(&object_of(&it.object())))
-                .collect::<Vec<_>>()
-            {
-                self.show(number);
+            for scalar in value.scalars() {
+                for (_, number) in self.private_objects(&object_of(&scalar.object())) {
+                    self.show(number);
+                }
             }
             arguments.push((operand.ty, self.observe(value.clone())));
         }
@@ -57,7 +54,7 @@ impl<'m> Encoder<'_, 'm> {
             callee: Scalar::new(self.world.address(0)),
             name: None,
             arguments,
-            freedom: Some(Doubt::CallOrder),
+            freedom: Some(Blocker::CallOrder),
             is_io: false,
             before: self.state.memory,
             visible: shared.clone(),
@@ -68,7 +65,7 @@ impl<'m> Encoder<'_, 'm> {
             returns: true.into(),
             result: None,
         });
-        self.excuse_if(access.ordering.is_some().into(), Doubt::CallOrder);
+        self.excuse_if(access.ordering.is_some().into(), Blocker::CallOrder);
         Ok(result)
     }
 }
