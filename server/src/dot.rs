@@ -29,6 +29,13 @@ pub struct Drawing<'a> {
     shown: Vec<bool>,
 }
 
+/// An edge as it is drawn: the indices of its blocks, and its Graphviz attributes.
+struct Arrow {
+    from: usize,
+    to: usize,
+    attributes: String,
+}
+
 impl<'a> Drawing<'a> {
     pub fn new(graph: &'a Graph, view: View) -> Drawing<'a> {
         let mut drawing = Drawing { graph, view, shown: vec![true; graph.blocks.len()] };
@@ -42,12 +49,13 @@ impl<'a> Drawing<'a> {
         self.shown[block]
     }
 
-    /// Each edge's ends and attributes.
-    fn edges(&self) -> Vec<(usize, usize, String)> {
+    fn edges(&self) -> Vec<Arrow> {
         let blocks = self.graph.blocks.iter().enumerate();
         if self.view.dominators {
             return blocks
-                .filter_map(|(to, block)| Some((block.idom?, to, String::new())))
+                .filter_map(|(to, block)| {
+                    Some(Arrow { from: block.idom?, to, attributes: String::new() })
+                })
                 .collect();
         }
         let edges =
@@ -60,7 +68,8 @@ impl<'a> Drawing<'a> {
                     _ => "",
                 };
                 let pad = if edge.label.is_empty() { "" } else { " " };
-                (from, edge.to, format!(r#"label="{pad}{}{pad}"{style}"#, escape(&edge.label)))
+                let attributes = format!(r#"label="{pad}{}{pad}"{style}"#, escape(&edge.label));
+                Arrow { from, to: edge.to, attributes }
             })
             .collect()
     }
@@ -68,7 +77,7 @@ impl<'a> Drawing<'a> {
     /// A breadth-first walk from the focus, along edges in both directions.
     fn nearest(&self, most: usize) -> Vec<bool> {
         let mut neighbours = vec![Vec::new(); self.shown.len()];
-        for (from, to, _) in self.edges() {
+        for Arrow { from, to, .. } in self.edges() {
             neighbours[from].push(to);
             neighbours[to].push(from);
         }
@@ -92,7 +101,7 @@ impl<'a> Drawing<'a> {
         dot += "  edge [fontname=Helvetica fontsize=10 arrowsize=0.7]\n";
         self.write_blocks(&mut dot);
         let mut is_cut = vec![false; self.shown.len()];
-        for (from, to, attributes) in self.edges() {
+        for Arrow { from, to, attributes } in self.edges() {
             if self.shown[from] && self.shown[to] {
                 _ = writeln!(dot, "  b{from} -> b{to} [{attributes}]");
             } else if self.shown[from] && !std::mem::replace(&mut is_cut[from], true) {

@@ -33,8 +33,10 @@ impl Snapshot {
         let from = |caller| {
             let to_callee = |(name, site)| (Some(Symbol::Global(name)) == symbol).then_some(site);
             let sites: Vec<_> = direct_calls(module, caller).filter_map(to_callee).collect();
-            let function = (!sites.is_empty()).then(|| entry(module, caller))??;
-            Some(Calls { function, sites })
+            if sites.is_empty() {
+                return None;
+            }
+            Some(Calls { function: entry(module, caller)?, sites })
         };
         module.par_items().filter_map(from).collect()
     }

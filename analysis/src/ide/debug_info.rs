@@ -26,7 +26,7 @@ pub struct SourceFrame {
 
 impl SourceFrame {
     /// Whether the file belongs to a standard library or to the compiler.
-    pub fn is_in_library(&self) -> bool {
+    fn is_in_library(&self) -> bool {
         const ROOTS: [&str; 4] = ["/rustc/", "/rust/deps/", "/usr/include/", "/usr/lib/gcc/"];
         const FOLDERS: [&str; 7] = [
             "/include/c++/",
@@ -172,9 +172,7 @@ fn declaration(module: &Module, node: &Node) -> Option<Text> {
     if let Some(name) = &name {
         text = text.code(name);
     }
-    if let Some(ty) =
-        field(module, node, "type").and_then(|ty| string(ty, "name")).filter(|_| is_variable)
-    {
+    if is_variable && let Some(ty) = field(module, node, "type").and_then(|ty| string(ty, "name")) {
         text = text.plain(" of type ").code(ty);
     }
     match place(module, node) {

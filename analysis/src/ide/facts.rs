@@ -86,16 +86,6 @@ impl Snapshot {
         };
         self.units.par_iter().map(of_unit).collect::<Result<Vec<_>, _>>().map(itertools::concat)
     }
-
-    /// The facts of the function at an offset.
-    pub fn facts_at(
-        &self,
-        offset: usize,
-        cancel: &Cancel,
-    ) -> Result<Option<FunctionFacts>, Cancelled> {
-        let Some((unit, item, _)) = self.locate(offset) else { return Ok(None) };
-        Ok(of_function(unit, unit.attributor(cancel)?, item))
-    }
 }
 
 pub(super) fn of_function(
@@ -159,9 +149,9 @@ fn blocks(
     start: usize,
 ) -> Vec<BlockFacts> {
     let is_whole = !body.has_unknown_edges;
-    let live = is_whole.then(|| LiveSets::new(body, &flow.cfg)).flatten();
+    let live = if is_whole { LiveSets::new(body, &flow.cfg) } else { None };
     let label =
-        |block: Option<BlockId>| block.filter(|_| is_whole).map(|block| body[block].name.plain());
+        |block: Option<BlockId>| if is_whole { Some(body[block?].name.plain()) } else { None };
     let names = |values: &[Value]| {
         values.iter().filter_map(|&value| Some(body.name_of(value)?.0.plain())).collect()
     };

@@ -145,7 +145,9 @@ impl Snapshot {
             let old = places.iter().position(|(code, range)| {
                 code.is_none_or(|it| it == new.code) && *range == new.range
             });
-            old.map(|index| places.swap_remove(index)).is_none()
+            let Some(index) = old else { return true };
+            places.swap_remove(index);
+            false
         };
         Ok(after.into_iter().find(is_new).map(|fault| fault.diagnostic))
     }

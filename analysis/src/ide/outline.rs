@@ -49,11 +49,13 @@ impl Snapshot {
                 continue;
             }
             let mut entries = Vec::new();
-            for item in module.items().filter(|_| !is_large_log) {
-                let children = if with_blocks { blocks(module, item) } else { Vec::new() };
-                match entry(module, item) {
-                    Some(entry) => entries.push(OutlineEntry { children, ..entry }),
-                    None => entries.extend(children),
+            if !is_large_log {
+                for item in module.items() {
+                    let children = if with_blocks { blocks(module, item) } else { Vec::new() };
+                    match entry(module, item) {
+                        Some(entry) => entries.push(OutlineEntry { children, ..entry }),
+                        None => entries.extend(children),
+                    }
                 }
             }
             match section(module) {
@@ -192,7 +194,7 @@ pub(super) fn labels(module: &Module, item: ItemId) -> Vec<(Range<usize>, Range<
         let ends_function = token.is(b'}') && token.span.end == module.item(item).code_length;
         if token.kind == TokenKind::Label && token.starts_line {
             blocks.push((range.start..range.end - 1, range));
-        } else if let Some((_, block)) = blocks.last_mut().filter(|_| !ends_function) {
+        } else if !ends_function && let Some((_, block)) = blocks.last_mut() {
             block.end = range.end;
         }
     }

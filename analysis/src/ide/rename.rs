@@ -106,7 +106,8 @@ fn rename_local(module: &Module, item: ItemId, value: Value, typed: &str) -> Res
     }
     for Mention { function, sigil, name, range } in lit::mentions(module) {
         let is_block = || matches!(find_local(body, name), Some(Value::Block(_)));
-        if let Some(new) = renamed(name).filter(|_| function == Some(item))
+        if function == Some(item)
+            && let Some(new) = renamed(name)
             && (sigil == Some('%') || sigil.is_none() && is_block())
         {
             edits.push((range, new.to_string()));
@@ -126,7 +127,8 @@ fn unwritten_definitions(
 ) -> Edits {
     let Name::Number(freed) = old else { return Vec::new() };
     let follows_gap = freed > 0 && find_local(body, Name::Number(freed - 1)).is_none();
-    let names = [Some(old), freed.checked_add(1).filter(|_| follows_gap).map(Name::Number)];
+    let next = if follows_gap { freed.checked_add(1) } else { None };
+    let names = [Some(old), next.map(Name::Number)];
     let line_end = if module.text(item).contains("\r\n") { "\r\n" } else { "\n" };
     let write = |name: Name| {
         let new = renamed(name)?;

@@ -25,7 +25,10 @@ impl Snapshot {
         let module = unit.module();
         let before = text_before(module, item, offset)?;
         let statement = Statement::new(&before)?;
-        statement.opcode().filter(|(opcode, _)| opcode.is_call())?;
+        let (opcode, _) = statement.opcode()?;
+        if !opcode.is_call() {
+            return None;
+        }
         let (level, callee) = statement.levels.iter().find_map(|&level| {
             Some((
                 level,

@@ -18,7 +18,10 @@ pub(super) fn text_before(module: &Module, item: ItemId, offset: u32) -> Option<
     // Where a broken statement starts is a guess, so only its last line is read.
     let around = around.filter(|instruction| instruction.opcode != Opcode::Broken);
     let start = around.map_or(line_start, |it| line_start.min(base + it.span.start as usize));
-    (end - start <= LONGEST).then(|| text.get_byte_slice(start..end))?.map(Cow::from)
+    if end - start > LONGEST {
+        return None;
+    }
+    text.get_byte_slice(start..end).map(Cow::from)
 }
 
 pub(super) struct Statement<'a> {

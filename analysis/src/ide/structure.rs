@@ -42,17 +42,21 @@ impl Snapshot {
                     folds.push(code(module.range_of(first).start..code_range(module, last).end));
                 }
             }
-            for item in module.items().filter(|_| with_inner) {
-                folds.extend(labels(module, item).into_iter().map(|(_, block)| code(block)));
-                folds.extend(comment_runs(module, item));
+            if with_inner {
+                for item in module.items() {
+                    folds.extend(labels(module, item).into_iter().map(|(_, block)| code(block)));
+                    folds.extend(comment_runs(module, item));
+                }
             }
         }
-        let taken: FxHashSet<usize> =
-            folds.iter().map(|fold| self.text().byte_to_line(fold.range.start)).collect();
-        for range in self.check_runs().into_iter().filter(|_| with_inner) {
-            // Editors keep one fold for a line.
-            if !taken.contains(&self.text().byte_to_line(range.start)) {
-                folds.push(Fold { range, is_comment: true });
+        if with_inner {
+            let taken: FxHashSet<usize> =
+                folds.iter().map(|fold| self.text().byte_to_line(fold.range.start)).collect();
+            for range in self.check_runs() {
+                // Editors keep one fold for a line.
+                if !taken.contains(&self.text().byte_to_line(range.start)) {
+                    folds.push(Fold { range, is_comment: true });
+                }
             }
         }
         folds.sort_by_key(|fold| fold.range.start);
@@ -91,7 +95,10 @@ fn enclosing_brackets(text: &str, offset: u32) -> impl Iterator<Item = Span> {
         if token.nesting() > 0 {
             open.push(token.span);
         }
-        let pair = (token.nesting() < 0).then(|| open.pop())??.cover(token.span);
+        if token.nesting() >= 0 {
+            return None;
+        }
+        let pair = open.pop()?.cover(token.span);
         pair.touches(offset).then_some(pair)
     })
 }

@@ -91,11 +91,11 @@ impl Snapshot {
 /// An item's body. Items that cannot have one are not parsed for it.
 pub(super) fn body_of(module: &Module, item: ItemId) -> Option<&Body> {
     let has_blocks = matches!(module.item(item).kind, ItemKind::Function | ItemKind::LooseBlocks);
-    has_blocks.then(|| module.entity(item).body()).flatten()
+    if has_blocks { module.entity(item).body() } else { None }
 }
 
 /// How many instructions start at or before `offset`.
-pub(super) fn instructions_before(body: &Body, offset: u32) -> usize {
+fn instructions_before(body: &Body, offset: u32) -> usize {
     let instructions = body.instructions.values().as_slice();
     instructions.partition_point(|instruction| instruction.span.start <= offset)
 }

@@ -230,7 +230,7 @@ fn edit(
         _ => Err("This server cannot apply it".into()),
     };
     Ok(edits.map(|edits| Resolved {
-        stale_checks: is_action.then(|| document.snapshot.stale_checks(&edits)).flatten(),
+        stale_checks: if is_action { document.snapshot.stale_checks(&edits) } else { None },
         edit: editing::workspace_edit(document, edits, versioned),
     }))
 }

@@ -47,8 +47,11 @@ impl Findings {
         let shown = self.shown.iter().filter_map(|old| {
             let mut new = old.clone();
             new.range = moved(&old.range)?;
-            new.related
-                .retain_mut(|related| moved(&related.range).map(|it| related.range = it).is_some());
+            new.related.retain_mut(|related| {
+                let Some(range) = moved(&related.range) else { return false };
+                related.range = range;
+                true
+            });
             Some(new)
         });
         Findings { shown: shown.collect(), dead: self.dead.iter().filter_map(moved).collect() }

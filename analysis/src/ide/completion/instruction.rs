@@ -35,8 +35,8 @@ pub(super) fn complete(statement: &Statement, offers: &mut Offers) {
             Some((ty, [])) => value(&ty, Reach::Here, offers),
             Some(_) => after_operand(statement, opcode, offers),
             None if level.commas == 1 && is_outermost && has_one_type(opcode) => {
-                if let Some((ty, _)) =
-                    type_in(&statement.tokens[start..], offers).filter(|_| part.is_empty())
+                if let Some((ty, _)) = type_in(&statement.tokens[start..], offers)
+                    && part.is_empty()
                 {
                     value(&ty, Reach::Here, offers);
                 }

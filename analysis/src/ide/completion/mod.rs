@@ -45,9 +45,10 @@ impl Snapshot {
             || self.source.slice(module.range_of(item).start..offset).contains("\n}");
         let is_header = statement.tokens.first().is_some_and(|first| first.is_word("define"));
         if item::inside_parentheses(&statement, &mut offers).is_none() {
-            match body_of(module, item).filter(|_| !is_closed && !is_header) {
-                Some(_) => instruction::complete(&statement, &mut offers),
-                None => item::complete(&statement, &mut offers),
+            if !is_closed && !is_header && body_of(module, item).is_some() {
+                instruction::complete(&statement, &mut offers);
+            } else {
+                item::complete(&statement, &mut offers);
             }
         }
         let (items, is_partial) = offers.finish();

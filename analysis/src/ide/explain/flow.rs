@@ -100,7 +100,10 @@ pub(super) fn add_rows(
 
 /// The fork of the innermost parallel region around a block, and how much is in that region.
 fn enclosing_fork(body: &Body, flow: &Flow, block: BlockId) -> Option<(BlockId, &'static str)> {
-    let regions = Some(flow.parallel_regions(body)).filter(|regions| regions.is_reliable())?;
+    let regions = flow.parallel_regions(body);
+    if !regions.is_reliable() {
+        return None;
+    }
     let region = regions.innermost(block)?.region;
     let holds_loop = flow
         .loops()

@@ -74,7 +74,7 @@ fn describe_global(module: &Module, name: Name, is_here: bool) -> Markup {
     let mut markup = Markup::default();
     if let Some(demangled) = demangle(name) {
         markup.paragraph(Text::new().code(demangled));
-    } else if let Some(function) = module.function(name).filter(|_| is_here) {
+    } else if is_here && let Some(function) = module.function(name) {
         let kind = if function.body.is_some() { "function" } else { "declaration" };
         let name = Text::new().code(shorten(&Symbol::Global(name).to_string()));
         markup.paragraph(name.plain(format!(" {} {kind}", function.global.linkage)));

@@ -12,7 +12,10 @@ const MOST_FIELDS: usize = 32;
 pub(super) fn heading(module: &Module, ty: Type) -> Text {
     let name = Text::new().code(shorten(&ty.to_string()));
     let layout = module.layout();
-    match layout.size(ty).zip(layout.align(ty)).filter(|_| module.has_exact_layout()) {
+    if !module.has_exact_layout() {
+        return name;
+    }
+    match layout.size(ty).zip(layout.align(ty)) {
         Some((1, align)) => name.plain(format!(": 1 byte, aligned to {align}")),
         Some((size, align)) => name.plain(format!(": {size} bytes, aligned to {align}")),
         None => name,

@@ -195,10 +195,13 @@ fn note<'a>(own: (&Line, Side<'a>), other: Option<(&Line, Side<'a>)>) -> String 
 fn referents(line: &Line, side: Side<'_>, has_contents: bool) -> Vec<String> {
     let module = side(line.range.start);
     if !has_contents {
-        let item = module.item_at(line.range.start).filter(|_| line.role == Role::Header);
-        return item
-            .and_then(|item| attributes_comment(module, item))
-            .map_or(Vec::new(), |it| attributes(&it));
+        if line.role == Role::Header
+            && let Some(item) = module.item_at(line.range.start)
+            && let Some(comment) = attributes_comment(module, item)
+        {
+            return attributes(&comment);
+        }
+        return Vec::new();
     }
     let mut found = Vec::new();
     for symbol in Tokens::new(&text(line, side)).filter_map(|token| token.symbol()) {

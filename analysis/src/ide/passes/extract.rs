@@ -111,9 +111,10 @@ fn needed(dump: &Module, whole: &Module, code: &str) -> Vec<ItemId> {
     let symbols = |text: &str| Tokens::new(text).filter_map(|token| token.symbol()).collect_vec();
     let (mut pending, mut items) = (symbols(code), FxHashSet::default());
     while let Some(symbol) = pending.pop() {
-        let Some(site) = whole.find(symbol).filter(|_| dump.find(symbol).is_none()) else {
+        if dump.find(symbol).is_some() {
             continue;
-        };
+        }
+        let Some(site) = whole.find(symbol) else { continue };
         let is_copied = matches!(whole.item(site.item).kind, ItemKind::Type | ItemKind::Variable);
         if is_copied && !is_alias(whole, site.item) && items.insert(site.item) {
             pending.extend(symbols(&whole.text(site.item)));

@@ -34,9 +34,10 @@ impl Snapshot {
         cancel: &Cancel,
     ) -> Result<Option<Provenance>, Cancelled> {
         let (dump, module) = self.module_at(offset);
-        let Some(item) = module.item_at(offset).filter(|_| module.is_dump()) else {
+        if !module.is_dump() {
             return Ok(None);
-        };
+        }
+        let Some(item) = module.item_at(offset) else { return Ok(None) };
         let log = self.log(cancel)?;
         let Some((number, here)) = log.find(dump, item) else { return Ok(None) };
         let (appearances, modules) =

@@ -152,7 +152,11 @@ impl Program {
         }
         let value = self.module().variable(name)?.initializer.as_ref()?.value.clone();
         let value = if is_pointee { Constant::new(ty, ConstantKind::Global(name)) } else { value };
-        (value.ty == ty).then(|| self.arguments.push(value))
+        if value.ty != ty {
+            return None;
+        }
+        self.arguments.push(value);
+        Some(())
     }
 
     /// The interpreter before its first instruction, and why it cannot start if it cannot.

@@ -91,13 +91,20 @@ pub(super) fn report(
         Stop::Unsupported(what) => (Ending::Unsupported, missing(what)),
         Stop::Limit(which) => (Ending::Limit, limit(*which, most_steps)),
     };
-    let at = interpreter.frames().last().map(|frame| frame.location());
-    let diagnostic = at.filter(|_| ending == Ending::Undefined).map(|at| {
+    let mut diagnostic = None;
+    if ending == Ending::Undefined
+        && let Some(frame) = interpreter.frames().last()
+    {
+        let at = frame.location();
         wording.operands(at);
-        let (code, severity, range) =
-            (Code::UndefinedBehavior, Severity::Error, range_of(module, at));
-        Diagnostic { code, severity, range, message: message.clone(), related: wording.related }
-    });
+        diagnostic = Some(Diagnostic {
+            code: Code::UndefinedBehavior,
+            severity: Severity::Error,
+            range: range_of(module, at),
+            message: message.clone(),
+            related: wording.related,
+        });
+    }
     Report { ending, message, diagnostic, result: None }
 }
 

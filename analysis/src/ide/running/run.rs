@@ -100,9 +100,12 @@ impl Run<'_> {
         let (module, launch) = (self.program.module(), &self.program.launch);
         let mut report = report(module, &self.interpreter, self.stop.as_ref()?, launch.most_steps);
         let ty = module.function(self.program.entry)?.result;
-        let result = self.interpreter.result().filter(|_| ty != Type::VOID);
-        report.result = result
-            .map(|it| format!("{ty} {}", show::value(module, self.interpreter.memory(), it, ty)));
+        if ty != Type::VOID
+            && let Some(result) = self.interpreter.result()
+        {
+            let shown = show::value(module, self.interpreter.memory(), result, ty);
+            report.result = Some(format!("{ty} {shown}"));
+        }
         Some(report)
     }
 

@@ -64,8 +64,10 @@ pub fn member_type(ty: Type, index: usize) -> Type {
 }
 
 pub(super) fn value(module: &Module, memory: &Memory, value: &Held, ty: Type) -> String {
-    let based = value.as_pointer().filter(|_| ty.is_pointer());
-    if let Some(text) = based.and_then(|it| pointer(module, memory, it)) {
+    if ty.is_pointer()
+        && let Some(based) = value.as_pointer()
+        && let Some(text) = pointer(module, memory, based)
+    {
         return text;
     }
     let members = match &*value.datum() {

@@ -118,7 +118,9 @@ impl Run<'_> {
     /// The object in its own type if the pointer is to its start, and else its bytes.
     fn behind(&mut self, pointer: Pointer) -> Vec<Variable> {
         let Some(object) = self.interpreter.memory().info(pointer) else { return Vec::new() };
-        if let Some(ty) = object.ty.filter(|_| object.address == pointer.address) {
+        if object.address == pointer.address
+            && let Some(ty) = object.ty
+        {
             return vec![self.stored("*".into(), pointer, ty)];
         }
         let count = object
@@ -142,7 +144,8 @@ impl Run<'_> {
     fn stored(&mut self, name: String, pointer: Pointer, ty: Type) -> Variable {
         let is_small =
             self.program.module().layout().size(ty).is_some_and(|size| size <= MOST_CHILDREN);
-        let mut variable = match is_small.then(|| self.interpreter.peek(pointer, ty)).flatten() {
+        let value = if is_small { self.interpreter.peek(pointer, ty) } else { None };
+        let mut variable = match value {
             Some(value) => self.shown(name, &value, ty),
             None => Variable { name, ty: ty.to_string(), value: "…".into(), children: None },
         };

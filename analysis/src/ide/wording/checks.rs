@@ -102,11 +102,9 @@ fn state(context: &Context<'_>, check: &Check, holds: bool) -> String {
     let predicate = if holds { predicate } else { predicate.inverse() };
     let (left, right) = (compare.operand(0), compare.operand(1));
     // LLVM prints an unsigned bound such as 200 as `i8 -56`.
-    let bound = Some(right)
-        .filter(|_| !right.is_local())
-        .and_then(|_| context.range(right, context.function.point_of(check.branch)))
-        .and_then(|range| range.bounds(Sign::Unsigned))
-        .filter(|(low, high)| low == high);
+    let point = context.function.point_of(check.branch);
+    let range = if right.is_local() { None } else { context.range(right, point) };
+    let bound = range.and_then(|it| it.bounds(Sign::Unsigned)).filter(|(low, high)| low == high);
     let subject = name(body, left);
     match (predicate, bound) {
         (IntPredicate::Uge, Some((bound, _))) => format!("{subject} is {bound} or more"),

@@ -72,10 +72,13 @@ impl Explanation {
         for step in self.steps.iter_mut().take_while(is_here) {
             let mut text = String::new();
             for (index, piece) in step.text.split('`').enumerate() {
-                match (index % 2 == 1).then(|| variable(piece)) {
-                    Some(Some(variable)) => text += &format!("`{piece}` (`{variable}`)"),
-                    Some(None) => text += &format!("`{piece}`"),
-                    None => text += piece,
+                let is_code = index % 2 == 1;
+                if !is_code {
+                    text += piece;
+                } else if let Some(variable) = variable(piece) {
+                    text += &format!("`{piece}` (`{variable}`)");
+                } else {
+                    text += &format!("`{piece}`");
                 }
             }
             step.text = text;

@@ -31,8 +31,10 @@ pub fn row(context: &Context<'_>, id: LoopId) -> Option<Explanation> {
     let (branch, attachment) = branches.find_map(|it| Some((it, it.attachment("llvm.loop")?)))?;
     let properties = function.module.loop_properties(branch);
     let text = properties.filter_map(|(name, node)| describe(name, node)).join("; ");
-    let row = (!text.is_empty()).then(|| Explanation::new("Loop hints", Status::Known, text))?;
-    Some(row.at(context, attachment.span))
+    if text.is_empty() {
+        return None;
+    }
+    Some(Explanation::new("Loop hints", Status::Known, text).at(context, attachment.span))
 }
 
 fn describe(name: &str, property: &Node) -> Option<String> {

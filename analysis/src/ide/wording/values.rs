@@ -36,11 +36,19 @@ pub fn explain(context: &Context<'_>, position: Position) -> Vec<Explanation> {
     rows.extend(definition.and_then(|id| wording.replacement(id)));
     if let Some(known) = wording.values.knowledge(wording.value, point) {
         let is_replaced = !rows.is_empty();
-        rows.extend(wording.bits(&known).filter(|_| !is_replaced));
+        if !is_replaced {
+            rows.extend(wording.bits(&known));
+        }
         rows.extend(wording.poison(&known.poison));
     }
-    rows.extend(definition.filter(|_| user.is_none()).and_then(|id| wording.flags(id)));
-    rows.extend(wording.demanded().filter(|_| written == wording.value));
+    if user.is_none()
+        && let Some(id) = definition
+    {
+        rows.extend(wording.flags(id));
+    }
+    if written == wording.value {
+        rows.extend(wording.demanded());
+    }
     rows
 }
 
@@ -65,7 +73,10 @@ fn lane_facts(lane: &Lane, range: Option<&Range>) -> Vec<String> {
     let mut facts = Vec::new();
     if let Some(value) = lane.range.as_constant() {
         let is_new = range.is_none_or(|range| range.as_constant() != Some(value));
-        return is_new.then(|| format!("is {}", lane.range)).into_iter().collect();
+        if is_new {
+            facts.push(format!("is {}", lane.range));
+        }
+        return facts;
     }
     let high = lane.bits.iter().rev().take_while(|bit| bit.is_some()).count();
     let has_low_bits = lane.bits.iter().flatten().count() > high;
@@ -202,12 +213,13 @@ impl Wording<'_, '_> {
             (_, Some(classes)) => ("Float classes", class_facts(classes)?),
             ([], _) | ([None], _) => return None,
             ([only], _) => ("Bits", of_lane(only)),
-            ([first, rest @ ..], _) if rest.iter().all(|it| it == first) => (
-                "Bits",
-                Some(of_lane(first))
-                    .filter(|it| !it.is_empty())
-                    .map(|it| format!("each lane {it}"))?,
-            ),
+            ([first, rest @ ..], _) if rest.iter().all(|it| it == first) => {
+                let facts = of_lane(first);
+                if facts.is_empty() {
+                    return None;
+                }
+                ("Bits", format!("each lane {facts}"))
+            }
             (lanes, _) => {
                 let telling =
                     lanes.iter().map(of_lane).enumerate().filter(|(_, facts)| !facts.is_empty());
@@ -225,7 +237,9 @@ impl Wording<'_, '_> {
         }
         let mut row = Explanation::new(title, Status::Known, text);
         let conditions = self.values.conditions_of(self.value, self.point, known);
-        if let Some(id) = self.value.as_instruction().filter(|_| conditions.is_empty()) {
+        if conditions.is_empty()
+            && let Some(id) = self.value.as_instruction()
+        {
             row = row.then(match function.body[id].opcode {
                 Opcode::Phi => ", as is all that its live edges bring".to_owned(),
                 opcode => self
@@ -275,8 +289,9 @@ impl Wording<'_, '_> {
                 _ => " or",
             };
             row = row.then(format!("{link} {event}"));
-            if let Some(definition) =
-                body.definition(value).filter(|_| value != self.value && cause.is_some())
+            if value != self.value
+                && cause.is_some()
+                && let Some(definition) = body.definition(value)
             {
                 row = row.at(self.context, definition.anchor());
             }
@@ -301,13 +316,12 @@ impl Wording<'_, '_> {
             (!words.is_empty()).then(|| format!("{} {verb} {verdict}", words.join(" and ")))
         });
         let text = sentences.collect_vec().join("; ");
-        let reason = flags
-            .iter()
-            .all(|it| it.1 != FlagState::Promised)
-            .then(|| self.operand_facts(id))
-            .flatten();
-        (!text.is_empty())
-            .then(|| Explanation::new("Flags", Status::Known, text + &reason.unwrap_or_default()))
+        if text.is_empty() {
+            return None;
+        }
+        let has_promise = flags.iter().any(|(_, state)| *state == FlagState::Promised);
+        let reason = if has_promise { None } else { self.operand_facts(id) };
+        Some(Explanation::new("Flags", Status::Known, text + &reason.unwrap_or_default()))
     }
 
     fn demanded(&self) -> Option<Explanation> {

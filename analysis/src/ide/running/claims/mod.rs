@@ -148,7 +148,9 @@ impl Checker<'_> {
             let earlier = self.dead_bytes.remove(&address).filter(|it| it.0 == touch.object.birth);
             if touch.is_write && is_dead {
                 self.dead_bytes.insert(address, (touch.object.birth, at));
-            } else if let Some((_, store)) = earlier.filter(|_| !touch.is_write) {
+            } else if !touch.is_write
+                && let Some((_, store)) = earlier
+            {
                 self.note(store, Err("a dead store is read"));
             }
         }

@@ -29,11 +29,10 @@ impl ValueClaims {
         let claims = function.written.instructions.keys().filter_map(|id| {
             let point = context.point_for(id.into(), None)?;
             let proven = values.flags(id).into_iter().filter(|it| it.1 != FlagState::Promised);
+            let knowledge =
+                if function.contains(id) { values.knowledge(id.into(), point) } else { None };
             let claims = ValueClaims {
-                knowledge: function
-                    .contains(id)
-                    .then(|| values.knowledge(id.into(), point))
-                    .flatten(),
+                knowledge,
                 replacement: values.replacement(id).map(|(replacement, _)| replacement),
                 flags: proven.map(|(flag, _)| flag).collect(),
                 is_dead_store: matches!(memory.fate(id), Some(Fate::Dead(_))),
@@ -80,8 +79,10 @@ impl ValueClaims {
 
     fn check_flags(&self, function: SsaFunction<'_>, id: InstId, latest: &Latest) -> Check {
         let (body, instruction) = (function.written, &function.written[id]);
-        let operation = Operation::of(body, instruction).filter(|_| !self.flags.is_empty());
-        let Some(operation) = operation else { return Ok(()) };
+        if self.flags.is_empty() {
+            return Ok(());
+        }
+        let Some(operation) = Operation::of(body, instruction) else { return Ok(()) };
         let operands =
             instruction.operands.iter().map(|operand| match body.constant(operand.value) {
                 Some(constant) => constant.as_unsigned().map(|_| constant.clone()),
