@@ -54,7 +54,7 @@ export class BitcodeView implements vscode.Disposable {
     });
   }
 
-  /** Has the view made again when the file or the setting changes. */
+  /** Refreshes the view when the file or the setting changes. */
   private watch(file: string, view: vscode.Uri): vscode.Disposable {
     const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(path.dirname(file), "*.bc"));
     const renew = (uri: vscode.Uri): void => {

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
+import { plain } from "./notices";
 import { isServed, type Server } from "./server";
 
 const CURSOR_PAUSE_MS = 80;
@@ -49,8 +50,7 @@ export class SideBySide implements vscode.Disposable {
     if (!frame) {
       void vscode.window.showInformationMessage("There is no source line here: it takes a !dbg with a line.");
     } else if (!frame.location) {
-      // The path comes from the file, and VS Code would make a link of `[a](b)`.
-      const message = `${frame.path.replaceAll("](", "] (")} is not on this machine. Say where it is in ll-analyzer.sourceMap.`;
+      const message = `${plain(frame.path)} is not on this machine. Say where it is in ll-analyzer.sourceMap.`;
       void vscode.window.showWarningMessage(message, "Open Setting").then((choice) => {
         if (choice) void vscode.commands.executeCommand("workbench.action.openSettings", "ll-analyzer.sourceMap");
       });
