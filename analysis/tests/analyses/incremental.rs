@@ -43,8 +43,11 @@ define i32 @ranged(ptr %p) #1 {
 small:
   ret i32 0
 large:
-  call void @callee(ptr %p)
   ret i32 1
+}
+define void @calling(ptr %p) {
+  call void @callee(ptr %p)
+  ret void
 }
 define i32 @typed() {
   %a = alloca %outer

@@ -91,7 +91,7 @@ const CASES: &[(&str, &str)] = &[
         "a dead store",
     ),
     (
-        "declare void @llvm.trap(); define void @main() {; %v = load volatile i32, ptr @g; %x = and i32 %v, «3¦7»; %c = icmp ult i32 %x, 4; br i1 %c, label %a, label %b; a:; ret void; b:; call void @llvm.trap(); unreachable }",
+        "declare void @llvm.trap(); define void @main() {; %v = load volatile i32, ptr @g; %x = shl i32 %v, «1¦0»; %y = and i32 %x, 1; %c = icmp eq i32 %y, 0; br i1 %c, label %a, label %b; a:; ret void; b:; call void @llvm.trap(); unreachable }",
         "a run-time check",
     ),
     ("define void @main() { call void «@rest¦@exit»(i32 0) ret void }", "`willreturn`"),
