@@ -14,8 +14,8 @@ use crate::source::Name;
 pub struct Outcome {
     pub returns: bool,
     pub unwinds: bool,
-    /// The range of the result, if it returns one that has a range.
-    pub result: Option<Range>,
+    /// The range of the result, if it returns one that has a range. Every caller shares it.
+    pub result: Option<Arc<Range>>,
 }
 
 /// The range of each argument, where it has one.
@@ -37,7 +37,7 @@ pub type Join = fn(&Range, &Range) -> Range;
 impl Outcome {
     pub fn joined(&self, other: &Outcome, join: Join) -> Outcome {
         let result = match (&self.result, &other.result) {
-            (Some(own), Some(other)) => Some(join(own, other)),
+            (Some(own), Some(other)) => Some(Arc::new(join(own, other))),
             (own, other) => own.as_ref().or(other.as_ref()).cloned(),
         };
         Outcome {

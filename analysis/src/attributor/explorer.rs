@@ -74,7 +74,7 @@ impl KnownRanges for Explored {
     }
 
     fn returned_by(&self, site: &CallSite<'_>) -> Option<&Range> {
-        self.inputs.callees.get(&site.callee?.global.name)?.result.as_ref()
+        self.inputs.callees.get(&site.callee?.global.name)?.result.as_deref()
     }
 
     fn is_live(&self, edge: Edge) -> bool {
@@ -332,8 +332,11 @@ impl Explorer<'_> {
                 }
             }
         }
-        let outcome =
-            Outcome { returns: returns_at.is_some(), unwinds: unwinds_at.is_some(), result };
+        let outcome = Outcome {
+            returns: returns_at.is_some(),
+            unwinds: unwinds_at.is_some(),
+            result: result.map(Arc::new),
+        };
         Explored { outcome, returns_at, unwinds_at, calls, ..state }
     }
 }

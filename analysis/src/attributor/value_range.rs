@@ -9,7 +9,7 @@ use crate::ir::{Attr, AttributeSet, AttributeValue, RangeAttribute};
 impl<'a> Context<'a> {
     /// The range of an integer result, if that says anything.
     pub fn result_range(&self) -> Option<&'a Range> {
-        let result = self.get::<Exploration>().outcome.result.as_ref();
+        let result = self.get::<Exploration>().outcome.result.as_deref();
         result.filter(|range| self.function.header.result.is_integer() && !range.is_full())
     }
 }

@@ -101,7 +101,9 @@ impl Guards {
                 outer: None,
                 guard,
             };
-            self.by_subject.entry(scoped.guard.subject).or_default().push(scoped);
+            // Most values have only one guard.
+            let on_subject = self.by_subject.entry(scoped.guard.subject);
+            on_subject.or_insert_with(|| Vec::with_capacity(1)).push(scoped);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The flow facts of one body, each computed when it is first asked for.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use super::irreducible::loop_forest;
 use super::{Cfg, DominatorTree, Edge, Frontiers, LoopForest, ParallelRegions, PostDominatorTree};
@@ -9,7 +9,8 @@ use crate::ir::Body;
 pub struct Flow {
     pub cfg: Cfg,
     pub dominators: DominatorTree,
-    loops: OnceLock<Box<LoopForest>>,
+    /// `None` if the graph has no cycle, as most have not.
+    loops: OnceLock<Option<Box<LoopForest>>>,
     post_dominators: OnceLock<Box<PostDominatorTree>>,
     parallel_regions: OnceLock<Box<ParallelRegions>>,
 }
@@ -28,7 +29,12 @@ impl Flow {
     }
 
     pub fn loops(&self) -> &LoopForest {
-        self.loops.get_or_init(|| Box::new(loop_forest(&self.cfg, &self.dominators)))
+        static EMPTY: LazyLock<LoopForest> = LazyLock::new(LoopForest::empty);
+        let forest = self.loops.get_or_init(|| {
+            let has_cycle = self.cfg.reachable_edges().any(|edge| self.cfg.is_retreating(edge));
+            has_cycle.then(|| Box::new(loop_forest(&self.cfg, &self.dominators)))
+        });
+        forest.as_deref().unwrap_or_else(|| &EMPTY)
     }
 
     pub fn post_dominators(&self) -> &PostDominatorTree {

@@ -64,16 +64,20 @@ impl IrreducibleCycle {
 }
 
 impl LoopForest {
-    /// The forest without its irreducible cycles.
-    pub(super) fn natural(cfg: &Cfg, tree: &DominatorTree) -> Self {
-        let mut forest = LoopForest {
+    pub(super) fn empty() -> Self {
+        LoopForest {
             loops: PrimaryMap::new(),
             outermost: SmallVec::new(),
             innermost: SecondaryMap::new(),
             own_blocks: Groups::default(),
             exits: Escapes::new(Vec::new()),
             irreducible: Vec::new(),
-        };
+        }
+    }
+
+    /// The forest without its irreducible cycles.
+    pub(super) fn natural(cfg: &Cfg, tree: &DominatorTree) -> Self {
+        let mut forest = LoopForest::empty();
         if cfg.reachable_edges().any(|edge| cfg.is_retreating(edge) && tree.is_back_edge(edge)) {
             forest.number_loops(cfg, tree);
             forest.index_exits(cfg);

@@ -121,6 +121,12 @@ impl Body {
         self[block].instructions.iter().map(|&id| (id, &self[id]))
     }
 
+    /// Whether it uses PIR or Tapir.
+    pub fn has_parallel_terminator(&self) -> bool {
+        let mut terminators = self.blocks.keys().filter_map(|block| self.terminator(block));
+        terminators.any(|terminator| terminator.opcode.is_parallel())
+    }
+
     /// The phis at the top of a block.
     pub fn phis(&self, block: BlockId) -> impl Iterator<Item = (InstId, &Instruction)> {
         self.instructions_of(block).take_while(|(_, phi)| phi.opcode == super::Opcode::Phi)

@@ -44,7 +44,7 @@ pub(super) fn check<'m>(cx: &Context<'m>, function: &'m Function, findings: &mut
     blocks::check(&fx, findings);
     dominance::check(&fx, findings);
     exceptions::check(&fx, findings);
-    findings.extend(parallel::check(body, &flow.cfg, flow.parallel_regions(body)));
+    findings.extend(parallel::check(body, flow));
     let records = body.records.iter().map(debug::code::record_shape);
     let orders = body.use_list_orders.iter().map(|order| use_lists::in_function(&fx, order));
     let rest = records.chain(orders).chain([fx.naked_parameters(), convergence::check(&fx)]);

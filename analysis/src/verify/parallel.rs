@@ -1,14 +1,15 @@
 //! Words the faults of PIR and Tapir regions as `parallel-region` errors.
 
 use crate::diagnostic::{Code, Finding, Place};
-use crate::flow::{Cfg, Fault, FaultKind, ParallelRegion, ParallelRegions, TaskKind};
+use crate::flow::{Cfg, Fault, FaultKind, Flow, ParallelRegion, ParallelRegions, TaskKind};
 use crate::ir::{BlockId, Body};
 
-pub(super) fn check(body: &Body, cfg: &Cfg, regions: &ParallelRegions) -> Vec<Finding> {
-    if body.has_unknown_edges {
+pub(super) fn check(body: &Body, flow: &Flow) -> Vec<Finding> {
+    if body.has_unknown_edges || !body.has_parallel_terminator() {
         return Vec::new();
     }
-    regions.faults().iter().filter_map(|fault| describe(body, cfg, regions, fault)).collect()
+    let regions = flow.parallel_regions(body);
+    regions.faults().iter().filter_map(|fault| describe(body, &flow.cfg, regions, fault)).collect()
 }
 
 fn describe(body: &Body, cfg: &Cfg, regions: &ParallelRegions, fault: &Fault) -> Option<Finding> {

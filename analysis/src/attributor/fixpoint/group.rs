@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::progress::Progress;
 use crate::attributor::boundary::{Callers, Inputs, Join, Outcome};
@@ -38,7 +39,8 @@ const MOST_OPTIMISTIC_INSTRUCTIONS: usize = 10_000;
 const FIRST_OPTIMISTIC_EXPLORATIONS: usize = 16;
 
 pub struct Solution {
-    pub explorations: Vec<(FunctionId, Exploration)>,
+    /// Most groups have one member, and a whole level of solutions is held at once.
+    pub explorations: SmallVec<[(FunctionId, Exploration); 1]>,
     /// Whether a member went by the group's last turn, so that another turn may find more.
     pub leans_on_last_turn: bool,
 }

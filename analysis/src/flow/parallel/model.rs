@@ -24,8 +24,7 @@ pub struct ParallelRegions {
 
 impl ParallelRegions {
     pub fn new(body: &Body, cfg: &Cfg, dominators: &DominatorTree) -> Self {
-        let is_parallel = |block| body.terminator(block).is_some_and(|t| t.opcode.is_parallel());
-        if !cfg.blocks().any(is_parallel) {
+        if !body.has_parallel_terminator() {
             return ParallelRegions::default();
         }
         let Some(found) = walk::find(body, cfg, dominators) else {
