@@ -1,8 +1,9 @@
 //! Our facts about real compiler output, against what LLVM 22 finds.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
-use analysis::{Action, Severity, Snapshot, Termination};
+use analysis::{Action, FunctionFacts, Severity, Snapshot, Termination};
 use testkit::{Llvm, input};
 
 use crate::{apply, diagnostics, facts};
@@ -18,19 +19,30 @@ fn unquoted(name: &str) -> &str {
     name.trim_start_matches(['%', '@']).trim_matches('"')
 }
 
-/// The module with a name on every value, because LLVM is very slow to print a numbered one alone.
-fn named(llvm: &Llvm, text: &str) -> String {
-    llvm.opt(&text.replace(" optnone", ""), &["-passes=instnamer", "--strip-debug"]).unwrap()
+/// An input with a name on every value, because LLVM is very slow to print a numbered one alone.
+struct Named {
+    name: &'static str,
+    text: String,
+    facts: Vec<FunctionFacts>,
+}
+
+fn named_inputs(llvm: &Llvm) -> &'static [Named] {
+    static ALL: OnceLock<Vec<Named>> = OnceLock::new();
+    let named = |(name, text): (&'static str, String)| {
+        let text = text.replace(" optnone", "");
+        let text = llvm.opt(&text, &["-passes=instnamer", "--strip-debug"]).unwrap();
+        Named { name, facts: facts(&text), text }
+    };
+    ALL.get_or_init(|| inputs(&[&C_INPUTS[..], &CPP_INPUTS].concat()).map(named).collect())
 }
 
 #[test]
 fn immediate_dominators_are_llvms() {
     let Some(llvm) = Llvm::find() else { return };
-    for (name, text) in inputs(&[&C_INPUTS[..], &CPP_INPUTS].concat()) {
-        let text = named(&llvm, &text);
+    for Named { name, text, facts } in named_inputs(&llvm) {
         let mut theirs = HashMap::new();
         let (mut function, mut path) = ("", Vec::new());
-        let printed = llvm.print(&text, "domtree").unwrap();
+        let printed = llvm.print(text, "domtree").unwrap();
         for line in printed.lines() {
             if let Some(name) = line.strip_prefix("DominatorTree for function: ") {
                 function = name;
@@ -43,7 +55,6 @@ fn immediate_dominators_are_llvms() {
                 path.push(block);
             }
         }
-        let facts = facts(&text);
         let blocks = facts
             .iter()
             .flat_map(|function| function.blocks.iter().map(move |block| (function, block)));
@@ -130,26 +141,34 @@ fn we_deduce_what_function_attrs_does() {
     assert!(missed.len() * 50 <= deductions);
 }
 
+/// Each label of a C program as `opt` prints it, after its function's name.
+fn labels(text: &str) -> HashSet<(&str, &str)> {
+    let (mut function, mut labels) = ("", HashSet::new());
+    for line in text.lines() {
+        if line.starts_with("define ") {
+            function = line.split_once('@').unwrap().1.split_once('(').unwrap().0;
+        } else if let Some(label) = line.split(' ').next().unwrap().strip_suffix(':') {
+            labels.insert((function, label));
+        }
+    }
+    labels
+}
+
 #[test]
 fn blocks_that_ipsccp_removes_are_dead() {
     let Some(llvm) = Llvm::find() else { return };
-    for (name, text) in inputs(&C_INPUTS) {
-        let text = named(&llvm, &text);
-        let after = llvm.opt(&text, &["-passes=ipsccp<no-func-spec>"]).unwrap();
-        let blocks = |text: &str| -> HashMap<(String, String), bool> {
-            let functions = facts(text).into_iter();
-            functions
-                .flat_map(|function| {
-                    function
-                        .blocks
-                        .into_iter()
-                        .map(move |block| ((function.name.clone(), block.name), block.is_dead))
-                })
-                .collect()
-        };
-        let (ours, theirs) = (blocks(&text), blocks(&after));
-        let removed: Vec<_> =
-            ours.iter().filter(|(block, _)| !theirs.contains_key(*block)).collect();
+    let in_c = named_inputs(&llvm).iter().filter(|input| C_INPUTS.contains(&input.name));
+    for Named { name, text, facts } in in_c {
+        let after = llvm.opt(text, &["-passes=ipsccp<no-func-spec>"]).unwrap();
+        let theirs = labels(&after);
+        let ours: HashMap<(&str, &str), bool> = facts
+            .iter()
+            .flat_map(|function| {
+                let blocks = function.blocks.iter();
+                blocks.map(|block| ((&*function.name, &*block.name), block.is_dead))
+            })
+            .collect();
+        let removed: Vec<_> = ours.iter().filter(|(block, _)| !theirs.contains(*block)).collect();
         let missed: Vec<_> = removed.iter().filter(|(_, is_dead)| !**is_dead).collect();
         println!(
             "{name}: ipsccp removes {} blocks, we find {} dead",
@@ -164,9 +183,7 @@ fn blocks_that_ipsccp_removes_are_dead() {
 fn we_bound_the_loops_that_scalar_evolution_does_and_more() {
     let Some(llvm) = Llvm::find() else { return };
     let (mut bounded, mut missed, mut proven) = (0, Vec::new(), HashMap::new());
-    for (name, text) in inputs(&[&C_INPUTS[..], &CPP_INPUTS].concat()) {
-        let text = named(&llvm, &text);
-        let facts = facts(&text);
+    for Named { name, text, facts } in named_inputs(&llvm) {
         let ours: HashMap<(&str, &str), Termination> = facts
             .iter()
             .flat_map(|function| {
@@ -176,7 +193,7 @@ fn we_bound_the_loops_that_scalar_evolution_does_and_more() {
             })
             .collect();
         let (mut function, mut count) = ("", 0);
-        let printed = llvm.print(&text, "scalar-evolution").unwrap();
+        let printed = llvm.print(text, "scalar-evolution").unwrap();
         for line in printed.lines() {
             if let Some(name) = line.strip_prefix("Determining loop execution counts for: ") {
                 function = unquoted(name);
@@ -193,7 +210,7 @@ fn we_bound_the_loops_that_scalar_evolution_does_and_more() {
         let ending = ours.values().filter(|verdict| **verdict == Termination::NeverEndless).count();
         println!("{name}: {} loops, ScalarEvolution bounds {count}, we prove {ending}", ours.len());
         bounded += count;
-        proven.insert(name, (ending, count));
+        proven.insert(*name, (ending, count));
     }
     println!("we prove {} of its {bounded}; missed: {missed:#?}", bounded - missed.len());
     assert!(missed.len() * 100 <= bounded * 3);
