@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,7 +17,7 @@ use super::boundary::{Arguments, Inputs, Outcome, join_arguments};
 use crate::cancel::{Cancel, Cancelled};
 use crate::domains::{Guards, KnownRanges, Range, Ranges, argument_range, range_width};
 use crate::flow::{Edge, SsaFunction};
-use crate::ir::{Attr, BlockId, CallSite, InstId, Instruction, Opcode, Value};
+use crate::ir::{ArgumentId, Attr, BlockId, CallSite, InstId, Instruction, Opcode, Value};
 use crate::semantics::Is;
 use crate::source::Name;
 
@@ -37,9 +37,9 @@ pub struct Explored {
     pub live_edges: FxHashSet<Edge>,
     /// The calls that do not return.
     pub stops: FxHashMap<BlockId, InstId>,
-    /// A result that is absent here can have any value.
+    /// A result or an argument that is absent here can have any value.
     pub ranges: FxHashMap<InstId, Range>,
-    pub arguments: Arguments,
+    pub arguments: FxHashMap<ArgumentId, Range>,
     pub outcome: Outcome,
     /// A live instruction that returns, and one that may unwind out of the function.
     pub returns_at: Option<InstId>,
@@ -67,7 +67,7 @@ impl Explored {
 impl KnownRanges for Explored {
     fn of(&self, value: Value) -> Option<&Range> {
         match value {
-            Value::Argument(id) => self.arguments.get(id.as_u32() as usize)?.as_ref(),
+            Value::Argument(id) => self.arguments.get(&id),
             Value::Instruction(id) => self.ranges.get(&id),
             _ => None,
         }
@@ -95,8 +95,11 @@ pub fn explore(
         .map(|found| 1 + found.operands.len() + found.labels.len())
         .sum();
     let passed = |index: usize| inputs.arguments.as_ref()?.get(index)?.as_ref();
-    let indices = 0..function.header.parameters.len();
-    let arguments = indices.map(|index| argument_range(function, index, passed(index))).collect();
+    let limited = |index: usize| {
+        let range = argument_range(function, index, passed(index))?;
+        (!range.is_full()).then_some((ArgumentId::new(index), range))
+    };
+    let arguments = (0..function.header.parameters.len()).filter_map(limited).collect();
     let mut explorer = Explorer {
         function,
         state: Explored { inputs, guards, arguments, ..Explored::default() },

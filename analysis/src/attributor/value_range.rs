@@ -1,10 +1,12 @@
 //! `AAValueConstantRange`: the `range` attributes that the exploration has proven.
 
+use cranelift_entity::EntityRef;
+
 use super::context::Context;
 use super::deduction::{Deduction, Slot};
 use super::exploration::Exploration;
 use crate::domains::Range;
-use crate::ir::{Attr, AttributeSet, AttributeValue, RangeAttribute};
+use crate::ir::{ArgumentId, Attr, AttributeSet, AttributeValue, RangeAttribute};
 
 impl<'a> Context<'a> {
     /// The range of an integer result, if that says anything.
@@ -17,14 +19,11 @@ impl<'a> Context<'a> {
 pub fn manifest(context: &Context<'_>, deductions: &mut Vec<Deduction>) {
     let function = context.function;
     let explored = &context.get::<Exploration>().explored;
-    let integers = explored
-        .arguments
-        .iter()
-        .zip(&function.header.parameters)
-        .enumerate()
-        .filter(|(_, (_, parameter))| parameter.ty.is_integer());
-    let arguments = integers.filter_map(|(index, (range, parameter))| {
-        Some((Slot::Argument(index), range.as_ref()?, &parameter.attributes))
+    let parameters = function.header.parameters.iter().enumerate();
+    let integers = parameters.filter(|(_, parameter)| parameter.ty.is_integer());
+    let arguments = integers.filter_map(|(index, parameter)| {
+        let range = explored.arguments.get(&ArgumentId::new(index))?;
+        Some((Slot::Argument(index), range, &parameter.attributes))
     });
     let result = context
         .result_range()

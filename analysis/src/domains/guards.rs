@@ -3,6 +3,8 @@
 //! A guard holds in a subtree of the dominator tree. The guards on one value are sorted by preorder
 //! and linked to the next one out, so a query is a binary search and a walk up that chain.
 
+use std::sync::{Arc, LazyLock};
+
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
@@ -90,6 +92,15 @@ impl Guards {
         }
         guards.by_subject.values_mut().for_each(|scoped| link(scoped));
         guards
+    }
+
+    /// Functions that have no guards all get the same allocation.
+    pub fn shared(self) -> Arc<Guards> {
+        static NONE: LazyLock<Arc<Guards>> = LazyLock::new(Arc::default);
+        if self.by_subject.is_empty() && self.on_edges.is_empty() {
+            return NONE.clone();
+        }
+        Arc::new(self)
     }
 
     fn add(&mut self, flow: &Flow, from: Point, guards: Vec<Guard>) {

@@ -47,16 +47,16 @@ pub(super) fn collect(context: &mut Context<'_>) {
             .find(|call| body.callee(call).is_some_and(is_debug))
             .map(|call| call.operands[0].span)
     });
-    context.report.claims = Some(Claims {
-        name,
-        subprogram,
-        first_record: body.and_then(|body| body.records.first()).map(|record| record.span),
-        first_debug_call,
-        deoptimizes: name
-            .as_str()
-            .starts_with("llvm.experimental.deoptimize")
-            .then_some((function.convention, function.global.name_span)),
-    });
+    let first_record = body.and_then(|body| body.records.first()).map(|record| record.span);
+    let deoptimizes = name
+        .as_str()
+        .starts_with("llvm.experimental.deoptimize")
+        .then_some((function.convention, function.global.name_span));
+    if subprogram.is_some() || first_record.or(first_debug_call).is_some() || deoptimizes.is_some()
+    {
+        let claims = Claims { name, subprogram, first_record, first_debug_call, deoptimizes };
+        context.report.claims = Some(Box::new(claims));
+    }
 }
 
 /// A malformed node, attribute group or intrinsic declaration is found at each of its users, and reported at the first.

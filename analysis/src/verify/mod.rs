@@ -89,7 +89,7 @@ struct Report {
     findings: Vec<Finding>,
     /// The first use of each module-level name that nothing defines.
     missing: Vec<Reference>,
-    claims: Option<agreement::Claims>,
+    claims: Option<Box<agreement::Claims>>,
     /// The first thing that only LLVM 23 accepts.
     newer_syntax: Option<Box<Finding>>,
     /// Whether it rests on more than the stamp covers, so that no edit may keep it.

@@ -84,7 +84,7 @@ impl Memo {
     fn guards(&self, function: SsaFunction<'_>, limits: &LoopLimits) -> Arc<Guards> {
         match self.explorations().find(|known| known.inputs.limits.on_exit == limits.on_exit) {
             Some(known) => known.guards.clone(),
-            None => Arc::new(Guards::new(function, &limits.on_exit)),
+            None => Guards::new(function, &limits.on_exit).shared(),
         }
     }
 
