@@ -2,10 +2,10 @@
 //!
 //! Arithmetic that may wrap is linear too: `zext(x + 1)` of `i32` is `x + 1 + carry * 2^32`.
 
+use num_integer::gcd;
 use smallvec::SmallVec;
 
 use crate::domains::{ValueFacts, constant_address};
-use crate::evolution::gcd;
 use crate::flow::{Edge, Point, SsaFunction};
 use crate::ir::{BlockId, Flags, InstId, Instruction, Opcode, Value};
 use crate::semantics::{Checked, Sign};

@@ -3,6 +3,7 @@
 //! Dropping a constraint is always sound, so overflow and size limits only ever lose precision.
 
 use itertools::{EitherOrBoth, Itertools};
+use num_integer::gcd;
 use smallvec::{SmallVec, smallvec};
 
 /// Elimination keeps no more constraints than this.
@@ -108,13 +109,7 @@ impl Linear {
         if self.terms.iter().any(|term| term.1.abs() == 1) {
             return;
         }
-        let gcd = |mut a: i64, mut b: i64| {
-            while b != 0 {
-                (a, b) = (b, a % b);
-            }
-            a
-        };
-        let divisor = self.terms.iter().fold(0, |all, term| gcd(all, term.1.abs()));
+        let divisor = self.terms.iter().fold(0, |all, term| gcd(all, term.1));
         if divisor > 1 {
             self.terms.iter_mut().for_each(|term| term.1 /= divisor);
             self.constant = self.constant.div_euclid(divisor.into());

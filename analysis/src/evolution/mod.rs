@@ -18,7 +18,7 @@ mod trip_count;
 
 pub use expression::{Evolution, Expression};
 pub use leaders::{Leaders, is_pure};
-pub use polynomial::{Interval, Monomial, Polynomial, Unknown, Variable, gcd};
+pub use polynomial::{Interval, Monomial, Polynomial, Unknown, Variable};
 pub use recurrence::{Recurrence, Recurrences};
 pub use subscripts::{Base, Form, Scope, Subscripts};
 pub use sum::Sum;

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use itertools::{Itertools, iproduct};
+use num_integer::gcd;
 use smallvec::{SmallVec, smallvec};
 
 use crate::flow::LoopId;
@@ -162,14 +163,6 @@ impl Polynomial {
             sum(total, term)
         })
     }
-}
-
-/// The greatest common divisor, which is never negative.
-pub fn gcd(mut a: i128, mut b: i128) -> i128 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a.abs()
 }
 
 pub fn sum(a: Interval, b: Interval) -> Option<Interval> {
