@@ -12,7 +12,8 @@ pub struct Flow {
     /// `None` if the graph has no cycle, as most have not.
     loops: OnceLock<Option<Box<LoopForest>>>,
     post_dominators: OnceLock<Box<PostDominatorTree>>,
-    parallel_regions: OnceLock<Box<ParallelRegions>>,
+    /// `None` if the body uses neither PIR nor Tapir.
+    parallel_regions: OnceLock<Option<Box<ParallelRegions>>>,
 }
 
 impl Flow {
@@ -43,8 +44,12 @@ impl Flow {
 
     /// `body` is the one that these facts were made from.
     pub fn parallel_regions(&self, body: &Body) -> &ParallelRegions {
-        self.parallel_regions
-            .get_or_init(|| Box::new(ParallelRegions::new(body, &self.cfg, &self.dominators)))
+        static EMPTY: LazyLock<ParallelRegions> = LazyLock::new(ParallelRegions::default);
+        let regions = self.parallel_regions.get_or_init(|| {
+            let is_parallel = body.has_parallel_terminator();
+            is_parallel.then(|| Box::new(ParallelRegions::new(body, &self.cfg, &self.dominators)))
+        });
+        regions.as_deref().unwrap_or_else(|| &EMPTY)
     }
 
     /// Whether every path to the edge's target first comes along that edge.

@@ -110,7 +110,7 @@ fn obstacle(context: &Context<'_>) -> Option<&'static str> {
     };
     if context.has_address_taken_blocks() {
         Some("a `blockaddress` names one of its blocks")
-    } else if body.instructions.values().any(|instruction| instruction.opcode.is_parallel()) {
+    } else if body.has_parallel_terminator() {
         Some("deleting the end of a parallel task would leave its region open")
     } else {
         let mut stops = body.blocks.keys().filter_map(|block| exploration.stop_in(block));

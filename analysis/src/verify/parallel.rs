@@ -5,7 +5,7 @@ use crate::flow::{Cfg, Fault, FaultKind, Flow, ParallelRegion, ParallelRegions, 
 use crate::ir::{BlockId, Body};
 
 pub(super) fn check(body: &Body, flow: &Flow) -> Vec<Finding> {
-    if body.has_unknown_edges || !body.has_parallel_terminator() {
+    if body.has_unknown_edges {
         return Vec::new();
     }
     let regions = flow.parallel_regions(body);

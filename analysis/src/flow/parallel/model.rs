@@ -24,9 +24,6 @@ pub struct ParallelRegions {
 
 impl ParallelRegions {
     pub fn new(body: &Body, cfg: &Cfg, dominators: &DominatorTree) -> Self {
-        if !body.has_parallel_terminator() {
-            return ParallelRegions::default();
-        }
         let Some(found) = walk::find(body, cfg, dominators) else {
             return ParallelRegions { is_too_large: true, ..ParallelRegions::default() };
         };

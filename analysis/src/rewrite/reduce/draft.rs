@@ -38,7 +38,7 @@ impl<'a> Draft<'a> {
     pub fn open(module: &'a Module, site: Site<'a>) -> Result<Draft<'a>, Refusal> {
         check_use_lists(module)?;
         let (body, mut editor) = (site.body()?, Editor::new(module));
-        if body.instructions.values().any(|it| it.opcode.is_parallel()) {
+        if body.has_parallel_terminator() {
             return Err(Refusal::because(
                 "the function has parallel tasks; sequentialize it first",
             ));
