@@ -111,7 +111,7 @@ impl Snapshot {
         }
         let module = unit.module();
         let attributor = unit.is_warm().then(|| unit.attributor(cancel)).transpose()?;
-        let depth = match (unit.is_warm(), unit.verified.is_broken(item)) {
+        let depth = match (attributor.is_some(), unit.verified.is_broken(item)) {
             (false, _) => Depth::Verifier,
             (true, true) => Depth::Analyses,
             (true, false) => Depth::Everything,

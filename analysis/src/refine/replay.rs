@@ -11,8 +11,8 @@ use super::counterexample::{Concrete, Counterexample, Ending, Executed, Run, Sto
 use super::objects::ObjectKind;
 use super::pair::{Side, Subject};
 use crate::execute::{
-    self, Allocator, Answer, Event, Held, Host, Interpreter, Location, Memory, ObjectId, Options,
-    Pointer, Stage, Stop, Tracked,
+    self, Allocator, Answer, Event, Held, Host, Interpreter, Limit, Location, Memory, ObjectId,
+    Options, Pointer, Stage, Stop, Tracked,
 };
 use crate::ir::Module;
 use crate::semantics::{BinaryOp, BitVector, Choice, ChoiceKind, Datum, Scalar, Word};
@@ -241,20 +241,15 @@ fn bits_of(scalar: &Concrete) -> Option<&Word> {
 /// Whether the interpreter does on one side what the counterexample says.
 pub fn confirms(counterexample: &Counterexample, side: Side, subject: Subject<'_>) -> bool {
     let trace = Rc::default();
-    let (mut interpreter, mut stop) = Script::start_traced(
+    let (mut interpreter, stop) = Script::start_traced(
         counterexample,
         side,
         subject.module,
         subject.name(),
         Rc::clone(&trace),
     );
-
-    for steps in [MOST_STEPS + 1, 1] {
-        if stop.is_none() {
-            stop = interpreter.run(steps).err();
-        }
-    }
-    let Some(stop) = stop else { return false };
+    // A run that only pauses has used all its steps.
+    let stop = stop.or_else(|| interpreter.run(MOST_STEPS).err()).unwrap_or(Limit::Steps.into());
     let run = counterexample.run(side);
     let is_terminator = |at: Location| {
         subject
